@@ -1,0 +1,90 @@
+# The Berth processes of './dev up'. Their state is in UP.
+
+UP=$DEV_DIR/up
+
+# choose_port DAEMON [FAVOURITE]: the port it had last, while nobody else has taken it.
+choose_port() {
+  local port
+  port=$(recall "$1.port")
+  port=${port:-${2:-$(free_port)}}
+  if port_is_taken "$1" "$port"; then
+    say "port $port is in use; ${1##*/} gets another"
+    port=$(free_port)
+  fi
+  echo "$port"
+}
+
+# port_is_taken DAEMON PORT: by anything but that daemon.
+port_is_taken() {
+  if is_running "$1" && [[ $(recall "$1.port") == "$2" ]]; then return 1; fi
+  port_is_busy "$2"
+}
+
+# Whatever a running process would have to restart for.
+settings_fingerprint() {
+  local name
+  {
+    cat "$BINARY" "$BERTH_KUBECONFIG"
+    for name in $(compgen -e | grep -E '^(BERTH_|LRS_|RUST_LOG$)' | grep -Ev '^BERTH_(DEV|TEST)_' | sort); do
+      echo "$name=${!name}"
+    done
+  } | fingerprint
+}
+
+# run_once COMMAND PROBLEM: runs a berth command that ends by itself.
+run_once() { "$BINARY" "$1" </dev/null 2>"$UP/$1.log" || give_up "$UP/$1" "$2"; }
+
+# start_berth [PORT]: takes BERTH_DATABASE_URL and BERTH_KUBECONFIG; sets ORIGIN.
+start_berth() {
+  local port=${1:-} worker_port settings daemon
+  run_once migrate "could not prepare the database" >&2
+
+  [[ -n $port ]] || port=$(choose_port "$UP/serve" 8080)
+  worker_port=$(choose_port "$UP/work")
+  ORIGIN=http://127.0.0.1:$port
+  export BERTH_LISTEN=127.0.0.1:$port BERTH_WORKER_LISTEN=127.0.0.1:$worker_port
+  export BERTH_DIAL_MODE=portForward # the host has no route to pods
+
+  settings=$(settings_fingerprint)
+  [[ $(recall "$UP/settings") == "$settings" ]] || stop_berth
+  echo "$settings" >"$UP/settings"
+  echo "$port" >"$UP/serve.port"
+  echo "$worker_port" >"$UP/work.port"
+  for daemon in serve work; do
+    is_running "$UP/$daemon" || spawn "$UP/$daemon" "$BINARY" "$daemon"
+  done
+  await "$UP/serve" local_curl --fail "$ORIGIN/readyz"
+  await "$UP/work" local_curl --fail "http://$BERTH_WORKER_LISTEN/readyz"
+}
+
+stop_berth() {
+  rm -f "$UP/exports" # they describe these processes
+  stop TERM "$UP/serve" "$UP/work"
+}
+
+# call_api PATH [CURL_OPTION...]: prints the status, and leaves the body in UP/api.log.
+call_api() {
+  : >"$UP/api.log"
+  # The key goes through a pipe, as anyone can read a command line.
+  echo "header = \"Authorization: Bearer $(<"$UP/admin-key")\"" |
+    local_curl --config - --output "$UP/api.log" --write-out '%{http_code}' "${@:2}" "$ORIGIN/api/v2$1" || true
+}
+
+ensure_admin_key() {
+  local status=401 key
+  [[ ! -s $UP/admin-key ]] || status=$(call_api /version)
+  if [[ $status == 401 ]]; then
+    key=$(run_once bootstrap "could not make an admin key")
+    echo "$key" | write_private "$UP/admin-key"
+    status=$(call_api /version)
+  fi
+  [[ $status == 200 ]] || give_up "$UP/serve" "answered $status to the admin key"
+}
+
+# Every default bundle takes a whole core, and a small machine has room for one such pod.
+add_tiny_bundle() {
+  local status
+  status=$(call_api /admin/bundles/cpu.tiny --request PUT --header 'Content-Type: application/json' --data \
+    '{"name":"CPU Tiny","description":"50m CPU | 64MB RAM","cpu_count":0.05,"memory_mb":64,"use_cases":["workload"]}')
+  [[ $status == 20[01] ]] || give_up "$UP/serve" "refused the bundle cpu.tiny with $status $(<"$UP/api.log")"
+}

@@ -1,0 +1,47 @@
+# ./dev lint: runs every check, then names those that failed.
+
+# Libraries are known by their name, programs by their first line.
+shell_files() {
+  local file
+  find . \( -name .git -o -name .dev -o -name target -o -name node_modules -o -path ".${DEV_DIR#"$ROOT"}" \) -prune \
+    -o -type f \( -name '*.sh' -o -perm -u+x \) -print |
+    while IFS= read -r file; do
+      if [[ $file == *.sh ]] || sed 1q "$file" | grep -Eq '^#!.*[/ ](ba)?sh$'; then printf '%s\0' "$file"; fi
+    done
+}
+
+lint_shell() (cd "$ROOT" && shell_files | xargs -0 "$TOOLS/shellcheck/bin/shellcheck")
+
+lint_chart() {
+  if [[ -d $ROOT/helm/berth ]]; then
+    (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint helm/berth)
+  else
+    say "there is no helm/berth to check"
+  fi
+}
+
+lint_query_data() {
+  diff -rq "$ROOT/store/.sqlx" "$SCRATCH/sqlx" && return
+  say "store/.sqlx is out of date; run './dev generate'"
+  return 1
+}
+
+# check NAME COMMAND...: adds to the caller's list of what failed.
+check() {
+  say "checking $1"
+  "${@:2}" || failed="${failed:+$failed, }$1"
+}
+
+cmd_lint() {
+  local failed=
+  need_rust
+  need_tools shellcheck helm
+  check formatting run_cargo fmt --all --check
+  check "shell scripts" lint_shell
+  check "the chart" lint_chart
+  check clippy run_cargo clippy --locked --workspace --all-targets -- -D warnings
+  describe_queries
+  check "query data" lint_query_data
+  [[ -z $failed ]] || die "failed: $failed"
+  say "all checks passed"
+}

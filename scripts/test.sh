@@ -1,0 +1,58 @@
+# ./dev test: cargo test beside a Postgres and a cluster that './dev up' does not share.
+
+TEST=$DEV_DIR/test
+
+stop_test_services() {
+  discard_postgres "$TEST/postgres"
+  stop_testbed "$TEST/cluster"
+  rm -rf "$TEST/cluster/registry"
+}
+
+# end_group ID: gives the group's processes three seconds to leave.
+end_group() {
+  local deadline=$((SECONDS + 3))
+  kill -TERM -- "-$1" 2>/dev/null || return 0
+  while kill -0 -- "-$1" 2>/dev/null && ((SECONDS < deadline)); do sleep 0.1; done
+  kill -KILL -- "-$1" 2>/dev/null || true
+}
+
+# Runs a command in a process group that ends with this script, so that neither an
+# interruption nor a failed test leaves a server behind.
+run_contained() {
+  set -m
+  "$@" </dev/null &
+  set +m
+  at_exit end_group $!
+  wait $!
+}
+
+cmd_test() {
+  local obstacle
+  obstacle=$(node_obstacle)
+  [[ -z $obstacle ]] || die "the tests run real pods, and a node cannot start here: $obstacle." \
+    "Crates without I/O need no node: cargo test -p berth-model -p berth-admission"
+  need_rust
+  lock "$TEST/lock"
+  link_clients "$TEST/bin"
+  PATH=$TEST/bin:$PATH
+  unset BERTH_URL BERTH_TOKEN BERTH_SAMPLE_IMAGE # no test may find the Berth of './dev up'
+
+  # Here, because the cluster's network reaches no package registry.
+  run_cargo test --locked --workspace --no-run
+
+  if [[ ${BERTH_TEST_KEEP:-} == 1 ]]; then
+    at_exit say "keeping the tests' Postgres and cluster; './dev down' stops them"
+  else
+    at_exit stop_test_services
+  fi
+  is_running "$TEST/postgres/postgres" || discard_postgres "$TEST/postgres"
+  start_postgres "$TEST/postgres" -c fsync=off
+  testbed up "$TEST/cluster"
+  use_testbed "$TEST/cluster"
+
+  BERTH_TEST_DATABASE_URL=$(postgres_url "$TEST/postgres" postgres)
+  export BERTH_TEST_DATABASE_URL BERTH_TEST_KUBECONFIG=$KUBECONFIG
+  export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
+  export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
+  run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo test --locked --offline --workspace "$@"
+}

@@ -1,0 +1,71 @@
+# Programs from conda-forge. Each set has its own prefix under TOOLS, so a command
+# installs only what it needs.
+
+TOOLS=$DEV_DIR/tools
+KUBERNETES_VERSION=1.34.3
+
+packages_of() {
+  case $1 in
+    postgres) echo postgresql=18 ;;
+    kubectl) echo "kubernetes-client=$KUBERNETES_VERSION" ;;
+    helm) echo kubernetes-helm=4 ;;
+    control-plane) echo "kubernetes-server=$KUBERNETES_VERSION etcd=3 openssl=3" ;;
+    node) echo "kubernetes-node=$KUBERNETES_VERSION socat=1.8" ;;
+    shellcheck) echo shellcheck=0.11 ;;
+    skopeo) echo skopeo=1 ;;
+    curl) echo curl ;;
+  esac
+}
+
+conda_client() {
+  local client
+  # A shell that was set up for conda may have the client only as a function and a variable.
+  for client in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
+    if have "$client"; then
+      echo "$client"
+      return
+    fi
+  done
+  die "a conda client is needed to install Postgres and the Kubernetes tools." \
+    "Install micromamba ('brew install micromamba', or see https://mamba.readthedocs.io), mamba or conda"
+}
+
+# The prefix is part of the stamp, as conda writes it into programs: they do not survive a move.
+tool_stamp() { echo "$(packages_of "$1") in $TOOLS/$1"; }
+tool_is_current() { [[ $(recall "$TOOLS/$1/.installed") == "$(tool_stamp "$1")" ]]; }
+
+install_tool() {
+  local prefix=$TOOLS/$1 client packages
+  client=$(conda_client)
+  ((${#prefix} < 250)) || die "conda cannot install under so long a path; set BERTH_DEV_DIR to a shorter one"
+  read -ra packages <<<"$(packages_of "$1")"
+  say "installing ${packages[*]}"
+  rm -rf "$prefix"
+  "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "${packages[@]}" </dev/null >"$prefix.log" 2>&1 || give_up "$prefix" "could not be installed"
+  tool_stamp "$1" >"$prefix/.installed"
+}
+
+# need_tools SET...
+need_tools() {
+  local tool
+  for tool; do
+    tool_is_current "$tool" && continue
+    lock "$TOOLS/lock"
+    tool_is_current "$tool" || install_tool "$tool"
+    unlock "$TOOLS/lock"
+  done
+}
+
+need_curl() {
+  have curl && return
+  need_tools curl
+  PATH=$PATH:$TOOLS/curl/bin
+}
+
+# link_clients DIR: kubectl and helm alone, for a PATH. Their prefixes hold other programs too.
+link_clients() {
+  need_tools kubectl helm
+  mkdir -p "$1"
+  ln -sf "$TOOLS/kubectl/bin/kubectl" "$TOOLS/helm/bin/helm" "$1/"
+}

@@ -1,0 +1,98 @@
+# testbed/pause, testbed/busybox and testbed/sample. Each is one tar file and two JSON
+# documents, so tar and curl are all the image builder that is needed.
+
+SAMPLE=$ROOT/tests/sample
+BUSYBOX=$TOOLS/debian/usr/bin/busybox
+OCI=application/vnd.oci.image
+
+digest() { echo "sha256:$(sha256sum <"$1" | cut -d ' ' -f 1)"; }
+
+# descriptor MEDIA_TYPE FILE
+descriptor() { echo "{\"mediaType\": \"$OCI.$1\", \"digest\": \"$(digest "$2")\", \"size\": $(stat -c %s "$2")}"; }
+
+# pack_image DIR ROOT_FILE_SYSTEM CONFIG_FIELDS
+pack_image() {
+  mkdir "$1"
+  tar --create --file "$1/layer" --directory "$2" --sort name --mtime @0 --owner 0 --group 0 --numeric-owner .
+  cat >"$1/config" <<JSON
+{"os": "linux", "architecture": "$(dpkg --print-architecture)",
+ "config": {"Env": ["PATH=/bin"], $3},
+ "rootfs": {"type": "layers", "diff_ids": ["$(digest "$1/layer")"]}}
+JSON
+  gzip --fast --no-name "$1/layer"
+  cat >"$1/manifest" <<JSON
+{"schemaVersion": 2, "mediaType": "$OCI.manifest.v1+json",
+ "config": $(descriptor config.v1+json "$1/config"),
+ "layers": [$(descriptor layer.v1.tar+gzip "$1/layer.gz")]}
+JSON
+}
+
+create_busybox_root() {
+  local applet
+  mkdir -p "$1"/{bin,etc,root,www}
+  mkdir -m 1777 "$1/tmp"
+  cp "$BUSYBOX" "$1/bin/"
+  for applet in $("$BUSYBOX" --list); do
+    [[ $applet == busybox ]] || ln -s busybox "$1/bin/$applet"
+  done
+  printf '%s\n' root:x:0:0::/root:/bin/sh sample:x:1000:1000::/tmp:/bin/sh >"$1/etc/passwd"
+  printf '%s\n' root:x:0: sample:x:1000: >"$1/etc/group"
+  echo ok >"$1/www/index.html"
+}
+
+add_sample() {
+  have rustc || die "Rust is needed for the sample image: install it from https://rustup.rs"
+  # Not through Cargo, whose target directory would be rebuilt for the static flag.
+  (cd "$ROOT" && rustc --edition 2024 -O -C strip=symbols -C target-feature=+crt-static \
+    -o "$1/bin/sample-server" tests/sample/src/main.rs)
+  install -m 755 "$SAMPLE/entry.sh" "$1/bin/sample"
+}
+
+# Sets IMAGES to a directory that holds all three, named after their inputs.
+build_images() {
+  IMAGES=$DEV_DIR/images/$(cat "$SAMPLE"/src/*.rs "$SAMPLE/entry.sh" "$BUSYBOX" "${BASH_SOURCE[0]}" | fingerprint)
+  lock "$DEV_DIR/images/lock"
+  if [[ ! -d $IMAGES ]]; then
+    local new=$DEV_DIR/images/new
+    say "building the images"
+    rm -rf "$new"
+    create_busybox_root "$new/root"
+    pack_image "$new/pause" "$new/root" '"Cmd": ["sleep", "2147483647"]'
+    pack_image "$new/busybox" "$new/root" '"Cmd": ["httpd", "-f", "-v", "-p", "8080", "-h", "/www"]'
+    add_sample "$new/root"
+    # As a volume, /tmp is writable under a read-only root too.
+    pack_image "$new/sample" "$new/root" \
+      '"Cmd": ["/bin/sample"], "User": "1000:1000", "Volumes": {"/tmp": {}}, "ExposedPorts": {"8080/tcp": {}}'
+    rm -rf "$new/root"
+    mv "$new" "$IMAGES"
+  fi
+  unlock "$DEV_DIR/images/lock"
+}
+
+# call_registry PATH CURL_OPTION...
+call_registry() {
+  (cd "$STATE" && local_curl --fail --show-error --max-time 60 --unix-socket registry.sock "${@:2}" "http://registry$1")
+}
+
+# push_image NAME TAG
+push_image() {
+  local image=$IMAGES/$1 api=/v2/testbed/$1 blob upload
+  # The tag already points at this manifest.
+  if call_registry "$api/manifests/$2" --header "Accept: $OCI.manifest.v1+json" 2>/dev/null |
+    cmp -s - "$image/manifest"; then return; fi
+  for blob in "$image/layer.gz" "$image/config"; do
+    upload=$(call_registry "$api/blobs/uploads/" --request POST --dump-header - | tr -d '\r' | sed -n 's/^location: //Ip')
+    call_registry "$upload&digest=$(digest "$blob")" --request PUT \
+      --header 'Content-Type: application/octet-stream' --data-binary "@$blob"
+  done
+  call_registry "$api/manifests/$2" --request PUT \
+    --header "Content-Type: $OCI.manifest.v1+json" --data-binary "@$image/manifest"
+}
+
+push_images() {
+  local name version=${IMAGES##*/}
+  for name in pause busybox sample; do push_image "$name" latest; done
+  # Under a new tag, a node that has the previous sample still pulls this one.
+  push_image sample "$version"
+  echo "$REGISTRY/testbed/sample:$version" >"$STATE/sample-image"
+}

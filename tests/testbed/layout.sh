@@ -1,0 +1,28 @@
+# Addresses and paths that the host and the node agree on.
+# shellcheck disable=SC2034 # the files that are sourced beside this one use them
+
+# Every node has a network namespace of its own, so all can have the same addresses.
+NODE_NAME=testbed
+NODE_IP=10.200.0.1
+POD_CIDR=10.201.0.0/24
+SERVICE_CIDR=10.202.0.0/16
+API_SERVICE_IP=10.202.0.1
+REGISTRY_PORT=5000
+REGISTRY=$NODE_IP:$REGISTRY_PORT # plain HTTP; one name for tests, containerd and pods
+
+PATH=$PATH:/usr/sbin:/sbin
+
+# use_dir DIR
+use_dir() {
+  DIR=$1
+  DAEMONS=$DIR/daemons # process records and logs
+  STATE=$DIR/state     # all that 'down' throws away
+  PKI=$STATE/pki
+  export KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kube-cache
+}
+
+# kubectl for readiness checks, which must not hang.
+ask() { "$TOOLS/kubectl/bin/kubectl" --kubeconfig "$KUBECONFIG" --request-timeout 5s "$@"; }
+
+# launch NAME COMMAND...: a daemon of this cluster, with a bare environment.
+launch() { spawn "$DAEMONS/$1" env -i PATH="$PATH" HOME="$STATE" "${@:2}"; }

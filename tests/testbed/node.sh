@@ -1,0 +1,91 @@
+# The daemons that make a node: a registry, containerd, the kubelet and kube-proxy.
+# They run under init, where every path is short and plain.
+
+start_registry() {
+  cat >"$STATE/registry.yml" <<YAML
+version: 0.1
+log: {level: warn, accesslog: {disabled: true}}
+storage: {filesystem: {rootdirectory: $DIR/registry}, delete: {enabled: true}}
+http: {addr: "0.0.0.0:$REGISTRY_PORT", relativeurls: true}
+YAML
+  launch registry docker-registry serve "$STATE/registry.yml"
+}
+
+start_containerd() {
+  local snapshotter=overlayfs
+  # Overlays do not stack, as they would have to in a container's own file system.
+  [[ $(stat --file-system --format %T "$STATE") != overlayfs ]] || snapshotter=native
+
+  mkdir -p "$STATE/cni" "$STATE/registries/$REGISTRY"
+  cat >"$STATE/registries/$REGISTRY/hosts.toml" <<TOML
+server = "http://$REGISTRY"
+[host."http://$REGISTRY"] # containerd 1.6 ignores a file without a host table
+TOML
+  cat >"$STATE/cni/10-bridge.conflist" <<JSON
+{"cniVersion": "1.0.0", "name": "pods", "plugins": [
+  {"type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
+   "ipam": {"type": "host-local", "subnet": "$POD_CIDR", "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}]}
+JSON
+  cat >"$STATE/containerd.toml" <<TOML
+version = 2
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "$REGISTRY/testbed/pause:latest"
+restrict_oom_score_adj = true # lowering the score needs CAP_SYS_RESOURCE
+disable_apparmor = true # its profile would be loaded for the whole machine
+[plugins."io.containerd.grpc.v1.cri".containerd]
+snapshotter = "$snapshotter"
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "$TOOLS/debian/usr/lib/cni"
+conf_dir = "$STATE/cni"
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "$STATE/registries"
+TOML
+  launch containerd containerd --config "$STATE/containerd.toml"
+}
+
+start_kubelet() {
+  await "$DAEMONS/registry" port_is_busy "$REGISTRY_PORT"
+  await "$DAEMONS/containerd" test -S /run/containerd/containerd.sock
+  identity kubelet "/O=system:nodes/CN=system:node:$NODE_NAME" "IP:$NODE_IP"
+  echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # there is no DNS; look-ups fail at once
+  cat >"$STATE/kubelet.yml" <<YAML
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+authentication: {x509: {clientCAFile: $PKI/ca.crt}}
+tlsCertFile: $PKI/kubelet.crt
+tlsPrivateKeyFile: $PKI/kubelet.key
+resolvConf: $STATE/resolv.conf
+cgroupDriver: cgroupfs
+cgroupRoot: /$NAME
+failCgroupV1: false
+failSwapOn: false
+oomScoreAdj: 0
+volumePluginDir: $STATE/flexvolume
+# The disk is shared: percentages of it would evict pods and delete images.
+evictionHard: {memory.available: 100Mi, nodefs.available: 200Mi}
+imageGCHighThresholdPercent: 100
+YAML
+  launch kubelet "$TOOLS/node/bin/kubelet" --config "$STATE/kubelet.yml" \
+    --kubeconfig "$PKI/kubelet.conf" --node-ip "$NODE_IP"
+  await "$DAEMONS/kubelet" ask get node "$NODE_NAME"
+}
+
+start_proxy() {
+  identity proxy /CN=system:kube-proxy
+  # The size of the conntrack table is machine-wide; 0 leaves it alone.
+  launch proxy "$TOOLS/node/bin/kube-proxy" --kubeconfig "$PKI/proxy.conf" --proxy-mode iptables \
+    --cluster-cidr "$POD_CIDR" --conntrack-max-per-core 0 --oom-score-adj 0
+}
+
+is_schedulable() {
+  local ready_and_taints='jsonpath={.status.conditions[?(@.type=="Ready")].status}{.spec.taints}'
+  [[ $(ask get node "$NODE_NAME" --output "$ready_and_taints") == True ]]
+}
+
+await_node() {
+  await "$DAEMONS/kubelet" is_schedulable
+  await "$DAEMONS/proxy" ask --server "https://$API_SERVICE_IP" get --raw /readyz
+}
