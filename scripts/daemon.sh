@@ -2,6 +2,7 @@
 # which process it is, and DAEMON.log holds its output.
 
 PATIENCE=${BERTH_DEV_TIMEOUT:-120} # seconds that one daemon may take to become ready
+LOG_LINES=25
 
 # birth PID: tells a live process from any other that had or will have its id.
 birth() {
@@ -33,8 +34,9 @@ spawn() (
   if have setsid; then
     setsid "$@" &
   else
-    set -m # at least a process group of its own
-    nohup "$@" &
+    set -m # at least a process group of its own, deaf to the terminal's hang-up
+    trap '' HUP
+    "$@" &
   fi
   record_of $! >"$daemon.pid"
 )
@@ -42,7 +44,7 @@ spawn() (
 # give_up DAEMON PROBLEM
 give_up() {
   say "${1##*/} $2. The end of $1.log:"
-  tail -n 25 "$1.log" | sed 's/^/    /' >&2
+  tail -n "$LOG_LINES" "$1.log" | sed 's/^/    /' >&2
   exit 1
 }
 

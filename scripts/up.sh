@@ -94,7 +94,7 @@ cmd_up() {
   add_tiny_bundle
   save_exports "$sample_image"
 
-  # An earlier 'up' may have started what this one does without.
+  # An earlier 'up' may have started what this one does without. (The URL may be our own.)
   [[ -z $kubeconfig ]] || stop_testbed "$UP/cluster"
   [[ -z $database_url || $database_url == *"$(recall "$UP/postgres/sockets")"* ]] || stop_postgres "$UP/postgres"
   say "Berth is ready at $ORIGIN. Next: eval \"\$(./dev env)\""
