@@ -1,0 +1,105 @@
+//! Every way that a request can fail, and its status.
+
+use actix_web::{
+    HttpResponse, ResponseError,
+    http::{StatusCode, header},
+};
+use berth_model::{
+    fault::{Fault, Faults},
+    problem::{Part, Problem},
+};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
+    Unauthenticated,
+    #[error("There is nothing at this path.")]
+    NoSuchPath,
+    #[error("This path takes only {0}.")]
+    WrongMethod(String),
+    #[error("The body is larger than the limit of {0} bytes.")]
+    TooLarge(usize),
+    #[error("The body did not arrive in time.")]
+    SlowBody,
+    #[error("{1}")]
+    Invalid(Part, Faults),
+    #[error("The organization's limits are unknown, because the account service {0}.")]
+    Entitlements(String),
+    #[error(transparent)]
+    Store(berth_store::Error),
+}
+
+impl From<berth_store::Error> for Error {
+    fn from(error: berth_store::Error) -> Self {
+        match error {
+            berth_store::Error::Invalid(faults) => faults.into(),
+            other => Self::Store(other),
+        }
+    }
+}
+
+impl From<Faults> for Error {
+    fn from(faults: Faults) -> Self {
+        Self::Invalid(Part::Body, faults)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Faults::from(fault).into()
+    }
+}
+
+impl Error {
+    pub fn in_query(faults: impl Into<Faults>) -> Self {
+        Self::Invalid(Part::Query, faults.into())
+    }
+
+    fn problem(&self) -> Problem {
+        match self {
+            Self::Invalid(part, faults) => Problem::fields(*part, faults),
+            // The database's own words are for the log.
+            Self::Store(error) if error.is_unavailable() => {
+                Problem::text("The database is unavailable. Try again.".into())
+            }
+            Self::Store(berth_store::Error::Database(_)) => Problem::text(
+                "Berth failed. Its log has the cause, under this answer's x-request-id.".into(),
+            ),
+            other => Problem::text(other.to_string()),
+        }
+    }
+}
+
+impl ResponseError for Error {
+    fn status_code(&self) -> StatusCode {
+        use berth_store::Error as Store;
+        match self {
+            Self::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Self::Store(Store::Forbidden(_) | Store::Limit(_)) => StatusCode::FORBIDDEN,
+            Self::NoSuchPath | Self::Store(Store::NotFound(_)) => StatusCode::NOT_FOUND,
+            Self::WrongMethod(_) => StatusCode::METHOD_NOT_ALLOWED,
+            Self::SlowBody => StatusCode::REQUEST_TIMEOUT,
+            Self::Store(Store::Conflict(_)) => StatusCode::CONFLICT,
+            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::Invalid(..) | Self::Store(Store::Invalid(_)) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Entitlements(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Store(error) if error.is_unavailable() => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Store(Store::Database(_)) => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let mut response = HttpResponse::build(self.status_code());
+        match self {
+            Self::Unauthenticated => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
+            Self::WrongMethod(allowed) => response.insert_header((header::ALLOW, allowed.as_str())),
+            _ if self.status_code() == StatusCode::SERVICE_UNAVAILABLE => {
+                response.insert_header((header::RETRY_AFTER, "1"))
+            }
+            _ => &mut response,
+        }
+        .json(self.problem())
+    }
+}

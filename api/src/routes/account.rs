@@ -1,0 +1,55 @@
+use actix_web::{
+    get,
+    web::{Data, Json},
+};
+use berth_model::identity::{AccountInfo, Role};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::{Api, error::Result, extract::Authenticated};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(version).service(info);
+}
+
+/// The version of the wire format, which clients check. It is not Berth's own.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    major: u32,
+    minor: u32,
+    version_string: &'static str,
+}
+
+/// Read the API's version
+///
+/// It needs a key, so clients also use it to test one.
+#[utoipa::path(tag = "Account", operation_id = "getVersion",
+    responses((status = OK, description = "The version.", body = Version)))]
+#[get("/version")]
+async fn version() -> Json<Version> {
+    Json(Version { major: 2, minor: 51, version_string: "2.51.0" })
+}
+
+/// Read who the caller is
+#[utoipa::path(tag = "Account", operation_id = "getAccountInfo",
+    responses((status = OK, description = "The caller and their organization's limits.", body = AccountInfo)))]
+#[get("/account/info")]
+async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Json<AccountInfo>> {
+    let permissions = [
+        ("PLATFORM_ADMIN", caller.is_platform_admin),
+        ("ORGANIZATION_ADMIN", caller.role == Role::Admin),
+    ];
+    Ok(Json(AccountInfo {
+        limits: api.entitlements.of(&caller).await?,
+        uid: caller.user,
+        email: caller.username.clone(),
+        username: caller.username,
+        first_name: String::new(),
+        last_name: String::new(),
+        org_id: caller.organization,
+        tenant_id: caller.tenant,
+        permissions: permissions.into_iter().map(|(flag, is_set)| (flag.into(), is_set)).collect(),
+    }))
+}

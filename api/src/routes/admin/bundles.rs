@@ -1,0 +1,82 @@
+use actix_web::{
+    HttpResponse, delete, get, put,
+    web::{Data, Json, Path},
+};
+use berth_model::{
+    bundle::{Bundle, BundleSource},
+    fault::{self, Faults},
+    page::Page,
+    problem::Problem,
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::{
+    Api,
+    error::Result,
+    extract::{Admin, Body, Listing, Paging},
+    routes::bundles::{BundlePath, find},
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(list).service(read).service(write).service(remove);
+}
+
+/// List bundles in the configuration format
+#[utoipa::path(tag = "Administration", operation_id = "listBundleDefinitions", params(Paging),
+    responses((status = OK, description = "All bundles, unless `limit` is given.", body = Page<Bundle>)))]
+#[get("/admin/bundles")]
+async fn list(api: Data<Api>, _: Admin, listing: Listing) -> Result<Json<Page<Bundle>>> {
+    let catalog = api.store.catalog(&api.settings.bundles).await?;
+    Ok(listing.whole_unless_limited(catalog.iter().cloned().collect()))
+}
+
+/// Read a bundle in the configuration format
+#[utoipa::path(tag = "Administration", operation_id = "getBundleDefinition", params(BundlePath),
+    responses((status = OK, description = "The bundle.", body = Bundle)))]
+#[get("/admin/bundles/{bundleId}")]
+async fn read(api: Data<Api>, _: Admin, path: Path<BundlePath>) -> Result<Json<Bundle>> {
+    Ok(Json(find(&api, &path.bundle_id).await?))
+}
+
+/// Create or replace a bundle
+///
+/// It holds at once for new workloads, on every replica. Existing workloads keep their size.
+#[utoipa::path(tag = "Administration", operation_id = "putBundleDefinition", params(BundlePath), request_body = Bundle, responses(
+    (status = OK, description = "The bundle.", body = Bundle),
+    (status = FORBIDDEN, description = "The caller is no platform admin, or an environment variable sets the bundle.", body = Problem),
+))]
+#[put("/admin/bundles/{bundleId}")]
+async fn write(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<BundlePath>,
+    Body(given): Body<Bundle>,
+) -> Result<Json<Bundle>> {
+    let contradicts_path = !given.id.is_empty() && given.id != path.bundle_id;
+    let bundle = Bundle { id: path.into_inner().bundle_id, source: BundleSource::Api, ..given };
+    Faults::collect(|faults| {
+        if contradicts_path {
+            faults.invalid(fault::Path::of("id"), "differs from the id in the path");
+        }
+        bundle.check(&fault::Path::ROOT, &api.settings.node_groups, faults);
+    })?;
+    api.store.put_bundle(&admin, &api.settings.bundles, &bundle).await?;
+    Ok(Json(bundle))
+}
+
+/// Remove a bundle
+///
+/// Workloads that use it keep their size, and can still be stopped and started.
+#[utoipa::path(tag = "Administration", operation_id = "deleteBundleDefinition", params(BundlePath), responses(
+    (status = NO_CONTENT, description = "It is removed."),
+    (status = FORBIDDEN, description = "The caller is no platform admin, or an environment variable sets the bundle.", body = Problem),
+))]
+#[delete("/admin/bundles/{bundleId}")]
+async fn remove(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<BundlePath>,
+) -> Result<HttpResponse> {
+    api.store.remove_bundle(&admin, &api.settings.bundles, &path.bundle_id).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,14 @@
+mod bundles;
+mod keys;
+mod organizations;
+mod users;
+
+use utoipa_actix_web::service_config::ServiceConfig;
+
+pub fn configure(config: &mut ServiceConfig) {
+    config
+        .configure(organizations::configure)
+        .configure(users::configure)
+        .configure(keys::configure)
+        .configure(bundles::configure);
+}

@@ -1,0 +1,110 @@
+use actix_web::{
+    HttpResponse, delete, get, patch, post,
+    web::{Data, Json, Path},
+};
+use berth_model::{
+    id::OrganizationId,
+    identity::{Organization, OrganizationInput, OrganizationPatch},
+    page::Page,
+    problem::Problem,
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::{
+    Api,
+    error::Result,
+    extract::{Admin, Body, Listing, MergePatch, Paging, Query},
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(create).service(list).service(read).service(update).service(remove);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+pub struct OrganizationPath {
+    pub organization_id: OrganizationId,
+}
+
+/// Create an organization
+#[utoipa::path(tag = "Administration", operation_id = "createOrganization", request_body = OrganizationInput, responses(
+    (status = CREATED, description = "The organization.", body = Organization),
+    (status = CONFLICT, description = "The name is taken.", body = Problem),
+))]
+#[post("/admin/organizations")]
+async fn create(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    Body(input): Body<OrganizationInput>,
+) -> Result<HttpResponse> {
+    Ok(HttpResponse::Created().json(api.store.create_organization(&admin, &input).await?))
+}
+
+/// List organizations
+#[utoipa::path(tag = "Administration", operation_id = "listOrganizations", params(Paging),
+    responses((status = OK, description = "One page, newest first.", body = Page<Organization>)))]
+#[get("/admin/organizations")]
+async fn list(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    listing: Listing,
+) -> Result<Json<Page<Organization>>> {
+    Ok(listing.page(api.store.organizations(&admin, listing.window).await?))
+}
+
+/// Read an organization
+#[utoipa::path(tag = "Administration", operation_id = "getOrganization", params(OrganizationPath),
+    responses((status = OK, description = "The organization.", body = Organization)))]
+#[get("/admin/organizations/{organizationId}")]
+async fn read(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<OrganizationPath>,
+) -> Result<Json<Organization>> {
+    Ok(Json(api.store.organization(&admin, path.organization_id).await?))
+}
+
+/// Change an organization
+///
+/// A new limit holds from the next request. Lowering one stops nothing that runs.
+#[utoipa::path(tag = "Administration", operation_id = "updateOrganization", params(OrganizationPath), request_body = OrganizationPatch, responses(
+    (status = OK, description = "The organization.", body = Organization),
+    (status = CONFLICT, description = "The name is taken.", body = Problem),
+))]
+#[patch("/admin/organizations/{organizationId}")]
+async fn update(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<OrganizationPath>,
+    MergePatch(changes): MergePatch<OrganizationPatch>,
+) -> Result<Json<Organization>> {
+    Ok(Json(api.store.update_organization(&admin, path.organization_id, &changes).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Deletion {
+    /// Also delete all that it has.
+    #[serde(default)]
+    cascade: bool,
+}
+
+/// Delete an organization
+///
+/// Its users, their keys and its namespace go with it.
+#[utoipa::path(tag = "Administration", operation_id = "deleteOrganization", params(OrganizationPath, Deletion), responses(
+    (status = NO_CONTENT, description = "It is deleted."),
+    (status = CONFLICT, description = "It is not empty, or it is the caller's own.", body = Problem),
+))]
+#[delete("/admin/organizations/{organizationId}")]
+async fn remove(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<OrganizationPath>,
+    Query(deletion): Query<Deletion>,
+) -> Result<HttpResponse> {
+    api.store.delete_organization(&admin, path.organization_id, deletion.cascade).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

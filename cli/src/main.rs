@@ -1,0 +1,73 @@
+//! The one binary: it reads the settings and wires the other crates together.
+
+mod process;
+mod serve;
+mod settings;
+mod work;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+
+use self::settings::Settings;
+
+/// A workload control plane for Kubernetes.
+///
+/// Settings come from BERTH_* environment variables and, failing those, from the --config file.
+/// docs/configuration.md lists them.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    /// A YAML or JSON file of settings.
+    #[arg(long, global = true, env = "BERTH_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the REST API and the gateway.
+    Serve,
+    /// Admit workloads and keep Kubernetes in line with the database.
+    Work,
+    /// Bring the database's schema up to date. The other commands also do so when they start.
+    Migrate,
+    /// Print a new API key for the first platform admin, who is created if need be.
+    Bootstrap,
+    /// Print the OpenAPI document.
+    Openapi,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match run(Cli::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("berth: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(cli: Cli) -> anyhow::Result<()> {
+    let settings = || -> anyhow::Result<Settings> {
+        let settings = Settings::load(cli.config.as_deref())?;
+        process::start_logging(&settings.log)?;
+        Ok(settings)
+    };
+    match cli.command {
+        Command::Serve => serve::run(settings()?).await,
+        Command::Work => work::run(settings()?).await,
+        Command::Migrate => process::open_store(&settings()?).await.map(drop),
+        Command::Bootstrap => {
+            let issued = process::open_store(&settings()?).await?.bootstrap().await?;
+            Ok(writeln!(io::stdout(), "{}", issued.key)?)
+        }
+        Command::Openapi => Ok(write!(io::stdout(), "{}", berth_api::document().to_yaml()?)?),
+    }
+}

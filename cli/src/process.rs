@@ -1,0 +1,73 @@
+//! What every long-running command sets up.
+
+use std::{io, net::TcpListener};
+
+use anyhow::{Result, anyhow};
+use berth_cluster::Cluster;
+use berth_store::Store;
+use secrecy::ExposeSecret;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use crate::settings::{Settings, blame};
+
+/// As JSON, so that no text in a field can pass for another line.
+pub fn start_logging(filter: &str) -> Result<()> {
+    let filter = EnvFilter::try_new(filter).map_err(blame("log"))?;
+    let logger = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
+    logger
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .try_init()
+        .map_err(|error| anyhow!(error))
+}
+
+pub async fn open_store(settings: &Settings) -> Result<Store> {
+    let opening = Store::open(settings.database_url.expose_secret(), settings.database_connections);
+    Ok(opening.await.map_err(blame("databaseUrl"))?)
+}
+
+pub async fn connect(settings: &Settings) -> Result<(Store, Cluster)> {
+    let store = open_store(settings).await?;
+    let cluster = Cluster::connect(&settings.kubernetes, store.install_id().await?)
+        .await
+        .map_err(blame("kubeconfig"))?;
+    Ok((store, cluster))
+}
+
+/// Binds before anything slower, so that a busy port is reported at once.
+pub fn listen(key: &'static str, address: std::net::SocketAddr) -> Result<TcpListener> {
+    const BACKLOG: u32 = 4_096;
+    let bind = || {
+        let socket = if address.is_ipv4() {
+            tokio::net::TcpSocket::new_v4()
+        } else {
+            tokio::net::TcpSocket::new_v6()
+        }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)?.into_std()
+    };
+    let listener =
+        bind().map_err(|error| blame(key)(format!("cannot listen on {address}: {error}")))?;
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    Ok(listener)
+}
+
+/// Cancelled on SIGTERM or SIGINT.
+pub fn shutdown_signal() -> Result<CancellationToken> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let token = CancellationToken::new();
+    let guard = token.clone().drop_guard();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("shutting down");
+        drop(guard);
+    });
+    Ok(token)
+}

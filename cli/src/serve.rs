@@ -1,0 +1,43 @@
+use actix_web::{App, HttpServer};
+use anyhow::Result;
+use berth_api::{AccountService, Api, Entitlements};
+use berth_gateway::Gateway;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    process,
+    settings::{Settings, blame},
+};
+
+/// Within the 30 seconds that Kubernetes gives a pod by default.
+const SHUTDOWN_SECONDS: u64 = 25;
+
+pub async fn run(settings: Settings) -> Result<()> {
+    let listener = process::listen("listen", settings.listen)?;
+    let (store, cluster) = process::connect(&settings).await?;
+    let entitlements = match settings.account_service {
+        Some(service) => Entitlements::Service(
+            AccountService::new(service.url, service.token, service.timeout)
+                .map_err(blame("entitlementsUrl"))?,
+        ),
+        None => Entitlements::Database,
+    };
+    let api = Api::new(store.clone(), entitlements, settings.api);
+    // The gateway follows changes until its last request is done.
+    let drained = CancellationToken::new();
+    let (gateway, upkeep) = Gateway::new(store, cluster, settings.gateway, drained.clone());
+    let upkeep = tokio::spawn(upkeep);
+
+    let app = move || {
+        App::new()
+            .configure(|config| gateway.configure(config))
+            .configure(|config| api.configure(config))
+    };
+    let server = HttpServer::new(app)
+        .tcp_nodelay(true)
+        .shutdown_signal(process::shutdown_signal()?.cancelled_owned())
+        .shutdown_timeout(SHUTDOWN_SECONDS);
+    server.listen(listener)?.run().await?;
+    drained.cancel();
+    Ok(upkeep.await?)
+}

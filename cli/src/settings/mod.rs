@@ -1,0 +1,146 @@
+//! Every setting, with its default and its bounds. All of them are checked by every command.
+
+mod sources;
+
+use std::{net::SocketAddr, num::NonZeroU32, path::Path, time::Duration};
+
+use berth_cluster::{ClientSettings, DialMode, Peer};
+use berth_model::{
+    bundle::{BundleSource, EnvironmentBundles},
+    decode::Dialect,
+    limits::InstallLimits,
+    placement::NodeGroups,
+    runtime::MAX_STARTUP_TIMEOUT_SECONDS,
+};
+use secrecy::SecretString;
+use url::Url;
+
+pub use self::sources::blame;
+use self::sources::{Error, Sources};
+
+const DAY_SECONDS: u32 = 86_400;
+
+pub struct Settings {
+    pub database_url: SecretString,
+    pub database_connections: u32,
+    pub listen: SocketAddr,
+    pub worker_listen: SocketAddr,
+    pub log: String,
+    pub kubernetes: ClientSettings,
+    pub account_service: Option<AccountServiceSettings>,
+    pub api: berth_api::Settings,
+    pub gateway: berth_gateway::Settings,
+    pub workers: berth_workers::Settings,
+}
+
+pub struct AccountServiceSettings {
+    pub url: Url,
+    pub token: Option<SecretString>,
+    pub timeout: Duration,
+}
+
+impl Settings {
+    pub fn load(file: Option<&Path>) -> Result<Self, Error> {
+        Self::read(Sources::open(file, std::env::vars_os())?)
+    }
+
+    fn read(mut from: Sources) -> Result<Self, Error> {
+        let database_url = from.value("databaseUrl")?;
+        let kubeconfig = from.value("kubeconfig")?;
+        // Pod addresses are routable from inside the cluster, and seldom from outside.
+        let usual_mode =
+            if kubeconfig.is_some() { DialMode::PortForward } else { DialMode::Direct };
+        let dial_mode = from.value("dialMode")?.unwrap_or(usual_mode);
+        let settings = Self {
+            database_url: database_url.clone().unwrap_or_default(),
+            database_connections: from.number("databaseConnections", 16, 4..=1_000)?.get(),
+            listen: from.value("listen")?.unwrap_or(([127, 0, 0, 1], 8080).into()),
+            worker_listen: from.value("workerListen")?.unwrap_or(([127, 0, 0, 1], 8081).into()),
+            log: from.value("log")?.unwrap_or_else(|| "warn,berth=info".into()),
+            kubernetes: ClientSettings {
+                kubeconfig,
+                qps: from.number("kubernetesClientConfigQPS", 150, 1..=100_000)?,
+                burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
+            },
+            account_service: account_service(&mut from)?,
+            api: api(&mut from)?,
+            gateway: berth_gateway::Settings {
+                dial_mode,
+                timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
+                stale_limit: seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
+            },
+            workers: berth_workers::Settings {
+                max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
+                dial_mode,
+                network_policy_peer: from.document(
+                    "networkPolicyPeer",
+                    Dialect::BODY,
+                    Peer::check,
+                )?,
+                nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
+                release_timeout: seconds(from.number(
+                    "releaseTimeoutSeconds",
+                    300,
+                    1..=DAY_SECONDS,
+                )?),
+                sweep_interval: seconds(from.number(
+                    "sweepIntervalSeconds",
+                    300,
+                    1..=DAY_SECONDS,
+                )?),
+            },
+        };
+        // A misspelt key is the likelier cause of a missing one.
+        from.refuse_unknown_keys()?;
+        database_url.map(|_| settings).ok_or_else(|| blame("databaseUrl")("is required"))
+    }
+}
+
+fn api(from: &mut Sources) -> Result<berth_api::Settings, Error> {
+    let defaults = InstallLimits::default();
+    let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
+    let mut bundles = EnvironmentBundles::default();
+    for source in [BundleSource::CpuVariable, BundleSource::GpuVariable] {
+        let Some(variable) = source.variable() else { continue };
+        let listed = from.foreign_variable(variable)?;
+        bundles
+            .extend(source, listed, &node_groups)
+            .map_err(|faults| Error::new(variable, faults))?;
+    }
+    Ok(berth_api::Settings {
+        limits: InstallLimits {
+            max_containers_per_group: from
+                .number("maxContainersPerGroup", defaults.max_containers_per_group, 1..=100)?
+                .get(),
+            max_credentials_per_container: from
+                .number(
+                    "maxCredentialsPerContainer",
+                    defaults.max_credentials_per_container,
+                    1..=1_000,
+                )?
+                .get(),
+        },
+        bundles,
+        node_groups,
+        startup_timeout_seconds: from
+            .number("startupTimeoutSeconds", 1_800, 1..=MAX_STARTUP_TIMEOUT_SECONDS)?
+            .get(),
+    })
+}
+
+fn account_service(from: &mut Sources) -> Result<Option<AccountServiceSettings>, Error> {
+    let url: Option<Url> = from.value("entitlementsUrl")?;
+    if url.as_ref().is_some_and(|url| !matches!(url.scheme(), "http" | "https")) {
+        return Err(blame("entitlementsUrl")("must start with http:// or https://"));
+    }
+    let token = from.value("entitlementsToken")?;
+    let timeout = seconds(from.number("entitlementsTimeoutSeconds", 2, 1..=60)?);
+    Ok(url.map(|url| AccountServiceSettings { url, token, timeout }))
+}
+
+fn seconds(count: NonZeroU32) -> Duration {
+    Duration::from_secs(count.get().into())
+}
+
+#[cfg(test)]
+mod tests;

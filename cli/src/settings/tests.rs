@@ -1,0 +1,123 @@
+use std::io::Write;
+
+use super::*;
+
+fn load(file: impl AsRef<[u8]>, environment: &[(&str, &str)]) -> Result<Settings, String> {
+    let mut saved = tempfile::NamedTempFile::new().unwrap();
+    saved.write_all(file.as_ref()).unwrap();
+    let environment = [("BERTH_DATABASE_URL", "postgres://db")].iter().chain(environment);
+    let sources = Sources::open(
+        Some(saved.path()),
+        environment.map(|(name, value)| (name.into(), value.into())),
+    );
+    let outcome = sources.and_then(Settings::read);
+    outcome.map_err(|error| error.to_string().replace(saved.path().to_str().unwrap(), "FILE"))
+}
+
+#[test]
+fn the_defaults_are_the_documented_ones() {
+    let Settings { api, workers, kubernetes, .. } = load("", &[]).unwrap();
+    assert_eq!(
+        (api.limits.max_containers_per_group, api.limits.max_credentials_per_container),
+        (10, 10)
+    );
+    assert_eq!(api.startup_timeout_seconds, 1_800);
+    assert_eq!(workers.max_concurrent_reconciles.get(), 10);
+    assert_eq!((kubernetes.qps.get(), kubernetes.burst.get()), (150, 250));
+}
+
+#[test]
+fn the_environment_beats_the_file_unless_it_is_empty() {
+    let file = "kubernetesClientConfigQPS: 1\nkubernetesClientConfigBurst: 2\n";
+    let environment = [
+        ("BERTH_KUBERNETES_CLIENT_CONFIG_QPS", "\u{feff}3\r\n"),
+        ("BERTH_KUBERNETES_CLIENT_CONFIG_BURST", ""),
+    ];
+    let kubernetes = load(file, &environment).unwrap().kubernetes;
+    assert_eq!((kubernetes.qps.get(), kubernetes.burst.get()), (3, 2));
+}
+
+#[test]
+fn a_file_means_the_same_however_it_was_saved() {
+    let clean = "# Limits\nmaxContainersPerGroup: 3\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files = [
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
+        utf16,
+        b"---\nmaxContainersPerGroup: '3'\nlisten:\n".to_vec(),
+        br#"{"maxContainersPerGroup": 3}"#.to_vec(),
+    ];
+    for file in files {
+        assert_eq!(load(&file, &[]).unwrap().api.limits.max_containers_per_group, 3, "{file:?}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_the_line_the_key_and_the_cause() {
+    let cases: [(&[u8], &str); 6] = [
+        (
+            b"\nmaxConcurrentReconciles: 0",
+            "FILE, line 2, maxConcurrentReconciles: is 0; it must be 1 to 1000",
+        ),
+        (
+            b"dialMode: proxy",
+            r#"FILE, line 1, dialMode: is "proxy"; it must be one of: direct, portForward"#,
+        ),
+        (b"log: info\nmaxContainers: 3", "FILE, line 2, maxContainers: is not a known setting"),
+        (
+            b"nodeGroups: {labelToNodeGroupMap: {l4: pool}}",
+            r#"FILE, line 1, nodeGroups: labelToNodeGroupMap.l4: names "pool", which nodeGroupsByName lacks"#,
+        ),
+        (b"log: info\n# caf\xe9", "FILE, line 2: is not valid UTF-8"),
+        (b"log: info\nlog: warn", "line 2"),
+    ];
+    for (file, expected) in cases {
+        let refusal = load(file, &[]).err().unwrap();
+        assert!(refusal.contains(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_bad_variable_is_refused_with_its_name_the_position_and_the_cause() {
+    let sizes = "LRS_CPU_CONTAINER_SIZES";
+    let cases = [
+        ("BERTH_LISTEN", "8080", "BERTH_LISTEN: invalid socket address"),
+        (
+            "BERTH_STARTUP_TIMEOUT_SECONDS",
+            "30m",
+            r#"BERTH_STARTUP_TIMEOUT_SECONDS: is "30m"; it must be a whole number"#,
+        ),
+        (
+            "BERTH_ENTITLEMENTS_URL",
+            "ftp://accounts",
+            "(BERTH_ENTITLEMENTS_URL): must start with http",
+        ),
+        ("BERTH_DATABASE_URL", "", "(BERTH_DATABASE_URL): is required"),
+        (
+            sizes,
+            "[\r\n{\"id\": cpu}]",
+            "LRS_CPU_CONTAINER_SIZES: [0].id: is not valid JSON: expected value at line 2 column 8",
+        ),
+        (
+            sizes,
+            r#"[{"id": "a", "name": "A", "cpu_count": 1, "use_cases": []}]"#,
+            "[0].memory_mb: is required",
+        ),
+        (
+            sizes,
+            r#"[{"id": "a", "name": "A", "cpu_count": 0, "memory_mb": 1, "use_cases": []}]"#,
+            "LRS_CPU_CONTAINER_SIZES: [0].cpu_count: must be more than 0",
+        ),
+    ];
+    for (name, value, expected) in cases {
+        let refusal = load("", &[(name, value)]).err().unwrap();
+        assert!(refusal.contains(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_refusal_never_quotes_a_password() {
+    let refusal = load("databaseUrl: postgres://berth:hunter2@db\n  log: [", &[]).err().unwrap();
+    assert!(refusal.contains("line") && !refusal.contains("hunter2"), "{refusal}");
+}

@@ -1,0 +1,41 @@
+use std::sync::Arc;
+
+use actix_web::{App, HttpResponse, HttpServer, web};
+use anyhow::Result;
+use berth_model::problem::Problem;
+use berth_workers::Workers;
+
+use crate::{process, settings::Settings};
+
+pub async fn run(settings: Settings) -> Result<()> {
+    let listener = process::listen("workerListen", settings.worker_listen)?;
+    let (store, cluster) = process::connect(&settings).await?;
+    let workers = Workers::new(store, cluster, settings.workers);
+    let shutdown = process::shutdown_signal()?;
+
+    let shared = web::Data::from(Arc::clone(&workers));
+    let probes = move || {
+        App::new()
+            .app_data(shared.clone())
+            .route("/healthz", web::get().to(healthy))
+            .route("/readyz", web::get().to(ready))
+    };
+    let probes = HttpServer::new(probes).workers(1).disable_signals().listen(listener)?.run();
+    let handle = probes.handle();
+    let working = async {
+        workers.run(shutdown).await;
+        handle.stop(false).await;
+    };
+    Ok(tokio::join!(probes, working).0?)
+}
+
+async fn healthy() -> HttpResponse {
+    HttpResponse::Ok().json(serde_json::json!({"status": "ok"}))
+}
+
+async fn ready(workers: web::Data<Workers>) -> HttpResponse {
+    match workers.obstacle().await {
+        Some(obstacle) => HttpResponse::ServiceUnavailable().json(Problem::text(obstacle.into())),
+        None => healthy().await,
+    }
+}

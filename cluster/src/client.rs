@@ -1,0 +1,108 @@
+//! A Kubernetes client with a rate limit and a deadline on every call.
+
+use std::{num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
+
+use berth_model::id::InstallId;
+use governor::{Quota, RateLimiter};
+use kube::{
+    Config,
+    client::ClientBuilder,
+    config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError},
+};
+use tower::{BoxError, util::MapFutureLayer};
+
+use crate::Cluster;
+
+/// Until the answer's headers. A watch's body flows on after that.
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Debug)]
+pub struct ClientSettings {
+    /// Without one, the pod's own service account. `KUBECONFIG` and `~/.kube` are never consulted.
+    pub kubeconfig: Option<PathBuf>,
+    pub qps: NonZeroU32,
+    pub burst: NonZeroU32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error(transparent)]
+    Kubeconfig(#[from] KubeconfigError),
+    #[error("it is not set, and this process is not running in a pod")]
+    NotInCluster(#[from] InClusterError),
+    #[error(transparent)]
+    Client(#[from] kube::Error),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The object changed, came or went since it was read. Reading again is the remedy.
+    #[error("the object changed meanwhile")]
+    Stale,
+    #[error("Kubernetes refused: {0}")]
+    Refused(String),
+    #[error("Kubernetes did not answer: {0}")]
+    Unreachable(String),
+    #[error("the stored pod template cannot be read: {0}")]
+    Template(#[from] serde_json::Error),
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) if status.code == 409 => Self::Stale,
+            kube::Error::Api(status) => Self::Refused(status.message),
+            other => Self::Unreachable(root_cause(&other)),
+        }
+    }
+}
+
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// For deletes: that the object is already gone is no failure.
+pub(crate) fn unless_gone<T>(result: kube::Result<T>) -> Result<()> {
+    match result {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
+        other => Ok(other.map(drop)?),
+    }
+}
+
+impl Cluster {
+    /// Makes no call, so it succeeds while the cluster is down.
+    pub async fn connect(
+        settings: &ClientSettings,
+        install: InstallId,
+    ) -> Result<Self, ConnectError> {
+        let mut config = match &settings.kubeconfig {
+            Some(path) => {
+                Config::from_custom_kubeconfig(
+                    Kubeconfig::read_from(path)?,
+                    &KubeConfigOptions::default(),
+                )
+                .await?
+            }
+            None => Config::incluster()?,
+        };
+        // kube's own retries would run inside the limiter, unseen by it.
+        config.default_retry = false;
+
+        let limiter = Arc::new(RateLimiter::direct(
+            Quota::per_second(settings.qps).allow_burst(settings.burst),
+        ));
+        // The inner future sends nothing until it is first polled.
+        let throttle = MapFutureLayer::new(move |call| {
+            let limiter = Arc::clone(&limiter);
+            async move {
+                limiter.until_ready().await;
+                tokio::time::timeout(CALL_TIMEOUT, call)
+                    .await
+                    .unwrap_or_else(|late| Err(BoxError::from(late)))
+            }
+        });
+        Ok(Self { client: ClientBuilder::try_from(config)?.with_layer(&throttle).build(), install })
+    }
+}

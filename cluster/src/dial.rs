@@ -1,0 +1,189 @@
+//! The one way that Berth reaches a pod, for the gateway and the readiness gate alike.
+//!
+//! It never uses the API server's pod or service proxy, which rewrites HTML.
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use berth_model::proton::Site;
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::{Request, Response, Uri, uri::PathAndQuery};
+use http_body_util::combinators::UnsyncBoxBody;
+use hyper::{body::Incoming, rt::ReadBufCursor};
+use hyper_util::{
+    client::legacy::{
+        Client,
+        connect::{Connected, Connection},
+    },
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+};
+use k8s_openapi::api::core::v1::Pod;
+use serde::Deserialize;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
+use tower::BoxError;
+
+use crate::{Cluster, client::root_cause};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Below the 2 s after which common Python servers close an idle connection. Through a port-forward
+/// that close arrives late, and a request sent meanwhile would be lost.
+const IDLE_TIMEOUT: Duration = Duration::from_millis(1_500);
+
+pub type Body = UnsyncBoxBody<Bytes, io::Error>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum DialMode {
+    /// Pod addresses are routable from here.
+    Direct,
+    /// Through the API server.
+    PortForward,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Address(IpAddr),
+    Pod { namespace: String, name: String },
+}
+
+impl DialMode {
+    pub fn target(self, site: &Site, pod: &str, address: IpAddr) -> Target {
+        match self {
+            Self::Direct => Target::Address(address),
+            Self::PortForward => {
+                Target::Pod { namespace: site.namespace.clone(), name: pod.into() }
+            }
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DialError {
+    /// The request was not sent, so it is safe to send elsewhere.
+    #[error("cannot connect: {0}")]
+    Connect(String),
+    #[error("no answer: {0}")]
+    Exchange(String),
+}
+
+/// An HTTP/1.1 client for pods, with a pool of connections.
+#[derive(Clone)]
+pub struct Dialer {
+    client: Client<Connector, Body>,
+}
+
+impl Dialer {
+    pub fn new(cluster: &Cluster) -> Self {
+        let mut builder = Client::builder(TokioExecutor::new());
+        builder.pool_timer(TokioTimer::new()).pool_idle_timeout(IDLE_TIMEOUT);
+        Self { client: builder.build(Connector(cluster.clone())) }
+    }
+
+    /// Sends `request`, of whose URI only the path and query count.
+    pub async fn send(
+        &self,
+        target: &Target,
+        port: u16,
+        mut request: Request<Body>,
+    ) -> Result<Response<Incoming>, DialError> {
+        // The pool is keyed by authority, so the authority has to say all that the connector needs.
+        let authority = match target {
+            Target::Address(address) => SocketAddr::new(*address, port).to_string(),
+            Target::Pod { namespace, name } => format!("{name}.{namespace}:{port}"),
+        };
+        let path = request
+            .uri()
+            .path_and_query()
+            .cloned()
+            .unwrap_or_else(|| PathAndQuery::from_static("/"));
+        let uri = Uri::builder().scheme("http").authority(authority).path_and_query(path).build();
+        *request.uri_mut() = uri.map_err(|error| DialError::Connect(error.to_string()))?;
+        self.client.request(request).await.map_err(|error| match error.is_connect() {
+            true => DialError::Connect(root_cause(&error)),
+            false => DialError::Exchange(root_cause(&error)),
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Connector(Cluster);
+
+impl Connector {
+    async fn connect(self, uri: Uri) -> Result<Box<dyn Duplex>, BoxError> {
+        let authority = uri.authority().ok_or("no authority")?;
+        if let Ok(address) = authority.as_str().parse::<SocketAddr>() {
+            let stream = TcpStream::connect(address).await?;
+            stream.set_nodelay(true)?;
+            return Ok(Box::new(stream));
+        }
+        let (name, namespace) = authority.host().rsplit_once('.').ok_or("no namespace")?;
+        let port = authority.port_u16().ok_or("no port")?;
+        // Its task runs on until the stream is dropped.
+        let mut forwarder = self.0.api::<Pod>(namespace).portforward(name, &[port]).await?;
+        Ok(Box::new(forwarder.take_stream(port).ok_or("no stream")?))
+    }
+}
+
+impl tower::Service<Uri> for Connector {
+    type Response = Stream;
+    type Error = BoxError;
+    type Future = BoxFuture<'static, Result<Stream, BoxError>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, uri: Uri) -> Self::Future {
+        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, self.clone().connect(uri));
+        Box::pin(async { Ok(Stream(TokioIo::new(connecting.await??))) })
+    }
+}
+
+trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
+
+struct Stream(TokioIo<Box<dyn Duplex>>);
+
+impl Connection for Stream {
+    fn connected(&self) -> Connected {
+        Connected::new()
+    }
+}
+
+impl hyper::rt::Read for Stream {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: ReadBufCursor<'_>,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_read(cx, buffer)
+    }
+}
+
+impl hyper::rt::Write for Stream {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(cx)
+    }
+}

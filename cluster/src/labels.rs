@@ -1,0 +1,56 @@
+//! The labels by which Berth knows its own objects. They hold ids, never anything a user typed.
+
+use std::collections::BTreeMap;
+
+use berth_model::{
+    id::{InstallId, OrganizationId},
+    proton::Site,
+};
+use kube::api::ObjectMeta;
+
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub const INSTALL: &str = "berth/install";
+pub const ORGANIZATION: &str = "berth/organization";
+pub const WORKLOAD: &str = "berth/workload";
+/// Names the Deployment rather than the proton, so that a later proton can adopt running pods.
+pub const DEPLOYMENT: &str = "berth/deployment";
+
+pub type Labels = BTreeMap<String, String>;
+
+pub fn from_pairs<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
+    pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect()
+}
+
+pub fn of_organization(install: InstallId, organization: OrganizationId) -> Labels {
+    from_pairs([
+        (MANAGED_BY, "berth"),
+        (INSTALL, install.as_str()),
+        (ORGANIZATION, organization.as_str()),
+    ])
+}
+
+pub fn of_site(install: InstallId, site: &Site) -> Labels {
+    from_pairs([
+        (MANAGED_BY, "berth"),
+        (INSTALL, install.as_str()),
+        (WORKLOAD, site.workload.as_str()),
+        (DEPLOYMENT, &site.deployment),
+    ])
+}
+
+pub fn select_install(install: InstallId) -> String {
+    format!("{INSTALL}={install}")
+}
+
+pub fn select_site(site: &Site) -> String {
+    format!("{DEPLOYMENT}={}", site.deployment)
+}
+
+pub fn get<'a>(metadata: &'a ObjectMeta, key: &str) -> Option<&'a str> {
+    metadata.labels.as_ref()?.get(key).map(String::as_str)
+}
+
+/// Whether `live` has every label of `wanted`. Others may add their own.
+pub fn are_kept(wanted: &ObjectMeta, live: &ObjectMeta) -> bool {
+    wanted.labels.iter().flatten().all(|(key, value)| get(live, key) == Some(value))
+}

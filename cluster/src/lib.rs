@@ -1,0 +1,39 @@
+//! Everything that knows Kubernetes. [`render`] and [`plan`] are pure; the rest talks to a cluster.
+
+mod client;
+mod dial;
+mod endpoints;
+mod labels;
+mod namespace;
+mod nodes;
+mod objects;
+mod orphans;
+pub mod plan;
+mod pods;
+pub mod render;
+mod watch;
+
+use berth_model::id::InstallId;
+
+pub use self::{
+    client::{ClientSettings, ConnectError, Error, Result},
+    dial::{Body, DialError, DialMode, Dialer, Target},
+    endpoints::Endpoints,
+    namespace::NamespaceState,
+    objects::Live,
+    render::Peer,
+    watch::Owner,
+};
+
+/// One cluster, as one install sees it. Clones share a client and its rate limit.
+#[derive(Clone)]
+pub struct Cluster {
+    client: kube::Client,
+    install: InstallId,
+}
+
+impl Cluster {
+    pub fn install(&self) -> InstallId {
+        self.install
+    }
+}

@@ -1,0 +1,177 @@
+//! Compares what is in the cluster with what should be, and says what to write. No I/O.
+//!
+//! Every write but a create carries the `uid` and `resourceVersion` that were read, and the caller
+//! reads them before it reads the goal. A writer with an old goal therefore fails as soon as anyone
+//! has acted on a newer one. A create cannot be fenced so, which is why it asks for no pods.
+
+use berth_model::{
+    id::InstallId,
+    proton::{ProtonSpec, Site},
+};
+use k8s_openapi::api::{
+    apps::v1::Deployment,
+    core::v1::{Service, ServiceSpec},
+    networking::v1::NetworkPolicy,
+};
+use kube::{Resource, ResourceExt, api::ObjectMeta};
+use sha2::{Digest, Sha256};
+
+use crate::{Live, Result, labels, render};
+
+/// The generation that the Deployment had after Berth's last write, and a hash of what it wrote.
+/// Any edit of its spec raises the generation, so drift shows without knowing the server's defaults.
+const STAMP: &str = "berth/applied";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write<K> {
+    Create(K),
+    Replace(K),
+    Delete(K),
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Plan {
+    pub(crate) policy: Option<Write<NetworkPolicy>>,
+    pub(crate) service: Option<Write<Service>>,
+    pub(crate) deployment: Option<Write<Deployment>>,
+    /// ReplicaSets and pods that have lost their owner, and that nothing else will remove.
+    pub(crate) strays: bool,
+}
+
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether the namespace may be missing.
+    pub fn creates(&self) -> bool {
+        matches!(self.policy, Some(Write::Create(_)))
+            || matches!(self.service, Some(Write::Create(_)))
+            || matches!(self.deployment, Some(Write::Create(_)))
+    }
+}
+
+/// The next writes towards running `replicas` pods of `template`.
+pub fn to_run(
+    install: InstallId,
+    site: &Site,
+    spec: &ProtonSpec,
+    template: &serde_json::Value,
+    replicas: u32,
+    live: &Live,
+) -> Result<Plan> {
+    let fingerprint = hex::encode(Sha256::digest(template.to_string()).split_at(8).0);
+    let wanted = render::deployment(
+        install,
+        site,
+        spec,
+        serde::Deserialize::deserialize(template)?,
+        replicas,
+    );
+    Ok(Plan {
+        policy: policy(render::workload_policy(install, site), live.policy.as_ref()),
+        service: service(render::service(install, site, spec.port), live.service.as_ref()),
+        deployment: deployment(wanted, &fingerprint, live.deployment.as_ref()),
+        strays: live.has_unowned_pod(),
+    })
+}
+
+/// The next writes towards having nothing. The objects go last, so requests in flight can finish.
+pub fn to_remove(live: &Live) -> Plan {
+    if let Some(deployment) =
+        live.deployment.as_ref().filter(|live| replicas(live) != 0 && !is_terminating(*live))
+    {
+        let deployment = Some(Write::Replace(with_replicas(deployment.clone(), 0)));
+        return Plan { deployment, ..Plan::default() };
+    }
+    if live.pods_remaining() > 0 {
+        let is_abandoned = live.deployment.is_none() && live.has_lasting_pod();
+        return Plan { strays: is_abandoned || live.has_unowned_pod(), ..Plan::default() };
+    }
+    Plan {
+        policy: delete(live.policy.as_ref()),
+        service: delete(live.service.as_ref()),
+        deployment: delete(live.deployment.as_ref()),
+        strays: false,
+    }
+}
+
+fn deployment(
+    wanted: Deployment,
+    fingerprint: &str,
+    live: Option<&Deployment>,
+) -> Option<Write<Deployment>> {
+    let Some(live) = live else { return Some(Write::Create(with_replicas(wanted, 0))) };
+    let selector =
+        |deployment: &Deployment| deployment.spec.as_ref().map(|spec| spec.selector.clone());
+    // A selector cannot be changed, and a deletion cannot be undone.
+    if selector(live) != selector(&wanted) || is_terminating(live) {
+        return delete(Some(live));
+    }
+    let generation = live.metadata.generation.unwrap_or_default();
+    let stamp = |generation: i64| format!("{generation}/{fingerprint}");
+    let is_in_line = live.annotations().get(STAMP) == Some(&stamp(generation))
+        && replicas(live) == replicas(&wanted)
+        && labels::are_kept(&wanted.metadata, &live.metadata);
+    if is_in_line {
+        return None;
+    }
+    // On a Deployment, changing an annotation raises the generation too.
+    let mut repaired =
+        Deployment { metadata: relabelled(&live.metadata, &wanted.metadata), ..wanted };
+    repaired.annotations_mut().insert(STAMP.into(), stamp(generation + 1));
+    Some(Write::Replace(repaired))
+}
+
+fn service(wanted: Service, live: Option<&Service>) -> Option<Write<Service>> {
+    let Some(live) = live else { return Some(Write::Create(wanted)) };
+    // What decides who is exposed, and to whom. The rest is the server's to fill in.
+    let exposure = |service: &Service| {
+        let ServiceSpec {
+            type_, selector, ports, external_ips, publish_not_ready_addresses, ..
+        } = service.spec.clone().unwrap_or_default();
+        (type_, selector, ports, external_ips, publish_not_ready_addresses)
+    };
+    let is_in_line =
+        exposure(live) == exposure(&wanted) && labels::are_kept(&wanted.metadata, &live.metadata);
+    (!is_in_line).then(|| {
+        Write::Replace(Service { metadata: relabelled(&live.metadata, &wanted.metadata), ..wanted })
+    })
+}
+
+pub(crate) fn policy(
+    wanted: NetworkPolicy,
+    live: Option<&NetworkPolicy>,
+) -> Option<Write<NetworkPolicy>> {
+    let Some(live) = live else { return Some(Write::Create(wanted)) };
+    let is_in_line = live.spec == wanted.spec && labels::are_kept(&wanted.metadata, &live.metadata);
+    let metadata = relabelled(&live.metadata, &wanted.metadata);
+    (!is_in_line).then_some(Write::Replace(NetworkPolicy { metadata, spec: wanted.spec }))
+}
+
+fn delete<K: Resource + Clone>(live: Option<&K>) -> Option<Write<K>> {
+    live.filter(|live| !is_terminating(*live)).cloned().map(Write::Delete)
+}
+
+/// Keeps the fence, and whatever others have attached.
+pub(crate) fn relabelled(live: &ObjectMeta, wanted: &ObjectMeta) -> ObjectMeta {
+    let mut metadata = live.clone();
+    metadata.labels.get_or_insert_default().extend(wanted.labels.clone().unwrap_or_default());
+    metadata
+}
+
+pub(crate) fn is_terminating(object: &impl Resource) -> bool {
+    object.meta().deletion_timestamp.is_some()
+}
+
+fn replicas(deployment: &Deployment) -> i32 {
+    deployment.spec.as_ref().and_then(|spec| spec.replicas).unwrap_or(1)
+}
+
+fn with_replicas(mut deployment: Deployment, replicas: i32) -> Deployment {
+    deployment.spec.get_or_insert_default().replicas = Some(replicas);
+    deployment
+}
+
+#[cfg(test)]
+mod tests;

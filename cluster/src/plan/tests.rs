@@ -1,0 +1,121 @@
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::{from_value, json};
+
+use super::*;
+use crate::render::tests::{install, site, spec};
+
+fn plan(live: &Live) -> Plan {
+    let spec = spec(json!([{"port": 80}]), json!([]));
+    let template = render::pod_template(install(), &site(), &spec, false);
+    to_run(install(), &site(), &spec, &template, 2, live).unwrap()
+}
+
+/// Does to `live` what the API server would.
+fn commit<K: Resource>(write: Option<Write<K>>, live: &mut Option<K>) {
+    match write {
+        Some(Write::Create(mut object) | Write::Replace(mut object)) => {
+            let metadata = object.meta_mut();
+            metadata.generation = Some(metadata.generation.unwrap_or(0) + 1);
+            metadata.resource_version =
+                metadata.generation.map(|generation| generation.to_string());
+            metadata.uid = Some("uid".into());
+            *live = Some(object);
+        }
+        Some(Write::Delete(_)) => *live = None,
+        None => {}
+    }
+}
+
+fn advance(live: &mut Live, planner: fn(&Live) -> Plan) {
+    let plan = planner(live);
+    commit(plan.policy, &mut live.policy);
+    commit(plan.service, &mut live.service);
+    commit(plan.deployment, &mut live.deployment);
+}
+
+fn settled() -> Live {
+    let mut live = Live::default();
+    advance(&mut live, plan);
+    advance(&mut live, plan);
+    live
+}
+
+fn pod(is_owned: bool, is_terminating: bool) -> Pod {
+    let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "a", "uid": "b"});
+    let metadata = json!({
+        "ownerReferences": is_owned.then_some([owner]),
+        "deletionTimestamp": is_terminating.then_some("2026-01-01T00:00:00Z"),
+    });
+    from_value(json!({"metadata": metadata})).unwrap()
+}
+
+#[test]
+fn pods_are_asked_for_only_by_a_fenced_write() {
+    let mut live = Live::default();
+    let Some(Write::Create(created)) = plan(&live).deployment else { panic!("no create") };
+    assert_eq!(replicas(&created), 0);
+
+    advance(&mut live, plan);
+    let Some(Write::Replace(scaled)) = plan(&live).deployment else { panic!("no replace") };
+    assert_eq!(
+        (replicas(&scaled), scaled.uid(), scaled.resource_version()),
+        (2, Some("uid".into()), Some("1".into()))
+    );
+}
+
+#[test]
+fn what_is_in_line_is_left_alone_whatever_others_attach() {
+    let mut live = settled();
+    live.deployment.as_mut().unwrap().labels_mut().insert("team".into(), "a".into());
+    live.service.as_mut().unwrap().spec.as_mut().unwrap().cluster_ip = Some("192.0.2.1".into());
+    live.pods = vec![pod(true, false), pod(false, true)];
+    assert_eq!(plan(&live), Plan::default());
+}
+
+#[test]
+fn every_kind_of_drift_is_repaired() {
+    let edits: [fn(&mut Live); 7] = [
+        |live| live.deployment.as_mut().unwrap().metadata.generation = Some(9),
+        |live| live.deployment.as_mut().unwrap().labels_mut().clear(),
+        |live| {
+            live.deployment.as_mut().unwrap().spec.as_mut().unwrap().selector.match_labels = None
+        },
+        |live| live.deployment = None,
+        |live| {
+            live.service.as_mut().unwrap().spec.as_mut().unwrap().type_ = Some("NodePort".into())
+        },
+        |live| {
+            live.service.as_mut().unwrap().spec.as_mut().unwrap().external_ips =
+                Some(vec!["192.0.2.1".into()])
+        },
+        |live| live.policy.as_mut().unwrap().spec.as_mut().unwrap().ingress = None,
+    ];
+    for (index, edit) in edits.into_iter().enumerate() {
+        let mut live = settled();
+        edit(&mut live);
+        assert!(!plan(&live).is_empty(), "edit {index} went unnoticed");
+        (0..3).for_each(|_| advance(&mut live, plan));
+        assert!(plan(&live).is_empty(), "edit {index} never settles");
+    }
+}
+
+#[test]
+fn removal_scales_down_waits_for_pods_and_then_deletes() {
+    let mut live = Live { pods: vec![pod(true, false)], ..settled() };
+    advance(&mut live, to_remove);
+    assert_eq!(live.deployment.as_ref().map(replicas), Some(0));
+
+    live.pods = vec![pod(true, true)];
+    assert_eq!(to_remove(&live), Plan::default());
+
+    live.pods.clear();
+    advance(&mut live, to_remove);
+    assert!(live.is_gone());
+}
+
+#[test]
+fn pods_without_an_owner_are_removed_directly() {
+    assert!(plan(&Live { pods: vec![pod(false, false)], ..settled() }).strays);
+    assert!(to_remove(&Live { pods: vec![pod(true, false)], ..Live::default() }).strays);
+    assert!(!to_remove(&Live { pods: vec![pod(true, true)], ..Live::default() }).strays);
+}

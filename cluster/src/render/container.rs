@@ -1,0 +1,119 @@
+use std::collections::BTreeMap;
+
+use berth_model::{
+    artifact::{self, SeccompType, WORKLOAD_ID_VARIABLE},
+    proton::{ProtonSpec, Site, SizedContainer},
+    sizing::Resources,
+    text::is_dns_label,
+};
+use k8s_openapi::{
+    api::core::v1::{
+        Capabilities, Container, ContainerPort, EnvVar, ResourceRequirements, SeccompProfile,
+        SecurityContext, VolumeMount,
+    },
+    apimachinery::pkg::api::resource::Quantity,
+};
+
+use super::{pod::RunAs, probes, unless_empty};
+
+pub(super) const HOME_VOLUME: &str = "home";
+const HOME: &str = "/home/berth";
+const NUMBERED_PREFIX: &str = "container-";
+
+pub(super) fn render_all(site: &Site, spec: &ProtonSpec, run_as: RunAs) -> Vec<Container> {
+    let render =
+        |(index, SizedContainer { container, resources }): (usize, &SizedContainer)| Container {
+            name: name(index, container),
+            image: Some(container.image_uri.clone()),
+            command: unless_empty(
+                container.entrypoint.iter().flatten().map(|word| literal(word)).collect(),
+            ),
+            env: Some(environment(site, container, run_as)),
+            ports: container.port.map(|port| {
+                vec![ContainerPort { container_port: port.into(), ..Default::default() }]
+            }),
+            resources: Some(requirements(*resources, spec.shape.gpu_resource.as_deref())),
+            startup_probe: probes::startup(container, spec.startup_timeout_seconds),
+            readiness_probe: probes::readiness(container),
+            liveness_probe: container.liveness_probe.as_ref().map(probes::http),
+            security_context: Some(security_context(
+                &container.security_context.clone().unwrap_or_default(),
+                run_as,
+            )),
+            volume_mounts: (run_as == RunAs::Unprivileged).then(|| {
+                vec![VolumeMount {
+                    name: HOME_VOLUME.into(),
+                    mount_path: HOME.into(),
+                    ..Default::default()
+                }]
+            }),
+            ..Default::default()
+        };
+    spec.containers.iter().enumerate().map(render).collect()
+}
+
+/// The user's own name where Kubernetes allows it and it cannot collide with a numbered one.
+fn name(index: usize, container: &artifact::Container) -> String {
+    match container.name.as_ref().map(|name| name.as_str()) {
+        Some(name) if is_dns_label(name) && !name.starts_with(NUMBERED_PREFIX) => name.into(),
+        _ => format!("{NUMBERED_PREFIX}{index}"),
+    }
+}
+
+/// The kubelet expands `$(NAME)` and reduces `$$` to `$`, in commands and in variables.
+fn literal(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+fn environment(site: &Site, container: &artifact::Container, run_as: RunAs) -> Vec<EnvVar> {
+    let given = container
+        .environment_vars
+        .iter()
+        .filter_map(|each| each.name.as_deref().zip(each.value.as_deref()));
+    let needs_home =
+        run_as == RunAs::Unprivileged && !given.clone().any(|(name, _)| name == "HOME");
+    [(WORKLOAD_ID_VARIABLE, site.workload.as_str())]
+        .into_iter()
+        .chain(needs_home.then_some(("HOME", HOME)))
+        .chain(given)
+        .map(|(name, value)| EnvVar {
+            name: name.into(),
+            value: Some(literal(value)),
+            value_from: None,
+        })
+        .collect()
+}
+
+fn requirements(resources: Resources, gpu_resource: Option<&str>) -> ResourceRequirements {
+    let gpus =
+        gpu_resource.filter(|_| resources.gpus > 0).map(|name| (name, resources.gpus.to_string()));
+    let amounts: BTreeMap<_, _> =
+        [("cpu", resources.cpu.to_string()), ("memory", resources.memory.to_string())]
+            .into_iter()
+            .chain(gpus)
+            .map(|(name, amount)| (name.to_owned(), Quantity(amount)))
+            .collect();
+    ResourceRequirements { requests: Some(amounts.clone()), limits: Some(amounts), claims: None }
+}
+
+fn security_context(asked: &artifact::SecurityContext, run_as: RunAs) -> SecurityContext {
+    let escalates = asked.allow_privilege_escalation.unwrap_or(false);
+    let artifact::Capabilities { add, drop } = asked.capabilities.clone().unwrap_or_default();
+    // Images that may be root expect the runtime's usual capabilities.
+    let can_be_root = run_as == RunAs::ImageUser || escalates;
+    let localhost =
+        asked.seccomp_profile.as_ref().filter(|profile| profile.kind == SeccompType::Localhost);
+    SecurityContext {
+        allow_privilege_escalation: Some(escalates),
+        read_only_root_filesystem: asked.read_only_root_filesystem,
+        capabilities: Some(Capabilities {
+            add,
+            drop: if can_be_root { drop } else { Some(vec!["ALL".into()]) },
+        }),
+        seccomp_profile: localhost.map(|profile| SeccompProfile {
+            type_: "Localhost".into(),
+            localhost_profile: profile.localhost_profile.clone(),
+        }),
+        ..Default::default()
+    }
+}

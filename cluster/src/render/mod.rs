@@ -1,0 +1,82 @@
+//! Turns Berth's descriptions into Kubernetes objects. Nothing here performs I/O.
+
+mod container;
+mod network;
+mod pod;
+mod probes;
+
+use berth_model::{
+    id::{InstallId, OrganizationId},
+    proton::{ProtonSpec, Site},
+};
+use k8s_openapi::{
+    api::{
+        apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy},
+        core::v1::{Namespace, PodTemplateSpec},
+    },
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
+};
+use kube::api::ObjectMeta;
+
+pub(crate) use self::network::{namespace_policy, service, workload_policy};
+pub use self::{network::Peer, pod::pod_template};
+use crate::labels::{self, Labels};
+
+pub(crate) fn namespace(install: InstallId, organization: OrganizationId, name: &str) -> Namespace {
+    let mut labels = labels::of_organization(install, organization);
+    labels.insert("pod-security.kubernetes.io/enforce".into(), "baseline".into());
+    Namespace {
+        metadata: ObjectMeta {
+            name: Some(name.into()),
+            labels: Some(labels),
+            ..Default::default()
+        },
+        ..Default::default()
+    }
+}
+
+pub(crate) fn deployment(
+    install: InstallId,
+    site: &Site,
+    spec: &ProtonSpec,
+    template: PodTemplateSpec,
+    replicas: u32,
+) -> Deployment {
+    let deployment = DeploymentSpec {
+        replicas: Some(int(replicas)),
+        selector: selecting(labels::of_site(install, site)),
+        template,
+        // A rolling update would surge past the reservation.
+        strategy: Some(DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }),
+        progress_deadline_seconds: Some(int(spec.startup_timeout_seconds)),
+        revision_history_limit: Some(0),
+        ..Default::default()
+    };
+    Deployment { metadata: site_metadata(install, site), spec: Some(deployment), status: None }
+}
+
+fn site_metadata(install: InstallId, site: &Site) -> ObjectMeta {
+    ObjectMeta {
+        name: Some(site.deployment.clone()),
+        namespace: Some(site.namespace.clone()),
+        labels: Some(labels::of_site(install, site)),
+        ..Default::default()
+    }
+}
+
+/// The API server drops an empty map, so it is left out here too, and objects compare equal.
+fn selecting(labels: Labels) -> LabelSelector {
+    LabelSelector { match_labels: (!labels.is_empty()).then_some(labels), match_expressions: None }
+}
+
+/// Validation keeps every such number far below the bound.
+fn int(number: u32) -> i32 {
+    number.try_into().unwrap_or(i32::MAX)
+}
+
+fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,0 +1,123 @@
+//! A proton's Service, and who may reach its pods.
+
+use std::collections::BTreeMap;
+
+use berth_model::{
+    fault::{Faults, Path},
+    id::{InstallId, OrganizationId},
+    proton::Site,
+    text::{is_dns_label, is_label_value, is_qualified_name},
+};
+use k8s_openapi::{
+    api::{
+        core::v1::{Service, ServicePort, ServiceSpec},
+        networking::v1::{
+            IPBlock, NetworkPolicy, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicySpec,
+        },
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+use kube::api::ObjectMeta;
+use serde::Deserialize;
+
+use super::{selecting, site_metadata};
+use crate::labels::{self, Labels};
+
+const NAMESPACE_POLICY: &str = "berth";
+
+/// How a NetworkPolicy recognizes Berth's own traffic.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Peer {
+    pub namespace: String,
+    pub pod_labels: BTreeMap<String, String>,
+    /// For a Berth that dials pods directly from outside the cluster.
+    pub cidrs: Vec<ipnet::IpNet>,
+}
+
+impl Default for Peer {
+    fn default() -> Self {
+        let pod_labels = labels::from_pairs([("app.kubernetes.io/name", "berth")]);
+        Self { namespace: "berth".into(), pod_labels, cidrs: Vec::new() }
+    }
+}
+
+impl Peer {
+    pub fn check(&self, faults: &mut Faults) {
+        if !is_dns_label(&self.namespace) {
+            faults.invalid(Path::of("namespace"), "is not a valid name for a namespace");
+        }
+        for (key, value) in &self.pod_labels {
+            if !is_qualified_name(key) || !is_label_value(value) {
+                faults.invalid(Path::of("podLabels").field(key), "is not a valid Kubernetes label");
+            }
+        }
+    }
+}
+
+pub fn service(install: InstallId, site: &Site, port: u16) -> Service {
+    let port = ServicePort {
+        name: Some("http".into()),
+        protocol: Some("TCP".into()),
+        port: port.into(),
+        target_port: Some(IntOrString::Int(port.into())),
+        ..Default::default()
+    };
+    let spec = ServiceSpec {
+        type_: Some("ClusterIP".into()),
+        selector: Some(labels::of_site(install, site)),
+        ports: Some(vec![port]),
+        ..Default::default()
+    };
+    Service { metadata: site_metadata(install, site), spec: Some(spec), status: None }
+}
+
+/// Closes all of Berth's pods in the namespace to everyone but Berth.
+pub fn namespace_policy(
+    install: InstallId,
+    organization: OrganizationId,
+    namespace: &str,
+    berth: &Peer,
+) -> NetworkPolicy {
+    let pods = NetworkPolicyPeer {
+        namespace_selector: Some(selecting(labels::from_pairs([(
+            "kubernetes.io/metadata.name",
+            &berth.namespace,
+        )]))),
+        pod_selector: Some(selecting(berth.pod_labels.clone())),
+        ip_block: None,
+    };
+    let blocks = berth.cidrs.iter().map(|cidr| NetworkPolicyPeer {
+        ip_block: Some(IPBlock { cidr: cidr.trunc().to_string(), except: None }),
+        ..Default::default()
+    });
+    let metadata = ObjectMeta {
+        name: Some(NAMESPACE_POLICY.into()),
+        namespace: Some(namespace.into()),
+        labels: Some(labels::of_organization(install, organization)),
+        ..Default::default()
+    };
+    admit(
+        metadata,
+        labels::from_pairs([(labels::MANAGED_BY, "berth")]),
+        [pods].into_iter().chain(blocks).collect(),
+    )
+}
+
+/// Opens a workload's pods to each other. One policy cannot say "the same workload" for all of them.
+pub fn workload_policy(install: InstallId, site: &Site) -> NetworkPolicy {
+    let workload = labels::from_pairs([(labels::WORKLOAD, site.workload.as_str())]);
+    let siblings =
+        NetworkPolicyPeer { pod_selector: Some(selecting(workload.clone())), ..Default::default() };
+    admit(site_metadata(install, site), workload, vec![siblings])
+}
+
+fn admit(metadata: ObjectMeta, to: Labels, from: Vec<NetworkPolicyPeer>) -> NetworkPolicy {
+    let spec = NetworkPolicySpec {
+        pod_selector: Some(selecting(to)),
+        policy_types: Some(vec!["Ingress".into()]),
+        ingress: Some(vec![NetworkPolicyIngressRule { from: Some(from), ports: None }]),
+        egress: None,
+    };
+    NetworkPolicy { metadata, spec: Some(spec) }
+}

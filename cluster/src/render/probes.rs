@@ -1,0 +1,62 @@
+use berth_model::artifact::{self, Container, ProbeScheme};
+use k8s_openapi::{
+    api::core::v1::{HTTPGetAction, HTTPHeader, Probe, TCPSocketAction},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+
+use super::{int, unless_empty};
+
+/// The probe's `host` is never passed on: the kubelet would dial it from the node's own network.
+pub(super) fn http(probe: &artifact::Probe) -> Probe {
+    let headers = probe
+        .http_headers
+        .iter()
+        .map(|(name, value)| HTTPHeader { name: name.clone(), value: value.clone() });
+    let scheme = match probe.scheme {
+        ProbeScheme::Http => "HTTP",
+        ProbeScheme::Https => "HTTPS",
+    };
+    Probe {
+        http_get: Some(HTTPGetAction {
+            path: Some(probe.path.clone()),
+            port: IntOrString::Int(probe.port.into()),
+            scheme: Some(scheme.into()),
+            http_headers: unless_empty(headers.collect()),
+            ..Default::default()
+        }),
+        initial_delay_seconds: Some(int(probe.initial_delay_seconds)),
+        period_seconds: Some(int(probe.period_seconds)),
+        timeout_seconds: Some(int(probe.timeout_seconds)),
+        failure_threshold: Some(int(probe.failure_threshold)),
+        success_threshold: Some(int(probe.success_threshold)),
+        ..Default::default()
+    }
+}
+
+/// Without a startup probe of the user's, liveness would kill a model that is still loading. So the
+/// liveness probe is also the startup probe, with the whole startup timeout to get its first answer.
+pub(super) fn startup(container: &Container, timeout_seconds: u32) -> Option<Probe> {
+    let awaiting_first_answer = |liveness: &artifact::Probe| Probe {
+        initial_delay_seconds: None,
+        period_seconds: Some(1),
+        failure_threshold: Some(
+            int(timeout_seconds.saturating_add(liveness.initial_delay_seconds)),
+        ),
+        ..http(liveness)
+    };
+    container
+        .startup_probe
+        .as_ref()
+        .map(http)
+        .or_else(|| container.liveness_probe.as_ref().map(awaiting_first_answer))
+}
+
+/// Without a readiness probe, a replica would get traffic before it listens.
+pub(super) fn readiness(container: &Container) -> Option<Probe> {
+    let listening = |port: u16| Probe {
+        tcp_socket: Some(TCPSocketAction { host: None, port: IntOrString::Int(port.into()) }),
+        period_seconds: Some(1),
+        ..Default::default()
+    };
+    container.readiness_probe.as_ref().map(http).or_else(|| container.port.map(listening))
+}

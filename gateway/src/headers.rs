@@ -1,0 +1,72 @@
+//! Which headers cross the gateway. actix and hyper use different versions of `http`, hence the bytes.
+
+use actix_web::{HttpRequest, HttpResponseBuilder};
+use http::{HeaderMap, HeaderName, HeaderValue};
+
+/// They describe one connection, not the message (RFC 9110, section 7.6.1).
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+/// The platform key is the gateway's alone; the rest it answers or states itself.
+const CONSUMED: [&str; 3] = ["authorization", "expect", "forwarded"];
+
+/// Tells whether a header is meant for the next hop only, given the values of `Connection`.
+fn hop_by_hop<'a>(connection: impl Iterator<Item = &'a [u8]>) -> impl Fn(&str) -> bool {
+    let listed: Vec<_> = connection
+        .flat_map(|value| value.split(|byte| *byte == b','))
+        .map(<[u8]>::trim_ascii)
+        .collect();
+    // Were its length dropped, the two sides could disagree on where the body ends.
+    move |name| {
+        HOP_BY_HOP.contains(&name)
+            || (name != "content-length"
+                && listed.iter().any(|listed| listed.eq_ignore_ascii_case(name.as_bytes())))
+    }
+}
+
+pub fn for_replica(request: &HttpRequest, prefix: &str) -> HeaderMap {
+    let is_hop_by_hop =
+        hop_by_hop(request.headers().get_all("connection").map(|value| value.as_bytes()));
+    let mut headers = HeaderMap::with_capacity(request.headers().len() + 4);
+    for (name, value) in request.headers() {
+        if !is_hop_by_hop(name.as_str())
+            && !CONSUMED.contains(&name.as_str())
+            && let Ok(name) = HeaderName::from_bytes(name.as_str().as_bytes())
+            && let Ok(value) = HeaderValue::from_bytes(value.as_bytes())
+        {
+            headers.append(name, value);
+        }
+    }
+
+    let connection = request.connection_info();
+    let earlier =
+        request.headers().get_all("x-forwarded-for").filter_map(|value| value.to_str().ok());
+    let clients = earlier.chain(connection.peer_addr()).collect::<Vec<_>>().join(", ");
+    let stated = [
+        ("x-forwarded-for", clients.as_str()),
+        ("x-forwarded-host", connection.host()),
+        ("x-forwarded-proto", connection.scheme()),
+        ("x-forwarded-prefix", prefix),
+    ];
+    for (name, value) in stated {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            headers.insert(name, value);
+        }
+    }
+    headers
+}
+
+pub fn to_client(headers: &HeaderMap, response: &mut HttpResponseBuilder) {
+    let is_hop_by_hop = hop_by_hop(headers.get_all("connection").iter().map(HeaderValue::as_bytes));
+    for (name, value) in headers.iter().filter(|(name, _)| !is_hop_by_hop(name.as_str())) {
+        response.append_header((name.as_str(), value.as_bytes()));
+    }
+}

@@ -1,0 +1,63 @@
+//! The answers that the gateway gives in a workload's stead.
+
+use std::time::Duration;
+
+use actix_web::{
+    HttpResponse, ResponseError,
+    http::{StatusCode, header},
+};
+use berth_cluster::DialError;
+use berth_model::{problem::Problem, status::WorkloadStatus};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
+    Unauthenticated,
+    #[error("There is no such workload.")]
+    NotFound,
+    #[error("The path must not have . or .. segments.")]
+    Path,
+    #[error("The workload has no ready replica. It is {status}: {summary}")]
+    NotReady { status: WorkloadStatus, summary: String },
+    #[error("The database cannot be reached, so the key cannot be checked.")]
+    DatabaseUnavailable,
+    #[error("The workload's replica failed: {0}")]
+    Replica(#[from] DialError),
+    #[error("The workload did not begin its answer within {} s.", .0.as_secs())]
+    Timeout(Duration),
+}
+
+impl From<berth_store::Error> for Refusal {
+    fn from(error: berth_store::Error) -> Self {
+        if let berth_store::Error::NotFound(_) = error {
+            return Self::NotFound;
+        }
+        tracing::warn!(%error, "the gateway cannot look up a route");
+        Self::DatabaseUnavailable
+    }
+}
+
+impl ResponseError for Refusal {
+    fn status_code(&self) -> StatusCode {
+        match self {
+            Self::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Self::NotFound => StatusCode::NOT_FOUND,
+            Self::Path => StatusCode::BAD_REQUEST,
+            Self::NotReady { .. } | Self::DatabaseUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Replica(_) => StatusCode::BAD_GATEWAY,
+            Self::Timeout(_) => StatusCode::GATEWAY_TIMEOUT,
+        }
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let mut response = HttpResponse::build(self.status_code());
+        match self.status_code() {
+            StatusCode::UNAUTHORIZED => {
+                response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))
+            }
+            StatusCode::SERVICE_UNAVAILABLE => response.insert_header((header::RETRY_AFTER, "1")),
+            _ => &mut response,
+        }
+        .json(Problem::text(self.to_string()))
+    }
+}

@@ -1,0 +1,106 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Allowances, EnvironmentVariable, Probe, SecurityContext, environment};
+use crate::{
+    decode::Ignored,
+    fault::{Faults, Path},
+    text::{Description, Name, Quoted},
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Container {
+    /// How the runtime refers to this container.
+    pub name: Option<Name>,
+    pub description: Description,
+    /// The one container of the group that receives traffic.
+    pub primary: bool,
+    /// Where the primary container listens. Required on it, and forbidden on the others.
+    #[schema(minimum = 1, maximum = 65535)]
+    pub port: Option<u16>,
+    /// Required.
+    #[schema(examples("nginxinc/nginx-unprivileged:stable-alpine"))]
+    pub image_uri: String,
+    /// Replaces the image's entrypoint and command. No shell reads it, and nothing in it is expanded.
+    pub entrypoint: Option<Vec<String>>,
+    pub environment_vars: Vec<EnvironmentVariable>,
+    /// Holds off the other two probes until it passes.
+    pub startup_probe: Option<Probe>,
+    /// Decides whether a replica gets traffic. Without it, the primary's port must accept connections.
+    pub readiness_probe: Option<Probe>,
+    /// Restarts the container when it fails, once the container has answered for the first time.
+    pub liveness_probe: Option<Probe>,
+    pub security_context: Option<SecurityContext>,
+    #[serde(skip_serializing)]
+    image_build_config: Option<Ignored>,
+    #[serde(skip_serializing)]
+    routes: Vec<Ignored>,
+    /// Set by servers, and sent back by clients that write what they read.
+    #[serde(skip_serializing)]
+    build: Ignored,
+}
+
+impl Container {
+    pub(super) fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+        match (self.primary, self.port) {
+            (true, None) => {
+                faults.missing(at.field("port"), "is required on the primary container")
+            }
+            (true, Some(port)) => faults.within(at.field("port"), port, 1..=u16::MAX),
+            (false, Some(_)) => {
+                faults.invalid(at.field("port"), "is only for the primary container")
+            }
+            (false, None) => {}
+        }
+        if self.image_build_config.is_some() {
+            let message = "is not supported: Berth builds no images. Give an imageUri instead";
+            faults.invalid(at.field("imageBuildConfig"), message);
+        } else {
+            check_image(at.field("imageUri"), &self.image_uri, faults);
+        }
+        if !self.routes.is_empty() {
+            faults.invalid(at.field("routes"), "is not supported: every path needs an API key");
+        }
+        if self.entrypoint.iter().flatten().next().is_some_and(String::is_empty) {
+            faults.invalid(at.field("entrypoint").index(0), "must name a program");
+        }
+        environment::check(
+            &at.field("environmentVars"),
+            &self.environment_vars,
+            allowances.limits,
+            faults,
+        );
+        self.check_probes(at, faults);
+        if let Some(context) = &self.security_context {
+            context.check(&at.field("securityContext"), allowances, faults);
+        }
+    }
+
+    fn check_probes(&self, at: &Path, faults: &mut Faults) {
+        // Kubernetes lets only a readiness probe ask for several successes.
+        let probes = [
+            ("startupProbe", &self.startup_probe, 1),
+            ("readinessProbe", &self.readiness_probe, Probe::MAX_THRESHOLD),
+            ("livenessProbe", &self.liveness_probe, 1),
+        ];
+        for (field, probe, max_successes) in probes {
+            if let Some(probe) = probe {
+                probe.check(&at.field(field), max_successes, faults);
+            }
+        }
+    }
+}
+
+/// Catches what can be no image's name. Whether the image exists is for the node to find out.
+fn check_image(at: Path, image: &str, faults: &mut Faults) {
+    let is_plausible = image.len() <= 1_024
+        && !image.contains("://")
+        && image.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@[]".contains(c));
+    if image.is_empty() {
+        faults.missing(at, "is required");
+    } else if !is_plausible {
+        let shown = Quoted(image);
+        faults.invalid(at, format!("is {shown}; it must look like registry.example/team/app:1.0"));
+    }
+}

@@ -1,0 +1,187 @@
+//! Artifacts say what to run.
+
+mod container;
+mod environment;
+mod probe;
+mod security;
+
+use std::collections::HashSet;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use self::{container::*, environment::*, probe::*, security::*};
+use crate::{
+    decode::Ignored,
+    fault::{Faults, Path},
+    id::{ArtifactId, RepositoryId},
+    identity::{Permission, Tag, UserSummary},
+    limits::InstallLimits,
+    text::{Description, Name},
+};
+
+/// Leaves room for escaping under the 1.5 MiB that etcd allows a Kubernetes object.
+const MAX_SPEC_BYTES: usize = 512 << 10;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
+)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "artifact_type", rename_all = "lowercase")]
+pub enum ArtifactType {
+    #[default]
+    Service,
+    Nim,
+    Agent,
+    Mcp,
+}
+
+/// A draft backs one active workload at a time. A locked artifact has a version and backs any number.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
+)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "artifact_status", rename_all = "lowercase")]
+pub enum ArtifactStatus {
+    #[default]
+    Draft,
+    Locked,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Artifact {
+    pub id: ArtifactId,
+    pub name: Name,
+    pub description: Description,
+    #[serde(rename = "type")]
+    pub kind: ArtifactType,
+    pub status: ArtifactStatus,
+    /// Counts from 1 within the repository. Null for a draft.
+    pub version: Option<i32>,
+    pub artifact_repository_id: RepositoryId,
+    pub spec: ArtifactSpec,
+    pub creator: Option<UserSummary>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+    pub tags: Vec<Tag>,
+    pub permissions: Vec<Permission>,
+}
+
+/// An artifact, as named on a workload.
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactSummary {
+    pub id: ArtifactId,
+    pub name: Name,
+    #[serde(rename = "type")]
+    pub kind: ArtifactType,
+    pub status: ArtifactStatus,
+    pub version: Option<i32>,
+    pub artifact_repository_id: RepositoryId,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactInput {
+    pub name: Name,
+    #[serde(default)]
+    pub description: Description,
+    #[serde(default, rename = "type")]
+    pub kind: ArtifactType,
+    #[serde(default)]
+    pub status: ArtifactStatus,
+    /// Omit it to start a new repository.
+    pub artifact_repository_id: Option<RepositoryId>,
+    pub spec: ArtifactSpec,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactSpec {
+    /// A copy of the artifact's type. Ignored on input.
+    #[serde(default, rename = "type")]
+    pub kind: ArtifactType,
+    /// Exactly one.
+    pub container_groups: Vec<ContainerGroup>,
+    /// For `nim` artifacts. Stored for clients; it changes nothing that runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template_id: Option<Name>,
+    /// For `agent` artifacts. Stored for clients; it changes nothing that runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub a2a_enabled: Option<bool>,
+    #[serde(skip_serializing)]
+    storage: Option<Ignored>,
+}
+
+/// The containers of one pod.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ContainerGroup {
+    #[serde(default = "default_group_name")]
+    #[schema(value_type = Name)]
+    pub name: String,
+    pub containers: Vec<Container>,
+}
+
+pub(crate) fn default_group_name() -> String {
+    "default".into()
+}
+
+/// What the install and the caller's organization allow in a spec.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowances {
+    pub limits: InstallLimits,
+    pub privilege_escalation: bool,
+}
+
+impl ArtifactInput {
+    pub fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+        let (at, spec) = (at.field("spec"), &self.spec);
+        if spec.storage.is_some() {
+            faults.invalid(at.field("storage"), "is not supported: Berth provisions no volumes");
+        }
+        match spec.container_groups.as_slice() {
+            [group] => group.check(&at.field("containerGroups").index(0), allowances, faults),
+            groups => faults.invalid(
+                at.field("containerGroups"),
+                format!("has {} groups; it must have exactly one", groups.len()),
+            ),
+        }
+        let size = serde_json::to_vec(spec).map_or(0, |json| json.len());
+        if size > MAX_SPEC_BYTES {
+            faults.invalid(at, format!("takes {size} bytes; the limit is {MAX_SPEC_BYTES}"));
+        }
+    }
+}
+
+impl ContainerGroup {
+    fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+        if let Err(cause) = Name::try_from(self.name.clone()) {
+            faults.invalid(at.field("name"), cause);
+        }
+        let at = at.field("containers");
+        let (count, limit) = (self.containers.len(), allowances.limits.max_containers_per_group);
+        if count > limit as usize {
+            return faults
+                .invalid(at, format!("has {count} containers; maxContainersPerGroup is {limit}"));
+        }
+        let primaries = self.containers.iter().filter(|container| container.primary).count();
+        if primaries != 1 {
+            let message =
+                format!("has {primaries} containers with primary: true; it must have exactly one");
+            faults.invalid(at.clone(), message);
+        }
+        let mut names = HashSet::new();
+        for (index, container) in self.containers.iter().enumerate() {
+            let at = at.index(index);
+            if container.name.as_ref().is_some_and(|name| !names.insert(name.as_str())) {
+                faults.invalid(at.field("name"), "is also the name of an earlier container");
+            }
+            container.check(&at, allowances, faults);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

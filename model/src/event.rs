@@ -1,0 +1,74 @@
+//! What has happened to a workload.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    id::{EventId, ProtonId, UserId, WorkloadId},
+    status::WorkloadStatus,
+};
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Event {
+    pub id: EventId,
+    pub workload_id: WorkloadId,
+    pub timestamp: DateTime<Utc>,
+    pub event_type: EventType,
+    /// Who did it. Null where Berth acted by itself.
+    pub actor_id: Option<UserId>,
+    pub details: EventDetails,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
+#[sqlx(type_name = "event_type", rename_all = "snake_case")]
+pub enum EventType {
+    #[serde(rename = "Workload Created")]
+    Created,
+    #[serde(rename = "Workload Updated")]
+    Updated,
+    #[serde(rename = "Workload Start Requested")]
+    StartRequested,
+    #[serde(rename = "Workload Stop Requested")]
+    StopRequested,
+    #[serde(rename = "Workload Deleted")]
+    Deleted,
+    #[serde(rename = "Proton Waiting")]
+    Waiting,
+    #[serde(rename = "Proton Admitted")]
+    Admitted,
+    #[serde(rename = "Proton Running")]
+    Running,
+    #[serde(rename = "Proton Not Ready")]
+    NotReady,
+    #[serde(rename = "Proton Errored")]
+    Errored,
+    #[serde(rename = "Proton Stopped")]
+    Stopped,
+    #[serde(rename = "Proton Release Forced")]
+    ReleaseForced,
+}
+
+impl EventType {
+    /// The event, if any, that a change of status is worth.
+    pub fn of_transition(from: WorkloadStatus, to: WorkloadStatus) -> Option<Self> {
+        match (from, to) {
+            _ if from == to => None,
+            (_, WorkloadStatus::Running) => Some(Self::Running),
+            (_, WorkloadStatus::Errored) => Some(Self::Errored),
+            (_, WorkloadStatus::Stopped) => Some(Self::Stopped),
+            (WorkloadStatus::Running, _) => Some(Self::NotReady),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EventDetails {
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub proton_id: ProtonId,
+}

@@ -1,0 +1,146 @@
+//! A proton is one generation of a workload: an artifact and a runtime, frozen together.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    admission::PodShape,
+    artifact::{ArtifactSpec, Container},
+    bundle::Catalog,
+    fault::{Fault, Faults, Path},
+    id::{ArtifactId, ProtonId, WorkloadId},
+    identity::UserSummary,
+    placement::NodeGroups,
+    runtime::Runtime,
+    sizing::{self, Resources},
+    status::{StatusSummary, WorkloadStatus},
+    text::Name,
+};
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Proton {
+    pub id: ProtonId,
+    /// The workload's name.
+    pub name: Name,
+    pub workload_id: WorkloadId,
+    pub artifact_id: ArtifactId,
+    pub status: WorkloadStatus,
+    pub status_details: StatusSummary,
+    /// Null once retired.
+    pub role: Option<ProtonRole>,
+    pub runtime: Runtime,
+    /// The workload's endpoint, while this proton is the active one.
+    pub endpoint: Option<String>,
+    pub running_since: Option<DateTime<Utc>>,
+    pub creator: Option<UserSummary>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ProtonRole {
+    Active,
+    Candidate,
+}
+
+/// Everything needed to run a proton. Later edits of its artifact, its bundle or the install's
+/// settings do not reach it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProtonSpec {
+    pub containers: Vec<SizedContainer>,
+    pub shape: PodShape,
+    /// The primary container's.
+    pub port: u16,
+    pub replica_count: u32,
+    pub startup_timeout_seconds: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SizedContainer {
+    pub container: Container,
+    pub resources: Resources,
+}
+
+/// What the install offers at the moment that a proton is made.
+#[derive(Clone, Copy, Debug)]
+pub struct Offer<'a> {
+    pub catalog: &'a Catalog,
+    pub node_groups: &'a NodeGroups,
+    pub startup_timeout_seconds: u32,
+}
+
+/// A new proton: what will run, and the runtime as clients will read it back.
+#[derive(Clone, Debug)]
+pub struct Frozen {
+    pub spec: ProtonSpec,
+    pub runtime: Runtime,
+}
+
+/// Joins a valid artifact with the `runtime` of a request.
+pub fn freeze(
+    artifact: &ArtifactSpec,
+    mut runtime: Runtime,
+    offer: Offer,
+) -> Result<Frozen, Faults> {
+    let at = Path::of("runtime");
+    let unrunnable =
+        || Fault::invalid(Path::of("artifact"), "has no primary container with a port");
+    let group = artifact.container_groups.first().ok_or_else(unrunnable)?;
+    let port =
+        group.containers.iter().find_map(|container| container.port).ok_or_else(unrunnable)?;
+    Faults::collect(|faults| runtime.check(&at, group, faults))?;
+
+    let at = at.field("containerGroups").index(0);
+    let mut group_runtime = runtime.group_for(group);
+    let sizing = sizing::size(&at, group, &group_runtime, offer.catalog)?;
+    let resources: Resources = sizing.containers.iter().copied().sum();
+    let placement = sizing.bundle.map(|bundle| bundle.placement(offer.node_groups)).transpose();
+    let placement =
+        placement.map_err(|cause| Fault::invalid(at.field("resourceBundles"), cause))?;
+    let gpu_bundle = sizing.bundle.filter(|_| resources.gpus > 0);
+
+    let sized = group.containers.iter().cloned().zip(sizing.containers);
+    let spec = ProtonSpec {
+        containers: sized
+            .map(|(container, resources)| SizedContainer { container, resources })
+            .collect(),
+        shape: PodShape {
+            resources,
+            gpu_resource: gpu_bundle.map(|bundle| bundle.gpu_resource().into()),
+            placement: placement.unwrap_or_default(),
+        },
+        port,
+        replica_count: *group_runtime.replica_count.get_or_insert(1),
+        startup_timeout_seconds: runtime
+            .startup_timeout_seconds
+            .unwrap_or(offer.startup_timeout_seconds),
+    };
+    group_runtime.resolved_bundle = sizing.bundle.map(Into::into);
+    runtime.container_groups = vec![group_runtime];
+    Ok(Frozen { spec, runtime })
+}
+
+impl ProtonSpec {
+    pub fn startup_timeout(&self) -> Duration {
+        Duration::from_secs(self.startup_timeout_seconds.into())
+    }
+
+    pub fn primary(&self) -> Option<&Container> {
+        self.containers.iter().map(|sized| &sized.container).find(|container| container.primary)
+    }
+}
+
+/// Where a proton's objects are in its cluster, and the labels that they carry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub workload: WorkloadId,
+    pub namespace: String,
+    /// The name of the Deployment, and of the Service and NetworkPolicy beside it.
+    pub deployment: String,
+}

@@ -1,0 +1,189 @@
+//! A runtime says how many replicas of an artifact run, and how large each is.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    artifact::{ContainerGroup, default_group_name},
+    decode::Ignored,
+    fault::{Fault, Faults, Path},
+    quantity::{Cpu, Memory},
+    text::{Name, Quoted},
+};
+
+pub const MAX_REPLICAS: u32 = 1_000;
+pub const MAX_GPUS: u32 = 1_024;
+pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Runtime {
+    /// At most one, named as the artifact's group is.
+    pub container_groups: Vec<GroupRuntime>,
+    /// How long replicas may take to become ready before the workload is `errored`. The install's
+    /// default is 1,800.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 86400)]
+    pub startup_timeout_seconds: Option<u32>,
+    #[serde(skip_serializing)]
+    enclave_selection_policy: Option<Ignored>,
+    #[serde(skip_serializing)]
+    enclaves: Vec<Ignored>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct GroupRuntime {
+    pub name: String,
+    #[schema(minimum = 1, maximum = 1000)]
+    pub replica_count: Option<u32>,
+    /// Accepted only with `enabled: false`.
+    pub autoscaling: Option<Autoscaling>,
+    /// Bundle ids. The first one sizes the pod.
+    pub resource_bundles: Vec<String>,
+    pub bundle_selection_policy: BundleSelectionPolicy,
+    /// The bundle that was named or, failing that, the smallest that holds the pod. Ignored on input.
+    pub resolved_bundle: Option<ResolvedBundle>,
+    pub containers: Vec<ContainerRuntime>,
+}
+
+impl Default for GroupRuntime {
+    fn default() -> Self {
+        Self {
+            name: default_group_name(),
+            replica_count: None,
+            autoscaling: None,
+            resource_bundles: Vec::new(),
+            bundle_selection_policy: BundleSelectionPolicy::Availability,
+            resolved_bundle: None,
+            containers: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BundleSelectionPolicy {
+    Availability,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Autoscaling {
+    pub enabled: bool,
+    pub min_replica_count: u32,
+    pub max_replica_count: u32,
+    pub policies: Vec<ScalingPolicy>,
+}
+
+impl Default for Autoscaling {
+    fn default() -> Self {
+        Self { enabled: true, min_replica_count: 0, max_replica_count: 1, policies: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScalingPolicy {
+    pub scaling_metric: Name,
+    pub target: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ResolvedBundle {
+    pub id: String,
+    pub cpu_count: Cpu,
+    pub memory_bytes: Memory,
+    pub gpu_count: u32,
+    pub gpu_maker: Option<String>,
+    pub gpu_type_label: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerRuntime {
+    /// The name of one of the artifact's containers.
+    pub name: Name,
+    pub resource_allocation: Option<ResourceAllocation>,
+}
+
+/// What one container gets, as both its request and its limit. Zero counts as not given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceAllocation {
+    pub cpu: Option<Cpu>,
+    pub memory: Option<Memory>,
+    pub gpu: Option<u32>,
+    /// The least GPU memory that the pod's bundle must have.
+    pub gpu_memory: Option<Memory>,
+}
+
+impl Runtime {
+    /// The runtime of the artifact's one group, with defaults where it says nothing.
+    pub(crate) fn group_for(&self, group: &ContainerGroup) -> GroupRuntime {
+        let unspecified = || GroupRuntime { name: group.name.clone(), ..GroupRuntime::default() };
+        self.container_groups.first().cloned().unwrap_or_else(unspecified)
+    }
+
+    pub(crate) fn check(&self, at: &Path, group: &ContainerGroup, faults: &mut Faults) {
+        if self.enclave_selection_policy.is_some() || !self.enclaves.is_empty() {
+            faults.invalid(at.field("enclaves"), "ENCLAVES_UNAVAILABLE: Berth has no enclaves");
+        }
+        if let Some(seconds) = self.startup_timeout_seconds {
+            faults.within(
+                at.field("startupTimeoutSeconds"),
+                seconds,
+                1..=MAX_STARTUP_TIMEOUT_SECONDS,
+            );
+        }
+        let at = at.field("containerGroups");
+        match self.container_groups.as_slice() {
+            [] => {}
+            [runtime] => runtime.check(&at.index(0), group, faults),
+            several => {
+                faults.invalid(at, format!("has {} groups; the artifact has one", several.len()))
+            }
+        }
+    }
+}
+
+impl GroupRuntime {
+    pub(crate) fn allocation_for(&self, container: Option<&Name>) -> ResourceAllocation {
+        let named = self.containers.iter().find(|each| Some(&each.name) == container);
+        named.and_then(|each| each.resource_allocation).unwrap_or_default()
+    }
+
+    fn check(&self, at: &Path, group: &ContainerGroup, faults: &mut Faults) {
+        if self.name != group.name {
+            let (given, actual) = (Quoted(&self.name), Quoted(&group.name));
+            let message = format!("is {given}, but the artifact's group is {actual}");
+            faults.push(Fault::not_found(at.field("name"), message));
+        }
+        if let Some(count) = self.replica_count {
+            faults.within(at.field("replicaCount"), count, 1..=MAX_REPLICAS);
+        }
+        if self.autoscaling.as_ref().is_some_and(|autoscaling| autoscaling.enabled) {
+            faults
+                .invalid(at.field("autoscaling"), "is not supported: give a replicaCount instead");
+        }
+        let mut names = HashSet::new();
+        for (index, container) in self.containers.iter().enumerate() {
+            let at = at.field("containers").index(index);
+            let name = container.name.as_str();
+            if !group.containers.iter().any(|each| each.name.as_ref() == Some(&container.name)) {
+                let message =
+                    format!("is {}, but the artifact has no such container", Quoted(name));
+                faults.push(Fault::not_found(at.field("name"), message));
+            } else if !names.insert(name) {
+                faults.invalid(at.field("name"), "is also the name of an earlier entry");
+            }
+            if let Some(gpus) = container.resource_allocation.and_then(|allocation| allocation.gpu)
+            {
+                faults.within(at.field("resourceAllocation").field("gpu"), gpus, 0..=MAX_GPUS);
+            }
+        }
+    }
+}

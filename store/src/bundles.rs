@@ -1,0 +1,62 @@
+//! Bundles are read on every request, so an edit holds at once on every replica.
+
+use berth_model::{
+    bundle::{Bundle, BundleEdit, Catalog, EnvironmentBundles},
+    text::Quoted,
+};
+use sqlx::types::Json;
+
+use crate::{Error, PlatformAdmin, Result, Store};
+
+impl Store {
+    pub async fn catalog(&self, environment: &EnvironmentBundles) -> Result<Catalog> {
+        let edits =
+            sqlx::query!("SELECT id, definition FROM bundles").map(|row| match row.definition {
+                Some(Json(bundle)) => BundleEdit::Put(bundle.into()),
+                None => BundleEdit::Removed(row.id),
+            });
+        Ok(Catalog::new(edits.fetch_all(&self.pool).await?, environment))
+    }
+
+    pub async fn put_bundle(
+        &self,
+        _: &PlatformAdmin,
+        environment: &EnvironmentBundles,
+        bundle: &Bundle,
+    ) -> Result<()> {
+        self.edit_bundle(environment, &bundle.id, Some(bundle)).await
+    }
+
+    pub async fn remove_bundle(
+        &self,
+        _: &PlatformAdmin,
+        environment: &EnvironmentBundles,
+        id: &str,
+    ) -> Result<()> {
+        self.catalog(environment).await?.get(id).ok_or(Error::NotFound("bundle"))?;
+        self.edit_bundle(environment, id, None).await
+    }
+
+    async fn edit_bundle(
+        &self,
+        environment: &EnvironmentBundles,
+        id: &str,
+        definition: Option<&Bundle>,
+    ) -> Result<()> {
+        if let Some(variable) = environment.variable_setting(id) {
+            let shown = Quoted(id);
+            return Err(Error::Forbidden(format!(
+                "The bundle {shown} is set by {variable} and is read-only here. Change that variable instead."
+            )));
+        }
+        sqlx::query!(
+            "INSERT INTO bundles (id, definition) VALUES ($1, $2)
+             ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
+            id,
+            definition.map(Json) as _,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

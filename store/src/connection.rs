@@ -1,0 +1,70 @@
+//! Connecting and migrating.
+
+use std::time::Duration;
+
+use apalis_postgres::PostgresStorage;
+use berth_model::id::InstallId;
+use sqlx::{
+    ConnectOptions, Connection, Executor,
+    migrate::MigrateError,
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+
+use crate::{Result, Store};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a request waits for a connection before it is told that the database is unavailable.
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+/// A process that freezes inside a transaction must not hold its row locks against the others.
+const SESSION_SETTINGS: &str =
+    "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("cannot connect to Postgres: {0}")]
+    Connect(#[from] sqlx::Error),
+    #[error("cannot connect to Postgres: no answer within {CONNECT_TIMEOUT:?}")]
+    Timeout,
+    #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
+    Encoding(String),
+    #[error("cannot migrate the database: {0}")]
+    Migrate(#[from] MigrateError),
+}
+
+impl Store {
+    /// Connects and brings the schema up to date. Any number of processes may do so at once.
+    pub async fn open(url: &str, max_connections: u32) -> Result<Self, ConnectError> {
+        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+        migrate(&options).await?;
+        let pool = PgPoolOptions::new()
+            .max_connections(max_connections)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .after_connect(|connection, _| {
+                Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
+            })
+            .connect_lazy_with(options);
+        Ok(Self { pool })
+    }
+
+    /// Also serves to check that the database answers.
+    pub async fn install_id(&self) -> Result<InstallId> {
+        Ok(sqlx::query_scalar!("SELECT id FROM install").fetch_one(&self.pool).await?)
+    }
+}
+
+async fn migrate(options: &PgConnectOptions) -> Result<(), ConnectError> {
+    let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect());
+    let mut connection = connecting.await.map_err(|_| ConnectError::Timeout)??;
+    let encoding =
+        sqlx::query_scalar!(r#"SELECT current_setting('server_encoding') AS "encoding!""#)
+            .fetch_one(&mut connection)
+            .await?;
+    if encoding != "UTF8" {
+        return Err(ConnectError::Encoding(encoding));
+    }
+    for mut migrator in [PostgresStorage::migrations(), sqlx::migrate!("../migrations")] {
+        // During an upgrade, a replica of the older release may restart on the newer schema.
+        migrator.set_ignore_missing(true).run(&mut connection).await?;
+    }
+    Ok(connection.close().await?)
+}

@@ -1,0 +1,67 @@
+use berth_model::{
+    fault::{Fault, Faults},
+    limits::LimitExceeded,
+};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Absent, or hidden from the caller.
+    #[error("There is no such {0}.")]
+    NotFound(&'static str),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Limit(#[from] LimitExceeded),
+    #[error(transparent)]
+    Invalid(#[from] Faults),
+    #[error("database: {0}")]
+    Database(#[from] sqlx::Error),
+}
+
+impl Error {
+    /// Whether the database is away or busy, as opposed to Berth having asked it something wrong.
+    pub fn is_unavailable(&self) -> bool {
+        // SQLSTATE classes: connection, read-only or idle transaction, rollback, resources, operator.
+        const TRANSIENT: [&str; 5] = ["08", "25", "40", "53", "57"];
+        match self {
+            Self::Database(sqlx::Error::Database(error)) => error
+                .code()
+                .is_some_and(|code| TRANSIENT.iter().any(|class| code.starts_with(class))),
+            Self::Database(error) => matches!(
+                error,
+                sqlx::Error::Io(_)
+                    | sqlx::Error::Tls(_)
+                    | sqlx::Error::PoolTimedOut
+                    | sqlx::Error::PoolClosed
+            ),
+            _ => false,
+        }
+    }
+
+    /// For `map_err`: a unique index refused the row.
+    pub(crate) fn or_taken(message: &str) -> impl FnOnce(sqlx::Error) -> Self {
+        move |error| match error.as_database_error() {
+            Some(cause) if cause.is_unique_violation() => Self::Conflict(message.into()),
+            _ => error.into(),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Invalid(fault.into())
+    }
+}
+
+impl From<apalis_postgres::Error> for Error {
+    fn from(error: apalis_postgres::Error) -> Self {
+        match error {
+            apalis_postgres::Error::Database(error) => error.into(),
+            other => sqlx::Error::Protocol(other.to_string()).into(),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+use berth_model::{
+    id::OrganizationId,
+    identity::{Organization, OrganizationInput, OrganizationPatch},
+    limits::Limits,
+    page::{Slice, Window},
+};
+use sqlx::PgConnection;
+
+use crate::{
+    Error, PlatformAdmin, Result, Store, Subject, Transaction, new_id, routes, wakeups, workloads,
+};
+
+const NOT_FOUND: Error = Error::NotFound("organization");
+const NAME_TAKEN: &str = "An organization with this name already exists.";
+
+impl Store {
+    pub async fn create_organization(
+        &self,
+        _: &PlatformAdmin,
+        input: &OrganizationInput,
+    ) -> Result<Organization> {
+        let mut tx = self.pool.begin().await?;
+        let id =
+            insert(&mut tx, input.name.as_str(), input.limits, input.allow_root_images).await?;
+        let organization = load_one(&mut tx, id).await?;
+        tx.commit().await?;
+        Ok(organization)
+    }
+
+    pub async fn organization(
+        &self,
+        _: &PlatformAdmin,
+        id: OrganizationId,
+    ) -> Result<Organization> {
+        load_one(&mut *self.pool.acquire().await?, id).await
+    }
+
+    pub async fn organizations(
+        &self,
+        _: &PlatformAdmin,
+        window: Window,
+    ) -> Result<Slice<Organization>> {
+        let mut db = self.pool.acquire().await?;
+        let total = sqlx::query_scalar!(
+            r#"SELECT count(*) AS "total!" FROM organizations WHERE deleted_at IS NULL"#
+        )
+        .fetch_one(&mut *db)
+        .await?;
+        Ok(Slice { items: load(&mut db, None, window).await?, total: total.unsigned_abs() })
+    }
+
+    pub async fn update_organization(
+        &self,
+        _: &PlatformAdmin,
+        id: OrganizationId,
+        patch: &OrganizationPatch,
+    ) -> Result<Organization> {
+        let mut tx = self.pool.begin().await?;
+        lock_organization(&mut tx, id).await?;
+        let current = load_one(&mut tx, id).await?;
+        let limits = current.limits.patched(patch.limits.unwrap_or_default());
+        sqlx::query!(
+            "UPDATE organizations
+             SET name = $2, max_concurrent_workloads = $3, max_workload_replicas = $4,
+                 allow_root_images = $5, updated_at = now()
+             WHERE id = $1",
+            id.as_str(),
+            patch.name.as_ref().unwrap_or(&current.name).as_str(),
+            limits.max_concurrent_workloads as _,
+            limits.max_workload_replicas as _,
+            patch.allow_root_images.unwrap_or(current.allow_root_images),
+        )
+        .execute(&mut *tx)
+        .await
+        .map_err(Error::or_taken(NAME_TAKEN))?;
+        let organization = load_one(&mut tx, id).await?;
+        tx.commit().await?;
+        Ok(organization)
+    }
+
+    /// Its users and keys end at once. Its row goes when its pods and its namespace have.
+    pub async fn delete_organization(
+        &self,
+        admin: &PlatformAdmin,
+        id: OrganizationId,
+        cascade: bool,
+    ) -> Result<()> {
+        if admin.0.organization == id {
+            return Err(Error::Conflict("You cannot delete your own organization.".into()));
+        }
+        let mut tx = self.pool.begin().await?;
+        lock_organization(&mut tx, id).await?;
+        if !cascade {
+            refuse_unless_empty(&mut tx, id).await?;
+        }
+        workloads::delete_all(&mut tx, id, admin.0.user).await?;
+        sqlx::query!("UPDATE organizations SET deleted_at = now() WHERE id = $1", id.as_str())
+            .execute(&mut *tx)
+            .await?;
+        wakeups::wake(&mut tx, &[Subject::Namespace(id)]).await?;
+        let version = routes::forget(&mut tx, id.as_str()).await?;
+        tx.commit().await?;
+        self.await_gateways(version).await;
+        Ok(())
+    }
+}
+
+/// Serializes the changes that depend on how much an organization has.
+pub(crate) async fn lock_organization(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
+    sqlx::query!(
+        "SELECT id FROM organizations WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE",
+        id.as_str()
+    )
+    .fetch_optional(&mut **tx)
+    .await?
+    .map(drop)
+    .ok_or(NOT_FOUND)
+}
+
+pub(super) async fn insert(
+    tx: &mut Transaction,
+    name: &str,
+    limits: Limits,
+    allow_root_images: bool,
+) -> Result<OrganizationId> {
+    let id: OrganizationId = new_id();
+    sqlx::query!(
+        "WITH organization AS (
+             INSERT INTO organizations (id, name, max_concurrent_workloads, max_workload_replicas, allow_root_images)
+             VALUES ($1, $2, $3, $4, $5)
+         )
+         INSERT INTO namespaces (organization_id, name) VALUES ($1, 'berth-' || $1)",
+        id.as_str(),
+        name,
+        limits.max_concurrent_workloads as _,
+        limits.max_workload_replicas as _,
+        allow_root_images,
+    )
+    .execute(&mut **tx)
+    .await
+    .map_err(Error::or_taken(NAME_TAKEN))?;
+    wakeups::wake(tx, &[Subject::Namespace(id)]).await?;
+    Ok(id)
+}
+
+async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
+    let remaining = sqlx::query!(
+        r#"SELECT (SELECT count(*) FROM workloads WHERE organization_id = $1 AND deleted_at IS NULL) AS "workloads!",
+                  (SELECT count(*) FROM artifacts WHERE organization_id = $1) AS "artifacts!""#,
+        id.as_str(),
+    )
+    .fetch_one(&mut **tx)
+    .await?;
+    match (remaining.workloads, remaining.artifacts) {
+        (0, 0) => Ok(()),
+        (workloads, artifacts) => Err(Error::Conflict(format!(
+            "The organization still has {workloads} workloads and {artifacts} artifacts. \
+             Add ?cascade=true to delete them with it."
+        ))),
+    }
+}
+
+pub(super) async fn load_one(db: &mut PgConnection, id: OrganizationId) -> Result<Organization> {
+    load(db, Some(id), Window::FIRST).await?.pop().ok_or(NOT_FOUND)
+}
+
+async fn load(
+    db: &mut PgConnection,
+    id: Option<OrganizationId>,
+    window: Window,
+) -> Result<Vec<Organization>> {
+    let organizations = sqlx::query!(
+        "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
+                o.allow_root_images, o.created_at, o.updated_at
+         FROM organizations o JOIN namespaces n ON n.organization_id = o.id
+         WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
+         ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3",
+        id.as_ref().map(OrganizationId::as_str),
+        i64::from(window.offset),
+        i64::from(window.limit),
+    )
+    .map(|row| Organization {
+        id: row.id,
+        name: row.name,
+        namespace: row.namespace,
+        limits: Limits {
+            max_concurrent_workloads: row.max_concurrent_workloads,
+            max_workload_replicas: row.max_workload_replicas,
+        },
+        allow_root_images: row.allow_root_images,
+        created_at: row.created_at,
+        updated_at: row.updated_at,
+    });
+    Ok(organizations.fetch_all(db).await?)
+}

@@ -1,0 +1,47 @@
+//! What the reconciler reads about an organization's namespace.
+
+use berth_model::id::OrganizationId;
+
+use crate::{Result, Run, Store, wakeups};
+
+#[derive(Debug)]
+pub enum NamespaceGoal {
+    Present(String),
+    /// The organization is deleted, but pods of its workloads may remain.
+    Draining,
+    Absent(String),
+}
+
+impl Store {
+    /// `None` once the organization has been purged.
+    pub async fn namespace_goal(
+        &self,
+        organization: OrganizationId,
+    ) -> Result<Option<NamespaceGoal>> {
+        let goal = sqlx::query!(
+            r#"SELECT n.name, o.deleted_at IS NOT NULL AS "is_deleted!",
+                      EXISTS (SELECT FROM workloads WHERE organization_id = o.id) AS "has_workloads!"
+               FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE o.id = $1"#,
+            organization.as_str(),
+        )
+        .map(|row| match (row.is_deleted, row.has_workloads) {
+            (false, _) => NamespaceGoal::Present(row.name),
+            (true, true) => NamespaceGoal::Draining,
+            (true, false) => NamespaceGoal::Absent(row.name),
+        });
+        Ok(goal.fetch_optional(&self.pool).await?)
+    }
+
+    /// Erases a deleted organization whose namespace is gone, and ends the run.
+    pub async fn purge_organization(&self, run: Run, id: OrganizationId) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        sqlx::query!(
+            "DELETE FROM organizations WHERE id = $1 AND deleted_at IS NOT NULL",
+            id.as_str()
+        )
+        .execute(&mut *tx)
+        .await?;
+        wakeups::forget(&mut tx, run).await?;
+        Ok(tx.commit().await?)
+    }
+}

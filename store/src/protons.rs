@@ -1,0 +1,134 @@
+//! Reading protons, and the one way that their status changes.
+
+use berth_model::{
+    event::EventType,
+    id::{ProtonId, WorkloadId},
+    page::{Slice, Window},
+    proton::{Proton, ProtonRole},
+    replica::{OverallStatus, StatusDetails},
+    status::{StatusSummary, Verdict},
+    workload::Origin,
+};
+
+use crate::{
+    Caller, Error, Result, Store, Transaction, events::NewEvent, identity::creator, workloads,
+};
+
+const NOT_FOUND: Error = Error::NotFound("proton");
+
+impl Store {
+    pub async fn protons(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        window: Window,
+        origin: &Origin,
+    ) -> Result<Slice<Proton>> {
+        Ok(window.cut(self.load_protons(caller, workload, None, origin).await?))
+    }
+
+    pub async fn proton(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        id: ProtonId,
+        origin: &Origin,
+    ) -> Result<Proton> {
+        self.load_protons(caller, workload, Some(id), origin).await?.pop().ok_or(NOT_FOUND)
+    }
+
+    /// `None` until a worker has reported on the proton.
+    pub async fn status_details(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        id: ProtonId,
+    ) -> Result<Option<StatusDetails>> {
+        let mut db = self.pool.acquire().await?;
+        workloads::ensure_visible(&mut db, caller, workload).await?;
+        let row = sqlx::query!(
+            "SELECT status, summary, replicas, updated_at FROM protons WHERE id = $1 AND workload_id = $2",
+            id.as_str(),
+            workload.as_str(),
+        )
+        .fetch_optional(&mut *db)
+        .await?
+        .ok_or(NOT_FOUND)?;
+        let overall_status =
+            OverallStatus { state: row.status, summary: row.summary, last_updated: row.updated_at };
+        Ok(row.replicas.map(|replicas| StatusDetails { overall_status, replicas: replicas.0 }))
+    }
+
+    async fn load_protons(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        id: Option<ProtonId>,
+        origin: &Origin,
+    ) -> Result<Vec<Proton>> {
+        let mut db = self.pool.acquire().await?;
+        workloads::ensure_visible(&mut db, caller, workload).await?;
+        let protons = sqlx::query!(
+            r#"SELECT p.id, w.name, p.artifact_id, p.status, p.reason, p.summary, p.log_tail, p.runtime,
+                      p.running_since, p.creator_id, u.username AS "username?", p.created_at, p.updated_at,
+                      p.id = w.proton_id AS "is_active!"
+               FROM protons p
+               JOIN workloads w ON w.id = p.workload_id
+               LEFT JOIN users u ON u.id = p.creator_id
+               WHERE p.workload_id = $1 AND ($2::text IS NULL OR p.id = $2)
+               ORDER BY p.created_at DESC"#,
+            workload.as_str(),
+            id.as_ref().map(ProtonId::as_str),
+        )
+        .map(|row| Proton {
+            id: row.id,
+            name: row.name,
+            workload_id: workload,
+            artifact_id: row.artifact_id,
+            status: row.status,
+            status_details: StatusSummary { reason: row.reason, summary: row.summary, log_tail: row.log_tail },
+            role: row.is_active.then_some(ProtonRole::Active),
+            runtime: row.runtime.0,
+            endpoint: row.is_active.then(|| origin.endpoint(workload)),
+            running_since: row.running_since,
+            creator: creator(row.creator_id, row.username),
+            created_at: row.created_at,
+            updated_at: row.updated_at,
+        });
+        Ok(protons.fetch_all(&mut *db).await?)
+    }
+}
+
+/// Sets a proton's status, copies it to the workload that it is active for, and records the event
+/// that the change is worth. The caller holds the workload's lock.
+pub(crate) async fn set_status(
+    tx: &mut Transaction,
+    id: ProtonId,
+    verdict: &Verdict,
+) -> Result<()> {
+    let previous = sqlx::query_scalar!(
+        "WITH workload AS (
+             UPDATE workloads SET status = $2, updated_at = now() WHERE proton_id = $1 AND status <> $2
+         )
+         UPDATE protons p
+         SET status = $2, reason = $3, summary = $4, updated_at = now(),
+             running_since = CASE WHEN $2 = 'running' THEN coalesce(p.running_since, now()) END,
+             unready_since = CASE WHEN $2 IN ('provisioning', 'launching', 'errored')
+                                  THEN coalesce(p.unready_since, now()) END
+         FROM protons previous
+         WHERE p.id = $1 AND previous.id = $1 AND (p.status, p.reason, p.summary) <> ($2, $3, $4)
+         RETURNING previous.status",
+        id.as_str(),
+        verdict.status,
+        verdict.reason,
+        verdict.summary,
+    )
+    .fetch_optional(&mut **tx)
+    .await?;
+    if let Some(kind) =
+        previous.and_then(|previous| EventType::of_transition(previous, verdict.status))
+    {
+        NewEvent::new(kind, id, &verdict.summary).because(&verdict.reason).record(tx).await?;
+    }
+    Ok(())
+}

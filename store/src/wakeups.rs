@@ -1,0 +1,198 @@
+//! Reconcile jobs: at most one queued or running per subject.
+//!
+//! apalis can neither coalesce jobs nor delay a retry, so a `wakeups` row does both. A job carries
+//! only a ticket, and is skipped if a newer one was issued. A run takes a number when it begins, and
+//! cannot report once a newer run has begun, as happens when its worker is presumed dead.
+
+use std::time::Duration;
+
+use apalis::prelude::TaskBuilder;
+use apalis_postgres::{Config, PostgresStorage, queries::push_tasks};
+use berth_model::id::{OrganizationId, ProtonId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Store, Transaction};
+
+pub(crate) const QUEUE: &str = "reconcile";
+
+/// What a job brings in line with the database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Subject {
+    Proton(ProtonId),
+    Namespace(OrganizationId),
+}
+
+#[derive(Clone, Copy, Debug, sqlx::Type)]
+#[sqlx(type_name = "wakeup_kind", rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Proton,
+    Namespace,
+}
+
+impl Subject {
+    fn id(&self) -> &str {
+        match self {
+            Self::Proton(id) => id.as_str(),
+            Self::Namespace(id) => id.as_str(),
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Proton(_) => Kind::Proton,
+            Self::Namespace(_) => Kind::Namespace,
+        }
+    }
+
+    fn from_row(kind: Kind, id: &str) -> Option<Self> {
+        match kind {
+            Kind::Proton => id.parse().ok().map(Self::Proton),
+            Kind::Namespace => id.parse().ok().map(Self::Namespace),
+        }
+    }
+}
+
+/// The apalis job.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Wakeup {
+    pub subject: Subject,
+    ticket: i64,
+}
+
+/// The right to reconcile a subject and report on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    subject: Subject,
+    number: i64,
+    /// How many runs in a row have failed before this one.
+    pub failures: u32,
+}
+
+/// When to look again if nothing wakes the subject first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    WhenWoken,
+    After(Duration),
+    /// This run failed.
+    Retry(Duration),
+}
+
+impl Store {
+    pub fn wakeup_queue(&self, config: Config) -> PostgresStorage<Wakeup> {
+        PostgresStorage::new(&self.pool).with_config(config.queue(QUEUE))
+    }
+
+    /// `None` if a newer job has taken this one's place.
+    pub async fn begin_run(&self, job: Wakeup) -> Result<Option<Run>> {
+        let run = sqlx::query!(
+            "UPDATE wakeups SET run = run + 1, started_at = now(), due_at = NULL, is_woken = false
+             WHERE subject = $1 AND ticket = $2 RETURNING run, failures",
+            job.subject.id(),
+            job.ticket,
+        )
+        .map(|row| Run {
+            subject: job.subject,
+            number: row.run,
+            failures: row.failures.unsigned_abs(),
+        });
+        Ok(run.fetch_optional(&self.pool).await?)
+    }
+
+    /// Ends a run that has nothing to report.
+    pub async fn end_run(&self, run: Run, next: Next) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        end(&mut tx, run, next).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
+/// Makes sure that a run for each subject begins after this transaction commits.
+pub(crate) async fn wake(tx: &mut Transaction, subjects: &[Subject]) -> Result<()> {
+    wake_within(tx, subjects, Duration::ZERO..=Duration::ZERO).await
+}
+
+/// As [`wake`], each at a random time in `delay` unless it is due sooner.
+pub(crate) async fn wake_within(
+    tx: &mut Transaction,
+    subjects: &[Subject],
+    delay: std::ops::RangeInclusive<Duration>,
+) -> Result<()> {
+    if subjects.is_empty() {
+        return Ok(());
+    }
+    let (ids, kinds): (Vec<_>, Vec<_>) =
+        subjects.iter().map(|each| (each.id(), each.kind())).unzip();
+    // The row locks keep a queued job from beginning, and so from reading, before we commit.
+    sqlx::query!(
+        "INSERT INTO wakeups (subject, kind)
+         SELECT DISTINCT * FROM unnest($1::text[], $2::wakeup_kind[]) ORDER BY 1
+         ON CONFLICT (subject) DO UPDATE SET is_woken = true",
+        &ids as &[&str],
+        &kinds as _,
+    )
+    .execute(&mut **tx)
+    .await?;
+    // A job that has been running or overdue for many minutes is taken as lost.
+    let issued = sqlx::query!(
+        r#"UPDATE wakeups
+           SET ticket = ticket + 1, started_at = NULL,
+               due_at = clock_timestamp() + make_interval(secs => $2 + random() * ($3 - $2))
+           WHERE subject = ANY($1)
+             AND (started_at IS NULL OR started_at < now() - interval '5 minutes')
+             AND (due_at IS NULL OR due_at > clock_timestamp() + make_interval(secs => $3)
+                  OR due_at < now() - interval '15 minutes')
+           RETURNING subject, kind, ticket, extract(epoch FROM due_at)::float8 AS "due!""#,
+        &ids as &[&str],
+        delay.start().as_secs_f64(),
+        delay.end().as_secs_f64(),
+    )
+    .fetch_all(&mut **tx)
+    .await?;
+
+    // apalis counts whole seconds. A second early, an immediate job is due even by the clock of a
+    // transaction that began a moment ago, which is what makes apalis announce it.
+    let whole_seconds =
+        |due: f64| if delay.end().is_zero() { due - 1.0 } else { due.ceil() } as u64;
+    let tasks = issued.into_iter().filter_map(|row| {
+        let job =
+            Wakeup { subject: Subject::from_row(row.kind, &row.subject)?, ticket: row.ticket };
+        let payload = serde_json::to_vec(&job).ok()?;
+        Some(TaskBuilder::new(payload).run_at_timestamp(whole_seconds(row.due)).build())
+    });
+    let tasks: Vec<_> = tasks.collect();
+    if !tasks.is_empty() {
+        push_tasks(&mut **tx, QUEUE, tasks).await?;
+    }
+    Ok(())
+}
+
+/// Ends the run and queues the next. Returns false, having changed nothing, if it was superseded.
+pub(crate) async fn end(tx: &mut Transaction, run: Run, next: Next) -> Result<bool> {
+    let was_woken = sqlx::query_scalar!(
+        "UPDATE wakeups SET started_at = NULL, failures = CASE WHEN $3 THEN least(failures, 1000) + 1 ELSE 0 END
+         WHERE subject = $1 AND run = $2 RETURNING is_woken",
+        run.subject.id(),
+        run.number,
+        matches!(next, Next::Retry(_)),
+    )
+    .fetch_optional(&mut **tx)
+    .await?;
+    match (was_woken, next) {
+        (None, _) => return Ok(false),
+        (Some(true), _) => wake(tx, &[run.subject]).await?,
+        (Some(false), Next::After(delay) | Next::Retry(delay)) => {
+            wake_within(tx, &[run.subject], delay..=delay).await?
+        }
+        (Some(false), Next::WhenWoken) => {}
+    }
+    Ok(true)
+}
+
+/// Drops the bookkeeping of a subject that no longer exists.
+pub(crate) async fn forget(tx: &mut Transaction, run: Run) -> Result<()> {
+    sqlx::query!("DELETE FROM wakeups WHERE subject = $1", run.subject.id())
+        .execute(&mut **tx)
+        .await?;
+    Ok(())
+}

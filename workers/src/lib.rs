@@ -1,0 +1,84 @@
+//! The background work: any number of processes may run all of it at once.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `scheduler` | admits pending reservations |
+//! | `queue`, `reconcile` | apalis jobs that bring one proton or namespace in line, and report on it |
+//! | `observer` | watches the cluster and wakes those jobs |
+//! | `sweep` | wakes them without cause, and removes orphans |
+
+mod backoff;
+mod observer;
+mod queue;
+mod reconcile;
+mod scheduler;
+mod sweep;
+
+use std::{
+    num::NonZeroU32,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use berth_cluster::{Cluster, DialMode, Dialer, Peer};
+use berth_store::Store;
+use tokio_util::sync::CancellationToken;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub max_concurrent_reconciles: NonZeroU32,
+    pub dial_mode: DialMode,
+    pub network_policy_peer: Peer,
+    pub nodes_are_autoscaled: bool,
+    pub release_timeout: Duration,
+    pub sweep_interval: Duration,
+}
+
+pub struct Workers {
+    store: Store,
+    cluster: Cluster,
+    dialer: Dialer,
+    settings: Settings,
+    sees_cluster: AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Store(#[from] berth_store::Error),
+    #[error(transparent)]
+    Cluster(#[from] berth_cluster::Error),
+}
+
+impl Workers {
+    pub fn new(store: Store, cluster: Cluster, settings: Settings) -> Arc<Self> {
+        let dialer = Dialer::new(&cluster);
+        Arc::new(Self { store, cluster, dialer, settings, sees_cluster: AtomicBool::new(false) })
+    }
+
+    /// Outlives any failure of Postgres or Kubernetes. On `shutdown` it lets running jobs finish.
+    pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
+        let loops = async {
+            tokio::join!(
+                scheduler::run(&self),
+                observer::watch_objects(&self),
+                observer::watch_nodes(&self),
+                sweep::run(&self),
+            )
+        };
+        let jobs = tokio::spawn(queue::run(Arc::clone(&self), shutdown.clone()));
+        shutdown.run_until_cancelled(loops).await;
+        jobs.await.ok();
+    }
+
+    /// What keeps this process from working, if anything does.
+    pub async fn obstacle(&self) -> Option<&'static str> {
+        if self.store.install_id().await.is_err() {
+            return Some("The database cannot be reached.");
+        }
+        (!self.sees_cluster.load(Ordering::Relaxed)).then_some("The cluster cannot be reached.")
+    }
+}

@@ -1,0 +1,57 @@
+//! Turns what the cluster's watches see into wake-ups and into facts for admission.
+
+use std::{pin::pin, sync::atomic::Ordering, time::Duration};
+
+use berth_cluster::Owner;
+use berth_model::admission::ClusterState;
+use berth_store::Result;
+use futures::StreamExt;
+
+use crate::Workers;
+
+const BATCH: usize = 1_000;
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// A worker that could not see the cluster may have had the last word, so the others repeat theirs.
+const RESTATE_INTERVAL: Duration = Duration::from_secs(5);
+
+pub async fn watch_objects(workers: &Workers) {
+    let mut batches = pin!(workers.cluster.changes().ready_chunks(BATCH));
+    while let Some(changes) = batches.next().await {
+        while let Err(error) = wake(workers, &changes).await {
+            tracing::warn!(%error, "cannot record what changed in the cluster");
+            tokio::time::sleep(RETRY_DELAY).await;
+        }
+    }
+}
+
+async fn wake(workers: &Workers, changes: &[Option<Owner>]) -> Result<()> {
+    let (mut workloads, mut organizations) = (Vec::new(), Vec::new());
+    for owner in changes.iter().flatten() {
+        match *owner {
+            Owner::Workload(id) => workloads.push(id),
+            Owner::Organization(id) => organizations.push(id),
+        }
+    }
+    workers.store.wake_owners(&workloads, &organizations).await?;
+    if changes.contains(&None) {
+        workers.store.wake_everything(Duration::ZERO).await?;
+    }
+    Ok(())
+}
+
+pub async fn watch_nodes(workers: &Workers) {
+    let mut states = pin!(workers.cluster.states());
+    let Some(mut state) = states.next().await else { return };
+    loop {
+        let is_available = matches!(state, ClusterState::Available { .. });
+        if let Err(error) = workers.store.set_cluster_state(&state).await {
+            tracing::warn!(%error, "cannot record the cluster's state");
+        }
+        workers.sees_cluster.store(is_available, Ordering::Relaxed);
+        tokio::select! {
+            Some(next) = states.next() => state = next,
+            () = tokio::time::sleep(RESTATE_INTERVAL), if is_available => {}
+            else => return,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Runs the apalis worker, and starts another when it dies.
+
+use std::{io, sync::Arc, time::Duration};
+
+use apalis::prelude::*;
+use apalis_postgres::Config;
+use berth_store::Wakeup;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::{Workers, reconcile};
+
+/// A dead worker's jobs go to another after `HEARTBEAT × MISSED_HEARTBEATS`.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+const MISSED_HEARTBEATS: usize = 5;
+/// Notifications announce only jobs that are due at once; polling finds the delayed ones.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+const PAUSE: Duration = Duration::from_secs(1);
+/// A job that is cut off here is rerun by another worker.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+
+pub async fn run(workers: Arc<Workers>, shutdown: CancellationToken) {
+    let supervise = async {
+        while !shutdown.is_cancelled() {
+            // Its own task, so that a panic in apalis ends only this worker.
+            match tokio::spawn(run_one(Arc::clone(&workers), shutdown.clone())).await {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => tracing::warn!(%error, "the job worker failed and starts over"),
+                Err(error) => tracing::error!(%error, "the job worker panicked and starts over"),
+            }
+            shutdown.run_until_cancelled(tokio::time::sleep(PAUSE)).await;
+        }
+    };
+    let overdue = async {
+        shutdown.cancelled().await;
+        tokio::time::sleep(SHUTDOWN_GRACE).await;
+    };
+    tokio::select! {
+        () = supervise => {}
+        () = overdue => tracing::warn!("leaving unfinished jobs to another worker"),
+    }
+}
+
+async fn run_one(workers: Arc<Workers>, shutdown: CancellationToken) -> Result<(), WorkerError> {
+    // With a larger batch, a saturated worker stops heartbeating while jobs wait in its buffer.
+    let config = Config::default()
+        .batch_size(1)
+        .heartbeat_interval(HEARTBEAT)
+        .missed_heartbeats(MISSED_HEARTBEATS);
+    let backend =
+        workers.store.wakeup_queue(config).with_pubsub().poll_with_interval(POLL_INTERVAL);
+    // Under a name used before, the new heartbeat would cover for the jobs of the dead worker.
+    WorkerBuilder::new(format!("reconciler-{}", Uuid::new_v4()))
+        .backend(backend)
+        .concurrency(workers.settings.max_concurrent_reconciles.get() as usize)
+        .data(workers)
+        .build(handle)
+        .run_until(async move {
+            shutdown.cancelled().await;
+            Ok::<(), io::Error>(())
+        })
+        .await
+}
+
+async fn handle(job: Wakeup, workers: Data<Arc<Workers>>) -> Result<(), BoxDynError> {
+    let outcome = reconcile::run(&workers, job).await;
+    if let Err(error) = &outcome {
+        // Not even the retry could be stored. apalis reruns the job, but would do so without a pause.
+        tracing::warn!(%error, subject = ?job.subject, "a reconcile could not be recorded");
+        tokio::time::sleep(PAUSE).await;
+    }
+    Ok(outcome?)
+}

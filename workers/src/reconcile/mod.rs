@@ -1,0 +1,30 @@
+//! One job: bring a subject in line with the database, whatever woke it.
+
+mod converge;
+mod gate;
+mod namespace;
+mod proton;
+mod verdict;
+
+use berth_store::{Next, Result, Run, Subject, Wakeup};
+
+use crate::{Workers, backoff};
+
+#[tracing::instrument(name = "reconcile", skip_all, fields(subject = ?job.subject))]
+pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
+    let Some(run) = workers.store.begin_run(job).await? else { return Ok(()) };
+    let outcome = match job.subject {
+        Subject::Proton(id) => proton::reconcile(workers, run, id).await,
+        Subject::Namespace(id) => namespace::reconcile(workers, run, id).await,
+    };
+    match outcome {
+        Ok(()) => Ok(()),
+        Err(error) => workers.store.end_run(run, retry(run, &error)).await,
+    }
+}
+
+fn retry(run: Run, error: &dyn std::error::Error) -> Next {
+    let delay = backoff::delay(run.failures);
+    tracing::warn!(%error, retry_in_seconds = delay.as_secs(), "a reconcile failed");
+    Next::Retry(delay)
+}

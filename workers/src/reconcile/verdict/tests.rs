@@ -1,0 +1,157 @@
+use berth_model::replica::{ReplicaCondition, ReplicaPhase};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+
+fn at(seconds: i64) -> DateTime<Utc> {
+    DateTime::UNIX_EPOCH + TimeDelta::seconds(seconds)
+}
+
+const NOW: i64 = 10_000;
+
+fn up(ready: bool, age: i64) -> ContainerReport {
+    let started_at = Some(at(NOW - age));
+    ContainerReport {
+        name: "web".into(),
+        status: ContainerPhase::Running,
+        ready,
+        started_at,
+        ..Default::default()
+    }
+}
+
+fn down(status: ContainerPhase, reason: &str) -> ContainerReport {
+    ContainerReport {
+        name: "web".into(),
+        status,
+        reason: Some(reason.into()),
+        ..Default::default()
+    }
+}
+
+/// The container, restarted so often, its last run having `lasted` and ended for `reason`.
+fn after(
+    restart_count: u32,
+    lasted: i64,
+    reason: &str,
+    container: ContainerReport,
+) -> ContainerReport {
+    let (started_at, finished_at) = (Some(at(0)), Some(at(lasted)));
+    let exit = ContainerExit {
+        reason: reason.into(),
+        exit_code: Some(3),
+        started_at,
+        finished_at,
+        ..Default::default()
+    };
+    ContainerReport { restart_count, last_state: Some(exit), ..container }
+}
+
+fn pod(containers: Vec<ContainerReport>) -> Replica {
+    let condition =
+        |kind: &str, value| ReplicaCondition { kind: kind.into(), value, ..Default::default() };
+    let conditions = vec![
+        condition("PodScheduled", true),
+        condition("Ready", containers.iter().all(|each| each.ready)),
+    ];
+    Replica { status: ReplicaPhase::Running, conditions, containers, ..Default::default() }
+}
+
+fn verdict_on(wanted: u32, replicas: &[Replica], refusal: Option<&str>) -> Verdict {
+    match examine(&Facts { wanted, replicas, refusal, now: at(NOW) }) {
+        Finding::Ready(_) => running(wanted),
+        Finding::Starting(verdict)
+        | Finding::Broken(verdict)
+        | Finding::Crashing { verdict, .. } => verdict,
+    }
+}
+
+#[test]
+fn a_container_is_judged_by_its_present_and_its_last_run() {
+    use ContainerPhase::{Terminated, Waiting};
+    let cases = [
+        (up(true, 0), Running, "Ready"),
+        (up(false, 900), Launching, "NotReady"),
+        (down(Waiting, "ContainerCreating"), Launching, "ContainerCreating"),
+        (down(Waiting, "ImagePullBackOff"), Errored, "ImagePullBackOff"),
+        // One crash is not a loop.
+        (down(Terminated, "Error"), Launching, "ContainerCreating"),
+        (after(1, 1, "Error", up(true, 1)), Running, "Ready"),
+        (after(1, 1, "Error", down(Terminated, "Error")), Errored, "CrashLoopBackOff"),
+        (after(1, 1, "Error", down(Waiting, "CrashLoopBackOff")), Errored, "CrashLoopBackOff"),
+        // Between crashes it does not flap back, until it has proved itself.
+        (after(2, 1, "Error", up(true, 1)), Errored, "CrashLoopBackOff"),
+        (after(2, 1, "Error", up(false, 60)), Errored, "CrashLoopBackOff"),
+        (after(2, 1, "Error", up(true, 10)), Running, "Ready"),
+        (after(5, 3_600, "Error", up(false, 1)), Launching, "NotReady"),
+        // Once is enough for memory.
+        (down(Terminated, "OOMKilled"), Errored, "OOMKilled"),
+        (after(1, 3_600, "OOMKilled", up(false, 60)), Errored, "OOMKilled"),
+        (after(3, 1, "OOMKilled", down(Waiting, "CrashLoopBackOff")), Errored, "OOMKilled"),
+        (after(1, 1, "OOMKilled", up(true, 60)), Running, "Ready"),
+    ];
+    for (index, (container, status, reason)) in cases.into_iter().enumerate() {
+        let verdict = verdict_on(1, &[pod(vec![container])], None);
+        assert_eq!((verdict.status, verdict.reason.as_str()), (status, reason), "case {index}");
+    }
+}
+
+#[test]
+fn missing_pods_are_explained_in_kubernetes_own_words() {
+    let healthy = pod(vec![up(true, 60)]);
+    let words = |words: &str| Some(words.to_owned());
+    let evicted = Replica {
+        status: ReplicaPhase::Failed,
+        reason: words("Evicted"),
+        message: words("Low on disk."),
+        ..healthy.clone()
+    };
+    let unschedulable = ReplicaCondition {
+        kind: "PodScheduled".into(),
+        reason: words("Unschedulable"),
+        message: words("Insufficient cpu."),
+        ..Default::default()
+    };
+    let unplaced = Replica { conditions: vec![unschedulable], ..Default::default() };
+    let cases = [
+        (None, None, "CreatingPods", "Kubernetes is creating pods."),
+        (None, Some("exceeded quota"), "FailedCreate", "exceeded quota"),
+        (Some(evicted.clone()), None, "Evicted", "Low on disk."),
+        (Some(unplaced), None, "Unschedulable", "Insufficient cpu."),
+    ];
+    for (second, refusal, reason, cause) in cases {
+        let replicas: Vec<_> = [healthy.clone()].into_iter().chain(second).collect();
+        let expected =
+            Verdict::new(Provisioning, reason, format!("1 of 2 replicas are ready. {cause}"));
+        assert_eq!(verdict_on(2, &replicas, refusal), expected);
+    }
+    assert_eq!(verdict_on(1, &[evicted, healthy], None).status, Running);
+}
+
+#[test]
+fn a_wait_that_is_over_keeps_its_cause() {
+    let wait =
+        |so_far| Wait { so_far: Duration::from_secs(so_far), limit: Duration::from_secs(30) };
+    let slow = Verdict::new(Launching, "NotReady", "Still loading.");
+    assert_eq!(wait(29).unless_over(slow.clone()), slow);
+    let expected = Verdict::new(
+        Errored,
+        "StartupTimeout",
+        "Not ready within startupTimeoutSeconds (30). Still loading.",
+    );
+    assert_eq!(wait(30).unless_over(slow), expected);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn the_worst_container_decides_wherever_it_is(
+        pods in prop::collection::vec(prop::collection::vec(prop::sample::select(vec![0, 0, 0, 1, 2]), 1..4), 1..4),
+    ) {
+        let kinds = [(up(true, 60), Running), (up(false, 1), Launching), (down(ContainerPhase::Waiting, "ErrImagePull"), Errored)];
+        let replicas: Vec<_> = pods.iter().map(|pod_kinds| pod(pod_kinds.iter().map(|kind| kinds[*kind].0.clone()).collect())).collect();
+        let worst: usize = *pods.iter().flatten().max().unwrap();
+        prop_assert_eq!(verdict_on(replicas.len() as u32, &replicas, None).status, kinds[worst].1);
+    }
+}
