@@ -12,13 +12,7 @@ shell_files() {
 
 lint_shell() (cd "$ROOT" && shell_files | xargs -0 "$TOOLS/shellcheck/bin/shellcheck")
 
-lint_chart() {
-  if [[ -d $ROOT/helm/berth ]]; then
-    (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint helm/berth)
-  else
-    say "there is no helm/berth to check"
-  fi
-}
+lint_chart() (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint helm/berth)
 
 lint_query_data() {
   diff -rq "$ROOT/store/.sqlx" "$SCRATCH/sqlx" && return

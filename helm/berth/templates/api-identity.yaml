@@ -1,0 +1,10 @@
+{{- define "berth.api.rules" -}}
+# The gateway finds ready replicas, and reaches them this way where pod addresses are not routable.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/portforward]
+  verbs: [get, create]
+{{- end }}
+{{ include "berth.identity" (dict "root" . "component" "api" "rules" (include "berth.api.rules" .)) }}
