@@ -58,7 +58,7 @@ impl EventType {
             (_, WorkloadStatus::Running) => Some(Self::Running),
             (_, WorkloadStatus::Errored) => Some(Self::Errored),
             (_, WorkloadStatus::Stopped) => Some(Self::Stopped),
-            (WorkloadStatus::Running, _) => Some(Self::NotReady),
+            (WorkloadStatus::Running, _) if to.is_wanted() => Some(Self::NotReady),
             _ => None,
         }
     }

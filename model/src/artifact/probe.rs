@@ -75,7 +75,7 @@ impl Probe {
                 format!("is {shown}; it must be a URL path such as /healthz"),
             );
         }
-        if let Some(host) = self.host.as_deref().filter(|host| !Self::THIS_HOST.contains(&host)) {
+        if let Some(host) = self.host.as_deref().filter(|host| !Self::THIS_HOST.contains(host)) {
             let remedy = "a probe can only go to its own pod. To name a virtual host, set Host in httpHeaders";
             faults.invalid(at.field("host"), format!("is {}; {remedy}", Quoted(host)));
         }

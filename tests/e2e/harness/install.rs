@@ -1,0 +1,145 @@
+use std::process::Command;
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use url::Url;
+
+use super::{Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, provided};
+
+/// One install of Berth: a new database and an API process. It has no worker until a test adds one.
+pub struct Install {
+    pub api: Process,
+    pub admin: Client,
+    pub database: Database,
+}
+
+pub struct Database {
+    pub url: String,
+}
+
+/// An organization and its first user, an admin.
+pub struct Tenant {
+    pub id: String,
+    pub namespace: String,
+    pub path: String,
+    pub client: Client,
+}
+
+pub struct Member {
+    pub id: String,
+    pub key_id: String,
+    pub client: Client,
+}
+
+impl Database {
+    /// It lasts as long as the throw-away Postgres does, so a failure can be looked into.
+    pub async fn create() -> Self {
+        let server = Self { url: provided("BERTH_TEST_DATABASE_URL") };
+        let name = format!("test_{:016x}", rand::random::<u64>());
+        server.execute(&format!("CREATE DATABASE {name}")).await;
+        let mut url = Url::parse(&server.url).unwrap();
+        url.set_path(&name);
+        Self { url: url.into() }
+    }
+
+    pub async fn execute(&self, sql: &str) {
+        let mut connection = PgConnection::connect(&self.url).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+    }
+
+    /// The one value that a query gives, as text.
+    pub async fn scalar(&self, sql: &str) -> String {
+        let mut connection = PgConnection::connect(&self.url).await.unwrap();
+        sqlx::query_scalar(AssertSqlSafe(format!("SELECT ({sql})::text")))
+            .fetch_one(&mut connection)
+            .await
+            .unwrap()
+    }
+
+    pub async fn count(&self, rows: &str) -> u64 {
+        self.scalar(&format!("SELECT count(*) FROM {rows}")).await.parse().unwrap()
+    }
+
+    /// Each process runs with no more permissions than the chart gives it.
+    pub fn command(&self, command: &str, environment: Environment) -> Command {
+        let account = if command == "work" { "workers" } else { "api" };
+        let mut berth = berth(command);
+        berth.env("BERTH_DATABASE_URL", &self.url).env("BERTH_KUBECONFIG", kubeconfig_for(account));
+        berth.env("BERTH_DIAL_MODE", "direct").envs(environment.iter().copied());
+        berth
+    }
+
+    pub fn bootstrap(&self) -> String {
+        let output = self.command("bootstrap", &[]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+}
+
+impl Install {
+    pub async fn new() -> Self {
+        Self::with(&[]).await
+    }
+
+    /// `environment` is for the API process.
+    pub async fn with(environment: Environment<'_>) -> Self {
+        let database = Database::create().await;
+        let key = database.bootstrap();
+        let api = Process::start_berth(&mut database.command("serve", environment)).await;
+        let admin = Client { origin: api.origin.clone(), key };
+        let tiny =
+            json!({"name": "Tiny", "cpu_count": 0.05, "memory_mb": 64, "use_cases": ["workload"]});
+        admin.put("admin/bundles/tiny", &tiny).await.is(200);
+        Self { api, admin, database }
+    }
+
+    pub async fn another_api(&self, environment: Environment<'_>) -> Process {
+        Process::start_berth(&mut self.database.command("serve", environment)).await
+    }
+
+    pub async fn worker(&self) -> Process {
+        self.worker_with(&[]).await
+    }
+
+    pub async fn worker_with(&self, environment: Environment<'_>) -> Process {
+        Process::start_berth(&mut self.database.command("work", environment)).await
+    }
+
+    pub async fn tenant(&self, name: &str) -> Tenant {
+        self.tenant_from(json!({"name": name})).await
+    }
+
+    pub async fn tenant_from(&self, body: Value) -> Tenant {
+        let organization = self.admin.post("admin/organizations", &body).await.is(201);
+        let id = organization["id"].text().to_owned();
+        let path = format!("admin/organizations/{id}");
+        let client = self.user(&path, "boss", "admin").await.client;
+        Tenant { id, namespace: organization["namespace"].text().to_owned(), path, client }
+    }
+
+    pub async fn member(&self, tenant: &Tenant, username: &str) -> Member {
+        self.user(&tenant.path, username, "member").await
+    }
+
+    async fn user(&self, organization: &str, username: &str, role: &str) -> Member {
+        let body = json!({"username": username, "role": role});
+        let id = self.admin.post(&format!("{organization}/users"), &body).await.is(201)["id"]
+            .text()
+            .to_owned();
+        let key = self
+            .admin
+            .post(&format!("admin/users/{id}/apiKeys"), &json!({"name": "test"}))
+            .await
+            .is(201);
+        let client = Client { origin: self.api.origin.clone(), key: key["key"].text().to_owned() };
+        Member { id, key_id: key["id"].text().to_owned(), client }
+    }
+}
+
+/// Frees the shared node for the other tests.
+impl Drop for Tenant {
+    fn drop(&mut self) {
+        let arguments =
+            ["delete", "namespace", &self.namespace, "--ignore-not-found", "--wait=false"];
+        super::kubectl_command().args(arguments).output().ok();
+    }
+}

@@ -1,0 +1,108 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
+
+use super::{Json, Tenant, Value, Workload, json, provided, until};
+
+pub fn kubectl_command() -> Command {
+    let mut kubectl = Command::new("kubectl");
+    kubectl.env("KUBECONFIG", provided("BERTH_TEST_KUBECONFIG"));
+    kubectl
+}
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Runs kubectl as the cluster's admin.
+pub async fn kubectl(arguments: &[&str]) -> String {
+    let mut command = kubectl_command();
+    command.args(arguments);
+    tokio::task::spawn_blocking(move || output_of(&mut command)).await.unwrap()
+}
+
+pub async fn kubectl_json(arguments: &[&str]) -> Value {
+    serde_json::from_str(&kubectl(&[arguments, &["--output=json"]].concat()).await).unwrap()
+}
+
+pub fn kubeconfig(cluster: Value, user: Value) -> String {
+    let config = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "test",
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
+    });
+    config.to_string()
+}
+
+/// A kubeconfig for one of the chart's service accounts, `api` or `workers`.
+pub fn kubeconfig_for(account: &str) -> PathBuf {
+    static DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| {
+        let admin = provided("BERTH_TEST_KUBECONFIG");
+        let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../helm/berth");
+        let install =
+            ["upgrade", "--install", "berth", chart, "--namespace=berth", "--create-namespace"];
+        output_of(Command::new("helm").env("KUBECONFIG", &admin).args(install));
+
+        let view = output_of(kubectl_command().args([
+            "config",
+            "view",
+            "--raw",
+            "--minify",
+            "--output=json",
+        ]));
+        let cluster =
+            serde_json::from_str::<Value>(&view).unwrap()["clusters"][0]["cluster"].take();
+        let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        for account in ["api", "workers"] {
+            let issue = [
+                "create",
+                "token",
+                &format!("berth-{account}"),
+                "--namespace=berth",
+                "--duration=6h",
+            ];
+            let user = json!({"token": output_of(kubectl_command().args(issue)).trim()});
+            fs::write(directory.join(account), kubeconfig(cluster.clone(), user)).unwrap();
+        }
+        directory.into()
+    });
+    DIRECTORY.join(account)
+}
+
+impl Tenant {
+    pub async fn kubectl(&self, arguments: &[&str]) -> String {
+        kubectl(&[&["--namespace", &self.namespace], arguments].concat()).await
+    }
+
+    /// The workload's objects of these kinds.
+    pub async fn objects(&self, kinds: &str, workload: &Workload) -> Vec<Value> {
+        let selector = format!("berth/workload={}", workload.id);
+        kubectl_json(&["get", kinds, "--namespace", &self.namespace, "--selector", &selector]).await
+            ["items"]
+            .list()
+            .to_vec()
+    }
+
+    /// Waits until the workload has exactly one object of this kind.
+    pub async fn object(&self, kind: &str, workload: &Workload) -> Value {
+        until(async || self.objects(kind, workload).await, |objects| objects.len() == 1)
+            .await
+            .remove(0)
+    }
+
+    pub async fn everything_of(&self, workload: &Workload) -> Vec<Value> {
+        self.objects("deployments,services,networkpolicies,pods", workload).await
+    }
+
+    /// Runs a shell command in the first container of the workload's only pod.
+    pub async fn shell(&self, workload: &Workload, script: &str) -> String {
+        let pod = self.object("pods", workload).await;
+        self.kubectl(&["exec", pod["metadata"]["name"].text(), "--", "/bin/sh", "-c", script]).await
+    }
+}

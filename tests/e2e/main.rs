@@ -1,0 +1,21 @@
+//! End-to-end tests: real `berth` processes, Postgres and pods, driven over HTTP. `./dev test` runs them.
+//!
+//! Each test is an install of its own, with its own database, in a cluster that they all share.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod bad_input;
+mod bundles;
+mod failures;
+mod gateway;
+mod harness;
+mod identity;
+mod lifecycle;
+mod limits;
+mod listing;
+mod outages;
+mod pods;
+mod repair;
+mod startup;
+mod tenancy;
+mod workers;

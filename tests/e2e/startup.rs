@@ -1,0 +1,79 @@
+//! Starting, probing and ending Berth's own processes.
+
+use futures::future::join_all;
+use reqwest::Method;
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn bad_configuration_stops_start_up() {
+    let database = Database::create().await;
+    let cases = [
+        (
+            "serve",
+            ("LRS_GPU_CONTAINER_SIZES", "[{\"id\": }]"),
+            &["LRS_GPU_CONTAINER_SIZES", "[0].id", "column 9"][..],
+        ),
+        (
+            "work",
+            ("BERTH_MAX_CONCURRENT_RECONCILES", "0"),
+            &["BERTH_MAX_CONCURRENT_RECONCILES", "1 to 1000"],
+        ),
+        ("work", ("BERTH_KUBECONFIG", "/no/such/file"), &["BERTH_KUBECONFIG", "/no/such/file"]),
+        ("work", ("BERTH_KUBECONFIG", ""), &["BERTH_KUBECONFIG", "not running in a pod"]),
+        ("migrate", ("BERTH_CONFIG", "/no/such/file"), &["/no/such/file"]),
+        (
+            "migrate",
+            ("BERTH_DATABASE_URL", "postgres://berth:hunter2@127.0.0.1:1/berth"),
+            &["BERTH_DATABASE_URL", "refused"],
+        ),
+    ];
+    for (command, setting, expected) in cases {
+        let ambient = provided("BERTH_TEST_KUBECONFIG");
+        let environment =
+            [setting, ("KUBECONFIG", &ambient), ("BERTH_WORKER_LISTEN", "127.0.0.1:0")];
+        let output = database.command(command, &environment).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{said}");
+        assert_mentions(&said, expected);
+        assert!(!said.contains("hunter2"));
+    }
+}
+
+#[tokio::test]
+async fn processes_that_start_together_migrate_an_empty_database_once() {
+    let database = Database::create().await;
+    let mut commands =
+        ["serve", "work", "serve", "work"].map(|command| database.command(command, &[]));
+    for process in join_all(commands.iter_mut().map(Process::start_berth)).await {
+        until(async || process.probe("readyz").await, |status| *status == 200).await;
+        assert!(process.terminate().await);
+    }
+    assert_eq!((database.count("install").await, database.count("gateway_leases").await), (1, 0));
+}
+
+#[tokio::test]
+async fn the_reference_is_served_whole_from_the_binary() {
+    let install = Install::new().await;
+    let get = async |path: &str| {
+        send(anonymous(Method::GET, &install.admin.url(path))).await.served().to_owned()
+    };
+    assert_eq!(get("openapi.yaml").await, include_str!("../../openapi/openapi.yaml"));
+
+    let page = get("docs").await;
+    assert_eq!(page, get("docs/").await);
+    let links: Vec<_> =
+        ["src=\"", "href=\""].iter().flat_map(|attribute| page.split(attribute).skip(1)).collect();
+    assert!(links.len() > 4, "{page}");
+    for link in links
+        .iter()
+        .filter_map(|rest| rest.split('"').next())
+        .filter(|link| *link != "/api/v2/docs/")
+    {
+        assert!(!link.contains("//") && !get(&format!("docs/{link}")).await.is_empty(), "{link}");
+    }
+    assert_mentions(
+        &get("docs/swagger-initializer.js").await,
+        &[r#""validatorUrl": "none""#, "/api/v2/openapi.json"],
+    );
+}

@@ -1,0 +1,165 @@
+//! The workers' own behaviour, seen through a relay in front of the Kubernetes API.
+
+use std::time::{Duration, Instant};
+
+use crate::harness::*;
+
+const READ_DEPLOYMENT: [&str; 2] = ["GET ", "/deployments/proton-"];
+
+async fn relayed_worker(install: &Install, environment: Environment<'_>) -> (Relay, Process) {
+    let relay = Relay::to_kubernetes("workers").await;
+    let worker =
+        install.worker_with(&[environment, &[("BERTH_KUBECONFIG", &relay.setting)]].concat()).await;
+    (relay, worker)
+}
+
+fn count(lines: &[String], parts: &[&str]) -> usize {
+    lines.iter().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+}
+
+#[tokio::test]
+async fn a_worker_killed_in_mid_job_is_taken_over_within_15_seconds() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let (relay, doomed) = relayed_worker(&install, &[]).await;
+    relay.hold(&["PUT ", "/deployments/"]);
+    let workload = team.client.create(&sample()).await;
+    relay.until_holding(1).await;
+    let _heir = install.worker().await;
+    let replicas = async || team.object("deployments", &workload).await["spec"]["replicas"].take();
+    assert_eq!(replicas().await, 0);
+
+    drop(doomed);
+    let killed = Instant::now();
+    until(replicas, |replicas| *replicas == 1).await;
+    assert!(killed.elapsed() < Duration::from_secs(15), "{:?}", killed.elapsed());
+    workload.until("running").await;
+    assert_eq!(install.database.count("reservations").await, 1);
+}
+
+#[tokio::test]
+async fn a_worker_that_thaws_after_a_stop_starts_no_pod() {
+    for stale_write in ["PUT ", "POST "] {
+        let install = Install::new().await;
+        let team = install.tenant("team").await;
+        let (relay, frozen) = relayed_worker(&install, &[]).await;
+        relay.hold(&[stale_write, "/deployments"]);
+        let workload = team.client.create(&sample()).await;
+        relay.until_holding(1).await;
+        frozen.signal("STOP");
+
+        let heir = install.worker().await;
+        workload.stop().await.is(202);
+        workload.until("stopped").await;
+        drop(heir);
+        let reads = count(&relay.seen(), &READ_DEPLOYMENT);
+        relay.restore();
+        frozen.signal("CONT");
+
+        until(async || count(&relay.seen(), &READ_DEPLOYMENT), |now| *now > reads).await;
+        until(async || team.everything_of(&workload).await, Vec::is_empty).await;
+        assert_eq!(
+            team.kubectl(&["get", "events", "--field-selector=reason=SuccessfulCreate"]).await,
+            ""
+        );
+        assert_eq!(workload.read().await["status"], "stopped");
+    }
+}
+
+#[tokio::test]
+async fn reconcile_concurrency_binds() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let (relay, _worker) =
+        relayed_worker(&install, &[("BERTH_MAX_CONCURRENT_RECONCILES", "2")]).await;
+    relay.hold(&READ_DEPLOYMENT);
+    let mut workloads = Vec::new();
+    for _ in 0..5 {
+        let workload = team.client.create(&sample()).await;
+        workload.until("provisioning").await;
+        workloads.push(workload);
+    }
+
+    relay.until_holding(2).await;
+    // Several polls of the queue, in which a third job would have begun.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert_eq!(relay.held().len(), 2, "{:#?}", relay.held());
+    relay.restore();
+    for workload in workloads {
+        workload.until("running").await;
+    }
+}
+
+#[tokio::test]
+async fn the_clients_rate_limit_binds() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    for _ in 0..3 {
+        team.client.create(&sample()).await;
+    }
+    let (qps, burst) = (5, 4);
+    let started = Instant::now();
+    let limit = [
+        ("BERTH_KUBERNETES_CLIENT_CONFIG_QPS", "5"),
+        ("BERTH_KUBERNETES_CLIENT_CONFIG_BURST", "4"),
+    ];
+    let (relay, _worker) = relayed_worker(&install, &limit).await;
+
+    // An upper bound, so a slow machine cannot fail it.
+    let calls = async || {
+        let (calls, seconds) = (relay.seen().len(), started.elapsed().as_secs_f64());
+        assert!(
+            calls as f64 <= f64::from(burst) + f64::from(qps) * seconds,
+            "{calls} calls in {seconds} s"
+        );
+        calls
+    };
+    until(calls, |calls| *calls >= 40).await;
+}
+
+#[tokio::test]
+async fn restarting_berth_writes_nothing_and_idleness_reads_nothing() {
+    let install = Install::new().await;
+    let (team, first) = (install.tenant("team").await, install.worker().await);
+    let workload = team.client.run(&sample()).await;
+    let pod = team.object("pods", &workload).await["metadata"]["uid"].take();
+    assert!(first.terminate().await);
+
+    let (relay, sweeping) =
+        relayed_worker(&install, &[("BERTH_SWEEP_INTERVAL_SECONDS", "1")]).await;
+    until(async || count(&relay.seen(), &READ_DEPLOYMENT), |reads| *reads >= 4).await;
+    assert_eq!(count(&relay.seen(), &["GET "]), relay.seen().len(), "{:#?}", relay.seen());
+    assert_eq!(team.object("pods", &workload).await["metadata"]["uid"], pod);
+    assert_eq!(workload.history().await, ["Workload Created", "Proton Admitted", "Proton Running"]);
+    assert!(sweeping.terminate().await);
+
+    // With the usual sweep, nothing is even scheduled: only a watch can bring news.
+    let _worker = install.worker().await;
+    let scheduled = async || {
+        install.database.count("wakeups WHERE due_at IS NOT NULL OR started_at IS NOT NULL").await
+    };
+    until(scheduled, |jobs| *jobs == 0).await;
+}
+
+#[tokio::test]
+async fn failures_are_retried_less_and_less_often_until_they_pass() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    team.client.run(&sample()).await;
+    team.kubectl(&["create", "quota", "budget", "--hard=services=1"]).await;
+    team.kubectl(&["wait", "quota/budget", "--for=jsonpath={.status.used.services}=1"]).await;
+    let workload = team.client.create(&sample()).await;
+    let refused = workload.until_reason("FailedCreate").await;
+    assert_mentions(refused["statusDetails"]["summary"].text(), &["exceeded quota: budget"]);
+
+    let subject = format!("wakeups WHERE subject = '{}'", refused["protonId"].text());
+    let backed_off = format!("{subject} AND failures >= 3 AND due_at > now() + interval '2 s'");
+    until(async || install.database.count(&backed_off).await, |rows| *rows == 1).await;
+    team.kubectl(&["delete", "quota", "budget"]).await;
+    workload.until("running").await;
+    until(
+        async || install.database.count(&format!("{subject} AND failures = 0")).await,
+        |rows| *rows == 1,
+    )
+    .await;
+}
