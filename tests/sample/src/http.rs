@@ -11,13 +11,13 @@ pub struct Request {
     pub path: String,
     /// The request line, the header lines and the blank line, byte for byte.
     pub head: Vec<u8>,
-    /// The content, without chunk framing.
-    pub body: Vec<u8>,
     pub keep_alive: bool,
+    /// `head`, for looking up headers.
+    text: String,
 }
 
 impl Request {
-    /// Reads one request. `output` gets the go-ahead that a client may wait for before its body.
+    /// Reads up to the body. `output` gets the go-ahead that a client may wait for before that.
     pub fn read(input: &mut impl BufRead, output: &mut impl Write) -> io::Result<Self> {
         let head = read_through_blank_line(input)?;
         let text = String::from_utf8_lossy(&head).into_owned();
@@ -25,35 +25,42 @@ impl Request {
         let [method, target, version @ ("HTTP/1.0" | "HTTP/1.1")] = request_line[..] else {
             return Err(io::Error::other("malformed request line"));
         };
-        let says = |name, token: &str| values(&text, name).any(|v| v.eq_ignore_ascii_case(token));
-
-        if says("expect", "100-continue") {
-            output.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
-        }
-        let mut body = Vec::new();
-        if says("transfer-encoding", "chunked") {
-            read_chunks(input, &mut body)?;
-        } else if let Some(length) = values(&text, "content-length").next() {
-            read_exactly(input, length.parse().map_err(io::Error::other)?, &mut body)?;
-        }
-
-        Ok(Self {
+        let mut request = Self {
             method: method.to_owned(),
             path: target.split('?').next().unwrap_or_default().to_owned(),
             head,
-            body,
-            keep_alive: version == "HTTP/1.1" && !says("connection", "close"),
-        })
+            keep_alive: version == "HTTP/1.1",
+            text,
+        };
+        request.keep_alive &= !request.says("connection", "close");
+        if request.says("expect", "100-continue") {
+            output.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
+        }
+        Ok(request)
     }
-}
 
-/// The comma-separated values of every header called `name`.
-fn values<'a>(head: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    head.lines()
-        .skip(1)
-        .filter_map(|line| line.split_once(':'))
-        .filter(move |(found, _)| found.eq_ignore_ascii_case(name))
-        .flat_map(|(_, list)| list.split(',').map(str::trim))
+    /// Passes the content on as it arrives, without chunk framing.
+    pub fn read_body(&self, input: &mut impl BufRead, body: &mut impl Write) -> io::Result<()> {
+        if self.says("transfer-encoding", "chunked") {
+            read_chunks(input, body)
+        } else if let Some(length) = self.values("content-length").next() {
+            read_exactly(input, length.parse().map_err(io::Error::other)?, body)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The comma-separated values of every header called `name`.
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
+        let headers = self.text.lines().skip(1).filter_map(|line| line.split_once(':'));
+        headers
+            .filter(move |(found, _)| found.eq_ignore_ascii_case(name))
+            .flat_map(|(_, list)| list.split(',').map(str::trim))
+    }
+
+    pub fn says(&self, name: &str, token: &str) -> bool {
+        self.values(name).any(|value| value.eq_ignore_ascii_case(token))
+    }
 }
 
 fn read_line(input: &mut impl BufRead) -> io::Result<Vec<u8>> {
@@ -73,12 +80,12 @@ fn read_through_blank_line(input: &mut impl BufRead) -> io::Result<Vec<u8>> {
     }
 }
 
-fn read_exactly(input: &mut impl BufRead, length: u64, body: &mut Vec<u8>) -> io::Result<()> {
+fn read_exactly(input: &mut impl BufRead, length: u64, body: &mut impl Write) -> io::Result<()> {
     let copied = io::copy(&mut input.take(length), body)?;
     if copied == length { Ok(()) } else { Err(io::Error::other("unfinished body")) }
 }
 
-fn read_chunks(input: &mut impl BufRead, body: &mut Vec<u8>) -> io::Result<()> {
+fn read_chunks(input: &mut impl BufRead, body: &mut impl Write) -> io::Result<()> {
     loop {
         let line = String::from_utf8(read_line(input)?).map_err(io::Error::other)?;
         let size = line.split(';').next().unwrap_or_default().trim();
@@ -120,8 +127,10 @@ impl Response {
 mod tests {
     use super::*;
 
-    fn read(input: &mut &[u8]) -> io::Result<Request> {
-        Request::read(input, &mut io::sink())
+    fn read(input: &mut &[u8]) -> io::Result<(String, Vec<u8>, bool)> {
+        let (request, mut body) = (Request::read(input, &mut io::sink())?, Vec::new());
+        request.read_body(input, &mut body)?;
+        Ok((request.path, body, request.keep_alive))
     }
 
     #[test]
@@ -129,9 +138,8 @@ mod tests {
         let mut input = &b"POST /a?q HTTP/1.1\r\nTransfer-Encoding: Chunked\r\n\r\n\
             2;x=y\r\nab\r\n1\r\nc\r\n0\r\nTrailer: t\r\n\r\n\
             PUT /b HTTP/1.1\r\ncontent-length: 2\r\nConnection: te, close\r\n\r\nde"[..];
-        let (first, second) = (read(&mut input).unwrap(), read(&mut input).unwrap());
-        assert_eq!((&*first.path, &*first.body, first.keep_alive), ("/a", &b"abc"[..], true));
-        assert_eq!((&*second.path, &*second.body, second.keep_alive), ("/b", &b"de"[..], false));
+        assert_eq!(read(&mut input).unwrap(), ("/a".into(), b"abc".into(), true));
+        assert_eq!(read(&mut input).unwrap(), ("/b".into(), b"de".into(), false));
     }
 
     #[test]

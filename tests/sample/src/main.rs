@@ -1,9 +1,14 @@
 //! The server in the sample image: something real for workloads and tests to talk to.
 //!
 //! It serves until its standard input closes, then finishes the requests it has and exits.
-//! `entry.sh` turns SIGTERM into that.
+//! `entry.sh` turns SIGTERM into that. With `ABRUPT=1` it does not finish them.
 
+mod base64;
+mod chunked;
 mod http;
+mod routes;
+mod sha1;
+mod websocket;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -11,9 +16,10 @@ use std::process::{self, ExitCode};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use http::{Request, Response};
+use routes::Reply;
 
 static DRAINING: AtomicBool = AtomicBool::new(false);
 static REQUESTS_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
@@ -48,7 +54,8 @@ fn run() -> io::Result<()> {
     let port = setting("PORT", 8080)?;
     let delay = Duration::try_from_secs_f64(setting("START_DELAY_SECONDS", 0.0)?)
         .map_err(|error| io::Error::other(format!("START_DELAY_SECONDS: {error}")))?;
-    let drain = thread::spawn(move || drain_when_input_closes(port));
+    let abrupt = setting("ABRUPT", 0_u8)? != 0;
+    let drain = thread::spawn(move || drain_when_input_closes(port, abrupt));
 
     thread::sleep(delay);
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, port))?;
@@ -68,8 +75,11 @@ fn setting<T: FromStr>(name: &str, default: T) -> io::Result<T> {
     text.parse().map_err(|_| io::Error::other(format!("{name} cannot be {text:?}")))
 }
 
-fn drain_when_input_closes(port: u16) {
+fn drain_when_input_closes(port: u16, abrupt: bool) {
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    if abrupt {
+        process::exit(0);
+    }
     DRAINING.store(true, SeqCst);
     log("draining");
     // Wakes the accept loop, which then closes the port.
@@ -89,46 +99,37 @@ fn serve(stream: &TcpStream) -> io::Result<()> {
     // An idle connection is not in flight: a request begins with its first byte.
     while !input.fill_buf()?.is_empty() {
         let _in_flight = InFlight::begin();
-        let request = match Request::read(&mut input, &mut output) {
-            Ok(request) => request,
+        let answered = Request::read(&mut input, &mut output)
+            .and_then(|request| Ok((routes::reply(&request, &mut input)?, request)));
+        let (reply, request) = match answered {
+            Ok(answered) => answered,
             Err(error) => {
                 return output.write_all(&Response::text(400, error).encode(false, false));
             }
         };
-        let response = respond(&request);
-        log(&format!("{} {} {}", request.method, request.path, response.status));
+        log(&format!("{} {} {}", request.method, request.path, reply.status()));
+        let head_only = request.method == "HEAD";
         let keep_alive = request.keep_alive && !DRAINING.load(SeqCst);
-        output.write_all(&response.encode(request.method == "HEAD", keep_alive))?;
+        match reply {
+            Reply::Whole(response) => output.write_all(&response.encode(head_only, keep_alive))?,
+            Reply::Events { count, interval } => {
+                chunked::respond(output, "text/event-stream", keep_alive, |body| {
+                    routes::send_events(body, count, interval)
+                })?;
+            }
+            Reply::Duplex => chunked::respond(output, "text/plain", keep_alive, |body| {
+                request.read_body(&mut input, body)
+            })?,
+            Reply::Socket { handshake } => {
+                output.write_all(handshake.as_bytes())?;
+                return websocket::echo(&mut input, &mut output);
+            }
+        }
         if !keep_alive {
             break;
         }
     }
     Ok(())
-}
-
-fn respond(request: &Request) -> Response {
-    let path = request.path.strip_prefix('/').unwrap_or(&request.path);
-    match path.split_once('/').unwrap_or((path, "")) {
-        ("", "") => Response::text(200, format_args!("Hello from {}", hostname())),
-        ("echo", _) => Response { status: 200, body: [&request.head[..], &request.body].concat() },
-        ("status", status) => match status.parse() {
-            Ok(status @ 200..=999) => Response::text(status, status),
-            _ => Response::text(400, "expected a final status, from 200 to 999"),
-        },
-        ("sleep", millis) => match millis.parse() {
-            Ok(millis) => {
-                thread::sleep(Duration::from_millis(millis));
-                Response::text(200, format_args!("Slept {millis} ms"))
-            }
-            Err(_) => Response::text(400, "expected a number of milliseconds"),
-        },
-        _ => Response::text(404, "Not found"),
-    }
-}
-
-fn hostname() -> String {
-    fs::read_to_string("/proc/sys/kernel/hostname")
-        .map_or_else(|_| "an unknown host".to_owned(), |name| name.trim().to_owned())
 }
 
 /// Unlike `println!`, survives a closed standard output.
