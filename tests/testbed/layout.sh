@@ -9,6 +9,8 @@ SERVICE_CIDR=10.202.0.0/16
 API_SERVICE_IP=10.202.0.1
 REGISTRY_PORT=5000
 REGISTRY=$NODE_IP:$REGISTRY_PORT # plain HTTP; one name for tests, containerd and pods
+PRIVATE_REGISTRY_PORT=5001
+PRIVATE_REGISTRY=$NODE_IP:$PRIVATE_REGISTRY_PORT # the same images, behind a password
 
 PATH=$PATH:/usr/sbin:/sbin
 

@@ -1,4 +1,4 @@
-# The daemons that make a node: a registry, containerd, the kubelet and kube-proxy.
+# The daemons that make a node: two registries, containerd, the kubelet and kube-proxy.
 # They run under init, where every path is short and plain.
 
 start_registry() {
@@ -11,16 +11,35 @@ YAML
   launch registry docker-registry serve "$STATE/registry.yml"
 }
 
+# A read-only view of the other registry's storage.
+start_private_registry() {
+  # shellcheck disable=SC2016 # bcrypt of "open-sesame", the only kind of hash it takes
+  echo 'tester:$2b$04$PpkxgWGw8ZGo1g9Jzcs9neVn.AzePChIVvBoC2n/cuuHh25CKdnkq' >"$STATE/htpasswd"
+  cat >"$STATE/private-registry.yml" <<YAML
+version: 0.1
+log: {level: warn, accesslog: {disabled: true}}
+storage:
+  filesystem: {rootdirectory: $DIR/registry}
+  maintenance: {readonly: {enabled: true}, uploadpurging: {enabled: false}}
+auth: {htpasswd: {realm: testbed, path: $STATE/htpasswd}}
+http: {addr: "0.0.0.0:$PRIVATE_REGISTRY_PORT", relativeurls: true}
+YAML
+  launch private-registry docker-registry serve "$STATE/private-registry.yml"
+}
+
 start_containerd() {
-  local snapshotter=overlayfs
+  local snapshotter=overlayfs address
   # Overlays do not stack, as they would have to in a container's own file system.
   [[ $(stat --file-system --format %T "$STATE") != overlayfs ]] || snapshotter=native
 
-  mkdir -p "$STATE/cni" "$STATE/registries/$REGISTRY"
-  cat >"$STATE/registries/$REGISTRY/hosts.toml" <<TOML
-server = "http://$REGISTRY"
-[host."http://$REGISTRY"] # containerd 1.6 ignores a file without a host table
+  for address in "$REGISTRY" "$PRIVATE_REGISTRY"; do
+    mkdir -p "$STATE/registries/$address"
+    cat >"$STATE/registries/$address/hosts.toml" <<TOML
+server = "http://$address"
+[host."http://$address"] # containerd 1.6 ignores a file without a host table
 TOML
+  done
+  mkdir -p "$STATE/cni"
   cat >"$STATE/cni/10-bridge.conflist" <<JSON
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
@@ -47,6 +66,7 @@ TOML
 
 start_kubelet() {
   await "$DAEMONS/registry" port_is_busy "$REGISTRY_PORT"
+  await "$DAEMONS/private-registry" port_is_busy "$PRIVATE_REGISTRY_PORT"
   await "$DAEMONS/containerd" test -S /run/containerd/containerd.sock
   identity kubelet "/O=system:nodes/CN=system:node:$NODE_NAME" "IP:$NODE_IP"
   echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # there is no DNS; look-ups fail at once
