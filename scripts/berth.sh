@@ -31,12 +31,22 @@ settings_fingerprint() {
   } | fingerprint
 }
 
+# The key is kept for as long as the database, whose credentials are unreadable without it.
+export_default_settings() {
+  if [[ -z ${BERTH_ENCRYPTION_KEYS:-} ]]; then
+    [[ -s $UP/encryption-key ]] || od -An -v -N32 -tx1 /dev/urandom | tr -d ' \n' | write_private "$UP/encryption-key"
+    BERTH_ENCRYPTION_KEYS=$(<"$UP/encryption-key")
+  fi
+  export BERTH_ENCRYPTION_KEYS BERTH_ROUTES_ENABLED=${BERTH_ROUTES_ENABLED:-true}
+}
+
 # run_once COMMAND PROBLEM: runs a berth command that ends by itself.
 run_once() { "$BINARY" "$1" </dev/null 2>"$UP/$1.log" || give_up "$UP/$1" "$2"; }
 
 # start_berth [PORT]: takes BERTH_DATABASE_URL and BERTH_KUBECONFIG; sets ORIGIN.
 start_berth() {
   local port=${1:-} worker_port settings daemon
+  export_default_settings
   run_once migrate "could not prepare the database" >&2
 
   [[ -n $port ]] || port=$(choose_port "$UP/serve" 8080)

@@ -12,6 +12,8 @@ shell_files() {
 
 lint_shell() (cd "$ROOT" && shell_files | xargs -0 "$TOOLS/shellcheck/bin/shellcheck")
 
+run_ruff() (cd "$ROOT" && "$TOOLS/ruff/bin/ruff" "$@" --no-cache tests/clients)
+
 lint_chart() (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint helm/berth)
 
 lint_query_data() {
@@ -29,9 +31,11 @@ check() {
 cmd_lint() {
   local failed=
   need_rust
-  need_tools shellcheck helm
+  need_tools shellcheck ruff helm
   check formatting run_cargo fmt --all --check
   check "shell scripts" lint_shell
+  check Python run_ruff check
+  check "Python formatting" run_ruff format --check
   check "the chart" lint_chart
   check clippy run_cargo clippy --locked --workspace --all-targets -- -D warnings
   describe_queries

@@ -39,6 +39,7 @@ cmd_test() {
 
   # Here, because the cluster's network reaches no package registry.
   run_cargo test --locked --workspace --no-run
+  need_clients
 
   if [[ ${BERTH_TEST_KEEP:-} == 1 ]]; then
     at_exit say "keeping the tests' Postgres and cluster; './dev down' stops them"
@@ -53,6 +54,7 @@ cmd_test() {
   BERTH_TEST_DATABASE_URL=$(postgres_url "$TEST/postgres" postgres)
   export BERTH_TEST_DATABASE_URL BERTH_TEST_KUBECONFIG=$KUBECONFIG
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
+  export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$CLIENTS/bin/python
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
   run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo test --locked --offline --workspace "$@"
 }

@@ -12,6 +12,8 @@ packages_of() {
     control-plane) echo "kubernetes-server=$KUBERNETES_VERSION etcd=3 openssl=3" ;;
     node) echo "kubernetes-node=$KUBERNETES_VERSION socat=1.8" ;;
     shellcheck) echo shellcheck=0.11 ;;
+    python) echo python=3.12 ;;
+    ruff) echo ruff=0.14 ;;
     skopeo) echo skopeo=1 ;;
     curl) echo curl ;;
   esac
