@@ -1,5 +1,5 @@
--- Transactions lock rows in this order, so that they cannot deadlock:
--- organization, workload, artifact, proton, reservation, wakeup, install.
+-- Transactions lock rows in this order, so that they cannot deadlock: organization, workloads by id,
+-- what belongs to those, wakeups by kind and subject, install.
 
 CREATE TYPE user_role AS ENUM ('member', 'admin');
 CREATE TYPE artifact_type AS ENUM ('service', 'nim', 'agent', 'mcp');
@@ -12,9 +12,28 @@ CREATE TYPE workload_status AS ENUM (
 );
 CREATE TYPE event_type AS ENUM (
     'created', 'updated', 'start_requested', 'stop_requested', 'deleted',
-    'waiting', 'admitted', 'running', 'not_ready', 'errored', 'stopped', 'release_forced'
+    'waiting', 'admitted', 'running', 'not_ready', 'errored', 'stopped', 'release_forced',
+    'promoted', 'expired', 'replacement_started', 'replacement_capped', 'replacement_completed',
+    'replacement_failed', 'replacement_cancelled'
 );
-CREATE TYPE wakeup_kind AS ENUM ('proton', 'namespace');
+CREATE TYPE replacement_kind AS ENUM ('replacement', 'settings', 'promotion');
+CREATE TYPE replacement_status AS ENUM (
+    'submitted', 'initializing', 'staged', 'promoting', 'finalizing', 'canceling', 'completed', 'failed'
+);
+CREATE TYPE credential_type AS ENUM (
+    'api_token', 'basic', 'bearer', 'oauth', 's3', 'gcp', 'azure', 'azure_service_principal',
+    'databricks_access_token_account', 'snowflake_key_pair_user_account', 'container_registry'
+);
+CREATE TYPE entity_type AS ENUM ('workload', 'artifact', 'artifact_repository');
+CREATE TYPE audit_action AS ENUM (
+    'create', 'update', 'delete', 'start', 'stop', 'replace', 'cancel_replacement', 'promote', 'share',
+    'reset_statistics', 'force_release'
+);
+CREATE TYPE audit_subject AS ENUM (
+    'organization', 'user', 'api_key', 'bundle', 'workload', 'artifact', 'artifact_repository',
+    'credential', 'tag', 'encryption_key'
+);
+CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace');
 
 -- Its id labels every Kubernetes object, so a new or foreign database owns nothing in a cluster.
 CREATE TABLE install (
@@ -42,6 +61,8 @@ CREATE TABLE organizations (
     max_concurrent_workloads integer CHECK (max_concurrent_workloads > 0),
     max_workload_replicas integer CHECK (max_workload_replicas > 0),
     allow_root_images boolean NOT NULL DEFAULT false,
+    is_suspended boolean NOT NULL DEFAULT false,
+    revision bigint NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now(),
     deleted_at timestamptz -- the row stays until its namespace is gone
@@ -72,9 +93,27 @@ CREATE TABLE api_keys (
     user_id text COLLATE "C" NOT NULL REFERENCES users ON DELETE CASCADE,
     name text NOT NULL,
     sha256 bytea NOT NULL UNIQUE,
+    -- Set on a workload's own key, which must be kept in order to be given to its pods.
+    workload_id text COLLATE "C" UNIQUE,
+    sealed bytea,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX api_keys_user ON api_keys (user_id);
+
+-- A sealed value starts with the id of the key that encrypted it.
+CREATE TABLE credentials (
+    id text COLLATE "C" PRIMARY KEY,
+    organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    creator_id text COLLATE "C" REFERENCES users ON DELETE SET NULL,
+    name text NOT NULL,
+    description text NOT NULL,
+    type credential_type NOT NULL,
+    fields text[] NOT NULL, -- the names of those that are sealed
+    sealed bytea NOT NULL,
+    revision bigint NOT NULL DEFAULT 1,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNIQUE INDEX credentials_name ON credentials (organization_id, md5(name));
 
 -- What admins did to bundles through the API.
 CREATE TABLE bundles (
@@ -91,6 +130,7 @@ CREATE TABLE artifact_repositories (
     name text NOT NULL,
     type artifact_type NOT NULL,
     last_version integer NOT NULL DEFAULT 0,
+    shares jsonb NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now()
 );
@@ -107,6 +147,9 @@ CREATE TABLE artifacts (
     status artifact_status NOT NULL,
     version integer,
     spec jsonb NOT NULL,
+    pull_credentials jsonb NOT NULL,
+    shares jsonb NOT NULL,
+    revision bigint NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (repository_id, version),
@@ -121,6 +164,9 @@ CREATE TABLE workloads (
     name text NOT NULL,
     description text NOT NULL,
     importance importance NOT NULL,
+    shares jsonb NOT NULL,
+    revision bigint NOT NULL DEFAULT 1,
+    generation bigint NOT NULL DEFAULT 1, -- grows with each change of its reservations
     proton_id text COLLATE "C" NOT NULL UNIQUE, -- the active one
     status workload_status NOT NULL DEFAULT 'submitted', -- that proton's, copied for filters and slots
     created_at timestamptz NOT NULL DEFAULT now(),
@@ -131,19 +177,22 @@ CREATE TABLE workloads (
 );
 CREATE INDEX workloads_organization ON workloads (organization_id, created_at, id);
 CREATE INDEX workloads_slots ON workloads (organization_id) WHERE holds_slot;
+ALTER TABLE api_keys ADD FOREIGN KEY (workload_id) REFERENCES workloads ON DELETE CASCADE;
 
 CREATE TABLE protons (
     id text COLLATE "C" PRIMARY KEY,
     workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
-    artifact_id text COLLATE "C" NOT NULL REFERENCES artifacts,
+    artifact_id text COLLATE "C" NOT NULL, -- a retired proton may outlive it
     creator_id text COLLATE "C" REFERENCES users ON DELETE SET NULL,
 
     -- What should run.
     spec jsonb NOT NULL,
     runtime jsonb NOT NULL, -- as clients read it back
-    deployment text NOT NULL,
+    credentials text[] NOT NULL,
+    deployment text NOT NULL, -- shared by protons that differ only in their count
     template jsonb, -- rendered at admission, so that no upgrade of Berth changes a running pod
-    generation bigint NOT NULL DEFAULT 1, -- grows with each change of its reservation
+    expires_at timestamptz, -- binds only while its artifact is a draft
+    has_objects boolean NOT NULL DEFAULT false, -- from before the first write until they are seen gone
 
     -- What was last seen.
     status workload_status NOT NULL DEFAULT 'submitted',
@@ -152,6 +201,7 @@ CREATE TABLE protons (
     replicas jsonb, -- null until the first report
     log_tail text[] NOT NULL DEFAULT '{}',
     service_address text,
+    reached_pod text, -- that answered the readiness gate after its job had moved on
     running_since timestamptz,
     unready_since timestamptz, -- when the present wait for readiness began
 
@@ -167,25 +217,162 @@ CREATE TABLE reservations (
     id text COLLATE "C" PRIMARY KEY,
     proton_id text COLLATE "C" NOT NULL UNIQUE REFERENCES protons,
     cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
-    count integer NOT NULL CHECK (count > 0),
+    count integer NOT NULL CHECK (count >= 0), -- 0 while it runs on the pods of another
     state admission_state NOT NULL DEFAULT 'pending',
     reasons jsonb NOT NULL,
-    is_dispatched boolean NOT NULL DEFAULT false, -- pods may exist
     created_at timestamptz NOT NULL DEFAULT now(),
     state_since timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX reservations_pending ON reservations (created_at) WHERE state = 'pending';
 
+CREATE TABLE replacements (
+    id text COLLATE "C" PRIMARY KEY,
+    workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
+    kind replacement_kind NOT NULL,
+    user_id text COLLATE "C" NOT NULL, -- outlives the user
+    candidate_id text COLLATE "C" NOT NULL REFERENCES protons ON DELETE CASCADE,
+    previous_id text COLLATE "C" NOT NULL,
+    was_stopped boolean NOT NULL, -- then the candidate is active from the start
+    config jsonb NOT NULL,
+    status replacement_status NOT NULL,
+    status_since timestamptz NOT NULL DEFAULT now(),
+    message text NOT NULL,
+    switched_at timestamptz,
+    cleared_at timestamptz, -- from when it is only history; may be in the future
+    created_at timestamptz NOT NULL DEFAULT now(),
+    is_open boolean NOT NULL GENERATED ALWAYS AS (status NOT IN ('completed', 'failed')) STORED
+);
+CREATE INDEX replacements_workload ON replacements (workload_id, created_at);
+CREATE INDEX replacements_candidate ON replacements (candidate_id);
+CREATE UNIQUE INDEX replacements_open ON replacements (workload_id) WHERE is_open;
+
+-- Those that a workload runs, is about to run, or could go back to.
+CREATE VIEW current_protons AS
+    SELECT id, workload_id, artifact_id, credentials FROM protons p
+    WHERE EXISTS (SELECT FROM workloads WHERE proton_id = p.id)
+       OR EXISTS (SELECT FROM replacements WHERE workload_id = p.workload_id AND is_open AND p.id IN (candidate_id, previous_id));
+
+CREATE FUNCTION admitted_replicas(workload text, of_deployment text) RETURNS integer LANGUAGE sql STABLE RETURN (
+    SELECT coalesce(sum(r.count), 0) FROM protons p JOIN reservations r ON r.proton_id = p.id
+    WHERE p.workload_id = workload COLLATE "C" AND p.deployment = of_deployment AND r.state = 'admitted'
+);
+
+-- Searching, sharing and tags
+
+CREATE FUNCTION mentions(search text, id text, name text, description text) RETURNS boolean LANGUAGE sql IMMUTABLE
+    RETURN id = search OR strpos(lower(name), lower(search)) > 0 OR strpos(lower(description), lower(search)) > 0;
+
+CREATE VIEW entities AS
+    SELECT id, 'workload'::entity_type AS type, organization_id, shares FROM workloads WHERE deleted_at IS NULL
+    UNION ALL SELECT id, 'artifact', organization_id, shares FROM artifacts
+    UNION ALL SELECT id, 'artifact_repository', organization_id, shares FROM artifact_repositories;
+
+CREATE TABLE tags (
+    id text COLLATE "C" PRIMARY KEY,
+    entity_id text COLLATE "C" NOT NULL,
+    creator_id text COLLATE "C" NOT NULL, -- outlives the user
+    name text NOT NULL,
+    value text NOT NULL,
+    description text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNIQUE INDEX tags_name ON tags (entity_id, md5(name));
+
+-- In place of a foreign key, which cannot point at three tables.
+CREATE FUNCTION delete_tags() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN DELETE FROM tags WHERE entity_id = OLD.id; RETURN NULL; END';
+CREATE TRIGGER delete_tags AFTER DELETE ON workloads FOR EACH ROW EXECUTE FUNCTION delete_tags();
+CREATE TRIGGER delete_tags AFTER DELETE ON artifacts FOR EACH ROW EXECUTE FUNCTION delete_tags();
+CREATE TRIGGER delete_tags AFTER DELETE ON artifact_repositories FOR EACH ROW EXECUTE FUNCTION delete_tags();
+
+CREATE FUNCTION tags_of(entity text) RETURNS jsonb LANGUAGE sql STABLE RETURN (
+    SELECT coalesce(jsonb_agg(jsonb_build_object('id', id, 'name', name, 'value', value) ORDER BY created_at), '[]')
+    FROM tags WHERE entity_id = entity
+);
+
+CREATE FUNCTION has_tag(entity text, names text[], vals text[]) RETURNS boolean LANGUAGE sql STABLE RETURN EXISTS (
+    SELECT FROM tags WHERE entity_id = entity
+        AND (cardinality(names) = 0 OR name = ANY(names)) AND (cardinality(vals) = 0 OR value = ANY(vals))
+);
+
+-- Records, each kept for its retention period
+
+-- No foreign key, so that a stream can still tell of a workload's deletion.
 CREATE TABLE events (
     position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    sequence bigint UNIQUE, -- given after the commit, so that none appears behind a reader's cursor
     id text COLLATE "C" NOT NULL,
-    workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
+    organization_id text COLLATE "C" NOT NULL,
+    workload_id text COLLATE "C" NOT NULL,
     type event_type NOT NULL,
     actor_id text COLLATE "C", -- outlives the user
     details jsonb NOT NULL,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 CREATE INDEX events_workload ON events (workload_id, position);
+CREATE INDEX events_unsequenced ON events (position) WHERE sequence IS NULL;
+CREATE INDEX events_stream ON events (organization_id, sequence);
+CREATE INDEX events_age ON events (created_at);
+
+CREATE TABLE event_stream (
+    is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
+    head bigint NOT NULL DEFAULT 0, -- the last sequence given
+    pruned bigint NOT NULL DEFAULT 0 -- the last one deleted
+);
+INSERT INTO event_stream DEFAULT VALUES;
+
+-- The last lines of a container's run that has ended.
+CREATE TABLE log_tails (
+    workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
+    deployment text NOT NULL,
+    pod text NOT NULL,
+    container text NOT NULL,
+    run integer NOT NULL,
+    lines jsonb NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workload_id, pod, container, run)
+);
+
+CREATE TABLE request_statistics (
+    workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
+    minute timestamptz NOT NULL,
+    proton_id text COLLATE "C" NOT NULL,
+    requests bigint NOT NULL,
+    user_errors bigint NOT NULL,
+    server_errors bigint NOT NULL,
+    total_micros bigint NOT NULL,
+    peak_concurrency bigint NOT NULL,
+    histogram bigint[] NOT NULL,
+    last_request_at timestamptz NOT NULL,
+    PRIMARY KEY (workload_id, minute, proton_id)
+);
+CREATE INDEX request_statistics_age ON request_statistics (minute);
+
+-- No foreign key: it outlives everything that it speaks of.
+CREATE TABLE audit_entries (
+    position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id text COLLATE "C" NOT NULL,
+    organization_id text COLLATE "C",
+    actor_id text COLLATE "C",
+    actor_name text,
+    action audit_action NOT NULL,
+    subject_type audit_subject NOT NULL,
+    subject_id text NOT NULL,
+    details jsonb NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX audit_entries_organization ON audit_entries (organization_id, position);
+CREATE INDEX audit_entries_age ON audit_entries (created_at);
+
+CREATE TABLE idempotency_keys (
+    api_key_id text COLLATE "C" NOT NULL REFERENCES api_keys ON DELETE CASCADE,
+    key text NOT NULL,
+    fingerprint bytea NOT NULL,
+    created_id text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (api_key_id, key)
+);
+CREATE INDEX idempotency_keys_age ON idempotency_keys (created_at);
 
 -- Coordination
 
@@ -211,5 +398,12 @@ CREATE TABLE route_changes (
 CREATE TABLE gateway_leases (
     gateway uuid PRIMARY KEY,
     acknowledged_version bigint NOT NULL,
+    in_flight jsonb NOT NULL, -- its requests, by workload and then by Deployment
     expires_at timestamptz NOT NULL
+);
+
+CREATE FUNCTION in_flight(workload text) RETURNS bigint LANGUAGE sql STABLE RETURN (
+    SELECT coalesce(sum(requests::bigint), 0)
+    FROM gateway_leases, jsonb_each_text(in_flight -> workload) AS deployments (name, requests)
+    WHERE expires_at > now()
 );

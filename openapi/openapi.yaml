@@ -9,6 +9,168 @@ info:
 servers:
 - url: /
 paths:
+  /api/v2/account/apiKeys:
+    get:
+      tags:
+      - Account
+      summary: List the caller's API keys
+      operationId: listOwnApiKeys
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ApiKey'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is a workload.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Account
+      summary: Issue an API key to the caller
+      operationId: createOwnApiKey
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ApiKeyInput'
+        required: true
+      responses:
+        '201':
+          description: The key, with its secret for the only time.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/IssuedApiKey'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The caller has 100 keys.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/account/apiKeys/{keyId}:
+    delete:
+      tags:
+      - Account
+      summary: Revoke one of the caller's API keys
+      operationId: revokeOwnApiKey
+      parameters:
+      - name: keyId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ApiKeyId'
+      responses:
+        '204':
+          description: Neither the API nor the gateway accepts it any more.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/account/info:
     get:
       tags:
@@ -29,7 +191,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -51,12 +213,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -72,7 +236,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -84,7 +248,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -116,7 +280,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -134,7 +298,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -202,7 +366,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -248,7 +412,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -270,12 +434,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -291,7 +457,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -303,7 +469,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -313,6 +479,16 @@ paths:
       - Administration
       summary: Create an organization
       operationId: createOrganization
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -326,6 +502,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Organization'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -333,7 +515,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -363,7 +545,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -394,7 +576,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -412,7 +594,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -435,6 +617,14 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       responses:
         '204':
           description: It is deleted.
@@ -445,7 +635,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -462,6 +652,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
           content:
@@ -469,7 +665,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -486,6 +682,14 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/OrganizationId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       requestBody:
         content:
           application/json:
@@ -506,7 +710,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -529,6 +733,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '413':
           description: The body is larger than 1 MiB.
           content:
@@ -542,7 +752,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -569,12 +779,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -590,7 +802,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -608,7 +820,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -624,6 +836,15 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/OrganizationId'
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -637,6 +858,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/User'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -644,7 +871,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -680,7 +907,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -711,7 +938,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -729,7 +956,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -756,7 +983,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -780,7 +1007,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -807,12 +1034,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -828,7 +1057,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -846,7 +1075,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -882,7 +1111,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -895,6 +1124,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '408':
           description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The user has 100 keys.
           content:
             application/json:
               schema:
@@ -912,7 +1147,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -948,7 +1183,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -966,7 +1201,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -997,7 +1232,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The caller is no platform admin.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -1015,17 +1250,454 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifactRepositories:
+    get:
+      tags:
+      - Artifacts
+      summary: List the organization's artifact repositories
+      operationId: listArtifactRepositories
+      parameters:
+      - name: search
+        in: query
+        description: Part of the name or the description, in any case, or the whole id.
+        required: false
+        schema:
+          type: string
+          maxLength: 100
+      - name: createdBy
+        in: query
+        description: The creator's id or username.
+        required: false
+        schema:
+          type: string
+      - name: ids
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/RepositoryId'
+      - name: tagKeys
+        in: query
+        description: It has a tag with one of these names, and with one of `tagValues` if they are given.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: tagValues
+        in: query
+        description: It has a tag with one of these values.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Order'
+      - name: type
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactType'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ArtifactRepository'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifactRepositories/{repositoryId}:
+    get:
+      tags:
+      - Artifacts
+      summary: Read an artifact repository
+      operationId: getArtifactRepository
+      parameters:
+      - name: repositoryId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      responses:
+        '200':
+          description: The repository.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ArtifactRepository'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Artifacts
+      summary: Delete a repository and all its artifacts, locked ones too
+      operationId: deleteArtifactRepository
+      parameters:
+      - name: repositoryId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Workloads use its artifacts.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifactRepositories/{repositoryId}/sharedRoles:
+    get:
+      tags:
+      - Sharing
+      summary: List who has which role
+      description: The organization's own entry is what every member has.
+      operationId: listArtifactRepositoryRoles
+      parameters:
+      - name: repositoryId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SharedRole'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Sharing
+      summary: Give or take roles
+      operationId: updateArtifactRepositoryRoles
+      parameters:
+      - name: repositoryId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SharingUpdate'
+        required: true
+      responses:
+        '204':
+          description: They hold from the next request.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
   /api/v2/artifacts:
+    get:
+      tags:
+      - Artifacts
+      summary: List the organization's artifacts
+      operationId: listArtifacts
+      parameters:
+      - name: search
+        in: query
+        description: Part of the name or the description, in any case, or the whole id.
+        required: false
+        schema:
+          type: string
+          maxLength: 100
+      - name: createdBy
+        in: query
+        description: The creator's id or username.
+        required: false
+        schema:
+          type: string
+      - name: ids
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactId'
+      - name: tagKeys
+        in: query
+        description: It has a tag with one of these names, and with one of `tagValues` if they are given.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: tagValues
+        in: query
+        description: It has a tag with one of these values.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Order'
+      - name: type
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactType'
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactStatus'
+      - name: repositoryId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Artifact'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
     post:
       tags:
       - Artifacts
       summary: Create an artifact
       operationId: createArtifact
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -1039,6 +1711,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Artifact'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -1046,7 +1724,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
-          description: The repository is someone else's.
+          description: The caller's role or the organization's limits forbid it.
           content:
             application/json:
               schema:
@@ -1076,7 +1754,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1119,7 +1797,1279 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - Artifacts
+      summary: Overwrite a draft
+      description: Its type and its repository cannot change. A locked artifact gives 403.
+      operationId: overwriteArtifact
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ArtifactInput'
+        required: true
+      responses:
+        '200':
+          description: The artifact.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Artifact'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Artifacts
+      summary: Delete a draft
+      description: A repository goes with its last artifact. Someone who is not an owner gets 404.
+      operationId: deleteArtifact
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It is locked, or workloads use it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Artifacts
+      summary: Change or lock a draft
+      description: A workload that runs it sees the change at its next replacement. A locked artifact gives 403.
+      operationId: updateArtifact
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ArtifactPatch'
+        required: true
+      responses:
+        '200':
+          description: The artifact.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Artifact'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifacts/{artifactId}/clone:
+    post:
+      tags:
+      - Artifacts
+      summary: Copy an artifact as a new draft in its repository
+      operationId: cloneArtifact
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CloneInput'
+        required: true
+      responses:
+        '200':
+          description: The new draft.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Artifact'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifacts/{artifactId}/sharedRoles:
+    get:
+      tags:
+      - Sharing
+      summary: List who has which role
+      description: The organization's own entry is what every member has.
+      operationId: listArtifactRoles
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SharedRole'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Sharing
+      summary: Give or take roles
+      operationId: updateArtifactRoles
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SharingUpdate'
+        required: true
+      responses:
+        '204':
+          description: They hold from the next request.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/auditTrail:
+    get:
+      tags:
+      - Observability
+      summary: List who changed what
+      description: |-
+        An organization's admin sees its entries, what platform admins did to it included. A platform admin
+        sees all, also those of deleted organizations.
+      operationId: listAuditTrail
+      parameters:
+      - name: organizationId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/OrganizationId'
+      - name: actorId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/UserId'
+      - name: subjectType
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/AuditSubject'
+      - name: subjectId
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_AuditEntry'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is no admin.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/credentials:
+    get:
+      tags:
+      - Credentials
+      summary: List the organization's credentials
+      operationId: listCredentials
+      parameters:
+      - name: types
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/CredentialType'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Credential'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Credentials
+      summary: Store a credential
+      description: Every member of the organization can then give it to a container, and so read it.
+      operationId: createCredential
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CredentialInput'
+        required: true
+      responses:
+        '201':
+          description: The credential, without its secrets.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Credential'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The name is taken.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/credentials/{credentialId}:
+    get:
+      tags:
+      - Credentials
+      summary: Read a credential
+      operationId: getCredential
+      parameters:
+      - name: credentialId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CredentialId'
+      responses:
+        '200':
+          description: The credential, without its secrets.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Credential'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Credentials
+      summary: Delete a credential
+      operationId: deleteCredential
+      parameters:
+      - name: credentialId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CredentialId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Workloads use it, even stopped ones.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Credentials
+      summary: Change a credential
+      description: A changed secret reaches each container when it next starts.
+      operationId: updateCredential
+      parameters:
+      - name: credentialId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CredentialId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CredentialInput'
+        required: true
+      responses:
+        '200':
+          description: The credential, without its secrets.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Credential'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The name is taken.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/entitlements/evaluate:
+    post:
+      tags:
+      - Account
+      summary: Ask which features are on
+      description: Berth has no feature flags. A name with `WORKLOAD` in it is on, and any other is off.
+      operationId: evaluateEntitlements
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FeatureFlags'
+        required: true
+      responses:
+        '200':
+          description: Each name that was asked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FeatureFlags'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/events/stream:
+    get:
+      tags:
+      - Observability
+      summary: Stream the events of the organization's workloads
+      description: |-
+        Server-sent events, each with an `id:` and an event as JSON in `data:`. The stream begins at the
+        present, or resumes after the last id seen and skips nothing.
+      operationId: streamEvents
+      parameters:
+      - name: workloadId
+        in: query
+        description: Only this workload's events.
+        required: false
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: after
+        in: query
+        description: Resume after the event with this `id:`. The header `Last-Event-ID` takes precedence.
+        required: false
+        schema:
+          type: string
+      - name: Last-Event-ID
+        in: header
+        description: The last `id:` seen.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '200':
+          description: The stream.
+          content:
+            text/event-stream:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '410':
+          description: Events since that id are no longer all kept.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/keyValues:
+    get:
+      tags:
+      - Sharing
+      summary: List tags
+      operationId: listTags
+      parameters:
+      - name: entityType
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/EntityType'
+      - name: entityId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/EntityId'
+      - name: category
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/KeyValueCategory'
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_KeyValue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Sharing
+      summary: Tag a workload, an artifact or a repository
+      operationId: createTag
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeyValueInput'
+        required: true
+      responses:
+        '201':
+          description: The tag.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeyValue'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such entity.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It has a tag with this name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/keyValues/{tagId}:
+    get:
+      tags:
+      - Sharing
+      summary: Read a tag
+      operationId: getTag
+      parameters:
+      - name: tagId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TagId'
+      responses:
+        '200':
+          description: The tag.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeyValue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Sharing
+      summary: Delete a tag
+      operationId: deleteTag
+      parameters:
+      - name: tagId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TagId'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Sharing
+      summary: Change a tag
+      operationId: updateTag
+      parameters:
+      - name: tagId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TagId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeyValuePatch'
+        required: true
+      responses:
+        '200':
+          description: The tag.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeyValue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Its entity has another tag with this name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1150,12 +3100,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -1177,7 +3129,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1221,7 +3173,219 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/otel/workload/{workloadId}/logs:
+    get:
+      tags:
+      - Observability
+      summary: List what a workload's containers wrote
+      description: |-
+        Newest first, across all replicas. It covers the last 10,000 lines (2 MiB) of each running
+        container, and the last 1,000 of those that have ended. To follow, poll with `startTime`.
+      operationId: listWorkloadLogs
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: level
+        in: query
+        description: The lowest level wanted.
+        required: false
+        schema:
+          $ref: '#/components/schemas/LogLevel'
+      - name: startTime
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: traceId
+        in: query
+        description: The line has this text.
+        required: false
+        schema:
+          type: string
+      - name: spanId
+        in: query
+        description: The line has this text.
+        required: false
+        schema:
+          type: string
+      - name: includes
+        in: query
+        description: The line has all of these.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: excludes
+        in: query
+        description: The line has none of these.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: searchKeys
+        in: query
+        description: What each of `searchValues` is compared with. `level` is matched exactly.
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/LogSearchKey'
+      - name: searchValues
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_LogEntry'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/otel/workload/{workloadId}/metrics/autocollectedValues:
+    get:
+      tags:
+      - Observability
+      summary: List the metrics collected from a workload
+      operationId: listWorkloadMetrics
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: 'None: Berth collects no metrics from containers.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Telemetry'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/otel/workload/{workloadId}/traces:
+    get:
+      tags:
+      - Observability
+      summary: List a workload's traces
+      operationId: listWorkloadTraces
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: 'None: Berth collects no traces.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Telemetry'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1247,7 +3411,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1279,6 +3443,27 @@ paths:
           type: array
           items:
             $ref: '#/components/schemas/WorkloadId'
+      - name: tagKeys
+        in: query
+        description: It has a tag with one of these names, and with one of `tagValues` if they are given.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: tagValues
+        in: query
+        description: It has a tag with one of these values.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Order'
       - name: status
         in: query
         required: false
@@ -1310,22 +3495,6 @@ paths:
         required: false
         schema:
           $ref: '#/components/schemas/RepositoryId'
-      - name: tagKeys
-        in: query
-        description: Matches nothing, since workloads have no tags.
-        required: false
-        schema:
-          type: array
-          items:
-            type: string
-      - name: tagValues
-        in: query
-        description: Matches nothing, since workloads have no tags.
-        required: false
-        schema:
-          type: array
-          items:
-            type: string
       - name: enclave
         in: query
         description: Matches nothing, since Berth has no enclaves.
@@ -1334,27 +3503,10 @@ paths:
           type: string
       - name: serviceStats
         in: query
-        description: 'Accepted and dropped: Berth keeps no request statistics.'
+        description: Also give each workload's `requestStats` and `lastResponse`.
         required: false
         schema:
           type: boolean
-      - name: orderBy
-        in: query
-        required: false
-        schema:
-          type: string
-          description: A leading `-` descends. The default is newest first.
-          enum:
-          - name
-          - createdAt
-          - updatedAt
-          - status
-          - importance
-          - -name
-          - -createdAt
-          - -updatedAt
-          - -status
-          - -importance
       - name: offset
         in: query
         description: How many items to skip.
@@ -1365,12 +3517,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -1392,7 +3546,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1403,6 +3557,16 @@ paths:
       summary: Create and start a workload
       description: It is `submitted` at first. Poll it until it is `running`, then call its `endpoint`.
       operationId: createWorkload
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -1416,6 +3580,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Workload'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -1459,7 +3629,123 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/stats:
+    get:
+      tags:
+      - Observability
+      summary: Sum up the organization's workloads
+      operationId: getWorkloadsOverview
+      parameters:
+      - name: search
+        in: query
+        description: Part of the name or the description, in any case, or the whole id.
+        required: false
+        schema:
+          type: string
+          maxLength: 100
+      - name: createdBy
+        in: query
+        description: The creator's id or username.
+        required: false
+        schema:
+          type: string
+      - name: ids
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadId'
+      - name: tagKeys
+        in: query
+        description: It has a tag with one of these names, and with one of `tagValues` if they are given.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: tagValues
+        in: query
+        description: It has a tag with one of these values.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Order'
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadStatus'
+      - name: artifactStatus
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactStatus'
+      - name: importance
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/Importance'
+      - name: artifactId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: repositoryId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/RepositoryId'
+      - name: enclave
+        in: query
+        description: Matches nothing, since Berth has no enclaves.
+        required: false
+        schema:
+          type: string
+      - name: serviceStats
+        in: query
+        description: Also give each workload's `requestStats` and `lastResponse`.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: The last seven days of those that pass the filters.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Overview'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1502,7 +3788,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1519,6 +3805,14 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       responses:
         '204':
           description: It is deleted.
@@ -1540,6 +3834,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
           content:
@@ -1547,7 +3847,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1563,6 +3863,14 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       requestBody:
         content:
           application/json:
@@ -1600,6 +3908,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '413':
           description: The body is larger than 1 MiB.
           content:
@@ -1613,7 +3927,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1621,7 +3935,7 @@ paths:
   /api/v2/workloads/{workloadId}/events:
     get:
       tags:
-      - Workloads
+      - Observability
       summary: List a workload's events
       description: Newest first.
       operationId: listWorkloadEvents
@@ -1641,12 +3955,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -1674,7 +3990,135 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/history:
+    get:
+      tags:
+      - Replacements
+      summary: List a workload's finished replacements and promotions
+      operationId: listWorkloadHistory
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Replacement'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/promote:
+    post:
+      tags:
+      - Replacements
+      summary: Lock the draft that a workload runs
+      description: |-
+        The artifact gets a version and the statistics start afresh. Nothing restarts. It is 422 unless the
+        workload is running the draft as it is now, with no replacement in progress.
+      operationId: promoteWorkload
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '202':
+          description: The workload.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Workload'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1702,12 +4146,14 @@ paths:
           minimum: 0
       - name: limit
         in: query
-        description: How many items to give; 10 by default, but all bundles.
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
         required: false
         schema:
           type: integer
           format: int32
-          maximum: 100
+          maximum: 1000
           minimum: 1
       responses:
         '200':
@@ -1735,7 +4181,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1783,7 +4229,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1833,7 +4279,541 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/related:
+    get:
+      tags:
+      - Workloads
+      summary: List what a workload is made of
+      operationId: listRelatedEntities
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: Its artifact, repository and current protons.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Related'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/replacement:
+    get:
+      tags:
+      - Replacements
+      summary: Read a workload's replacement
+      description: |-
+        One that has completed shows for six seconds, and one that has failed until the next begins.
+        Otherwise it is 404.
+      operationId: getReplacement
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: The replacement.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Replacements
+      summary: Replace a workload's artifact without a gap
+      description: |-
+        A candidate starts beside the old proton and gets the traffic once it is ready. If it fails, the
+        old proton keeps serving. A stopped workload is started.
+      operationId: beginReplacement
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReplacementInput'
+        required: true
+      responses:
+        '202':
+          description: It has begun.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '400':
+          description: One artifact is a draft and the other is locked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Another is in progress, the workload is stopping, or the draft backs another workload.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Replacements
+      summary: Cancel a replacement
+      description: It works at every step. After the switch, the traffic goes back once the old proton is ready again.
+      operationId: cancelReplacement
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '202':
+          description: It is being cancelled.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The workload is stopping.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/settings:
+    get:
+      tags:
+      - Replacements
+      summary: Read a workload's runtime
+      operationId: getWorkloadSettings
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: The active proton's runtime.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WorkloadSettings'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Replacements
+      summary: Change a workload's runtime
+      description: |-
+        It runs as a replacement. A change of `replicaCount` alone restarts no pod, and a runtime that is
+        unchanged restarts all of them. A stopped workload is started.
+      operationId: updateWorkloadSettings
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SettingsInput'
+        required: true
+      responses:
+        '202':
+          description: It has begun.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: A replacement is in progress, or the workload is stopping.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/sharedRoles:
+    get:
+      tags:
+      - Sharing
+      summary: List who has which role
+      description: The organization's own entry is what every member has.
+      operationId: listWorkloadRoles
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SharedRole'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - Sharing
+      summary: Give or take roles
+      operationId: updateWorkloadRoles
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SharingUpdate'
+        required: true
+      responses:
+        '204':
+          description: They hold from the next request.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1850,6 +4830,14 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       responses:
         '200':
           description: It was already starting or running.
@@ -1887,6 +4875,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
           content:
@@ -1894,7 +4888,291 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/stats:
+    get:
+      tags:
+      - Observability
+      summary: Read a workload's request statistics
+      description: They are measured at the gateway, and are about a second behind.
+      operationId: getWorkloadStatistics
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: protonId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/ProtonId'
+      - name: startTime
+        in: query
+        description: The workload's creation by default. It is rounded down to a minute.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        description: Now by default.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: responseTimeQuantile
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+          default: 0.5
+          maximum: 1
+          minimum: 0
+      - name: slowRequestsThreshold
+        in: query
+        description: In milliseconds.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 2000
+          minimum: 0
+      - name: resolution
+        in: query
+        description: The length of a series' buckets.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Resolution'
+      responses:
+        '200':
+          description: The figures for the period.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Statistics'
+        '400':
+          description: The period ends before it starts.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Observability
+      summary: Delete a workload's request statistics
+      description: All of them, or those of a period or a proton.
+      operationId: resetWorkloadStatistics
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: protonId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/ProtonId'
+      - name: startTime
+        in: query
+        description: The workload's creation by default. It is rounded down to a minute.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        description: Now by default.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: responseTimeQuantile
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+          default: 0.5
+          maximum: 1
+          minimum: 0
+      - name: slowRequestsThreshold
+        in: query
+        description: In milliseconds.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 2000
+          minimum: 0
+      - name: resolution
+        in: query
+        description: The length of a series' buckets.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Resolution'
+      responses:
+        '204':
+          description: They are deleted.
+        '400':
+          description: The period ends before it starts.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/stats/{metric}:
+    get:
+      tags:
+      - Observability
+      summary: Read one figure over time
+      operationId: getWorkloadSeries
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: metric
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/Metric'
+      - name: protonId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/ProtonId'
+      - name: startTime
+        in: query
+        description: The workload's creation by default. It is rounded down to a minute.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        description: Now by default.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: responseTimeQuantile
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+          default: 0.5
+          maximum: 1
+          minimum: 0
+      - name: slowRequestsThreshold
+        in: query
+        description: In milliseconds.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 2000
+          minimum: 0
+      - name: resolution
+        in: query
+        description: The length of a series' buckets.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Resolution'
+      responses:
+        '200':
+          description: The series.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Series'
+        '400':
+          description: The period ends before it starts.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1904,7 +5182,7 @@ paths:
       tags:
       - Workloads
       summary: Stop a workload
-      description: It gets no new request, and its containers have 30 seconds from SIGTERM to finish those they have.
+      description: It gets no new request, and its pods end once those in flight are done.
       operationId: stopWorkload
       parameters:
       - name: workloadId
@@ -1912,6 +5190,14 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       responses:
         '200':
           description: It was already stopping or stopped.
@@ -1943,6 +5229,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '412':
+          description: It has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
           content:
@@ -1950,7 +5242,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1985,7 +5277,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
         '503':
-          description: The database or the account service is unavailable.
+          description: Something that Berth depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2112,6 +5404,7 @@ components:
       - status
       - artifactRepositoryId
       - spec
+      - imagePullCredentialIds
       - createdAt
       - updatedAt
       - tags
@@ -2130,6 +5423,10 @@ components:
           $ref: '#/components/schemas/Description'
         id:
           $ref: '#/components/schemas/ArtifactId'
+        imagePullCredentialIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/CredentialId'
         name:
           $ref: '#/components/schemas/Name'
         permissions:
@@ -2174,6 +5471,13 @@ components:
           - type: 'null'
         description:
           $ref: '#/components/schemas/Description'
+        imagePullCredentialIds:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/CredentialId'
+          description: Credentials of type `container_registry` for its images. An overwrite that omits this keeps it.
         name:
           $ref: '#/components/schemas/Name'
         spec:
@@ -2182,6 +5486,77 @@ components:
           $ref: '#/components/schemas/ArtifactStatus'
         type:
           $ref: '#/components/schemas/ArtifactType'
+    ArtifactPatch:
+      type: object
+      description: 'What is omitted stays as it is. `spec` replaces all groups, and `status: locked` is final.'
+      properties:
+        description:
+          oneOf:
+          - $ref: '#/components/schemas/Description'
+          - type: 'null'
+        imagePullCredentialIds:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/CredentialId'
+        name:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+          - type: 'null'
+        spec:
+          oneOf:
+          - $ref: '#/components/schemas/ArtifactSpec'
+          - type: 'null'
+        status:
+          oneOf:
+          - $ref: '#/components/schemas/ArtifactStatus'
+          - type: 'null'
+    ArtifactRepository:
+      type: object
+      description: A line of artifacts. It numbers them as they are locked, and goes when the last one does.
+      required:
+      - id
+      - name
+      - type
+      - lastVersionNumber
+      - numArtifacts
+      - createdAt
+      - updatedAt
+      - tags
+      - permissions
+      properties:
+        createdAt:
+          type: string
+          format: date-time
+        creator:
+          oneOf:
+          - $ref: '#/components/schemas/UserSummary'
+          - type: 'null'
+        id:
+          $ref: '#/components/schemas/RepositoryId'
+        lastVersionNumber:
+          type: integer
+          format: int32
+        name:
+          $ref: '#/components/schemas/Name'
+          description: That of its first artifact.
+        numArtifacts:
+          type: integer
+          format: int64
+        permissions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Permission'
+        tags:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tag'
+        type:
+          $ref: '#/components/schemas/ArtifactType'
+        updatedAt:
+          type: string
+          format: date-time
     ArtifactSpec:
       type: object
       required:
@@ -2243,6 +5618,78 @@ components:
       - nim
       - agent
       - mcp
+    AuditAction:
+      type: string
+      enum:
+      - create
+      - update
+      - delete
+      - start
+      - stop
+      - replace
+      - cancelReplacement
+      - promote
+      - share
+      - resetStatistics
+      - forceRelease
+    AuditEntry:
+      type: object
+      required:
+      - id
+      - timestamp
+      - action
+      - subjectType
+      - subjectId
+      - details
+      properties:
+        action:
+          $ref: '#/components/schemas/AuditAction'
+        actorId:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: Null where Berth acted by itself, or was run from its own command line.
+          - type: 'null'
+        actorName:
+          type:
+          - string
+          - 'null'
+          description: The actor's username at the time.
+        details:
+          type: object
+          description: The names of the fields that were changed, and values where they are short and not secret.
+        id:
+          $ref: '#/components/schemas/AuditId'
+        organizationId:
+          oneOf:
+          - $ref: '#/components/schemas/OrganizationId'
+            description: Whose thing was changed. Null for what belongs to the install.
+          - type: 'null'
+        subjectId:
+          type: string
+        subjectType:
+          $ref: '#/components/schemas/AuditSubject'
+        timestamp:
+          type: string
+          format: date-time
+    AuditId:
+      type: string
+      description: Identifies an entry of the audit trail.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    AuditSubject:
+      type: string
+      enum:
+      - organization
+      - user
+      - apiKey
+      - bundle
+      - workload
+      - artifact
+      - artifactRepository
+      - credential
+      - tag
+      - encryptionKey
     Autoscaling:
       type: object
       properties:
@@ -2356,6 +5803,27 @@ components:
           - 'null'
           items:
             type: string
+    CloneInput:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          $ref: '#/components/schemas/Name'
+    ConcurrencyTrend:
+      type: object
+      required:
+      - count
+      - trend
+      properties:
+        count:
+          type: integer
+          format: int64
+          description: In flight at this moment.
+        trend:
+          type: number
+          format: double
+          description: Of the peak.
     Container:
       type: object
       properties:
@@ -2411,6 +5879,14 @@ components:
           - $ref: '#/components/schemas/Probe'
             description: Decides whether a replica gets traffic. Without it, the primary's port must accept connections.
           - type: 'null'
+          default: null
+        routes:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/PathRule'
+          description: Paths that need no API key, on the primary container. The install must have `routesEnabled`.
           default: null
         securityContext:
           oneOf:
@@ -2543,16 +6019,152 @@ components:
       examples:
       - 0.5
       minimum: 0
+    Credential:
+      type: object
+      description: A credential. No route ever returns its secret fields.
+      required:
+      - credentialId
+      - name
+      - credentialType
+      - description
+      - creationDate
+      properties:
+        creationDate:
+          type: string
+          format: date-time
+        credentialId:
+          $ref: '#/components/schemas/CredentialId'
+        credentialType:
+          $ref: '#/components/schemas/CredentialType'
+        description:
+          $ref: '#/components/schemas/Description'
+        name:
+          $ref: '#/components/schemas/Name'
     CredentialId:
       type: string
       description: Identifies a credential.
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    CredentialInput:
+      type: object
+      description: |-
+        To create one, give `name`, `credentialType` and that type's secret fields. In a change, what
+        is omitted stays as it is, and the type cannot differ.
+      properties:
+        apiToken:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        awsAccessKeyId:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        awsSecretAccessKey:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        awsSessionToken:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        azureConnectionString:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        azureTenantId:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        clientId:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        clientSecret:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        credentialType:
+          oneOf:
+          - $ref: '#/components/schemas/CredentialType'
+          - type: 'null'
+        databricksAccessToken:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        description:
+          oneOf:
+          - $ref: '#/components/schemas/Description'
+          - type: 'null'
+        gcpKey:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        name:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+            description: Unique in the organization.
+          - type: 'null'
+        passphrase:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        password:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        privateKeyStr:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        refreshToken:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        server:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        token:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+        user:
+          oneOf:
+          - $ref: '#/components/schemas/Secret'
+          - type: 'null'
+    CredentialType:
+      type: string
+      description: '`container_registry` is Berth''s own: `server`, `user` and `password` for pulling private images.'
+      enum:
+      - api_token
+      - basic
+      - bearer
+      - oauth
+      - s3
+      - gcp
+      - azure
+      - azure_service_principal
+      - databricks_access_token_account
+      - snowflake_key_pair_user_account
+      - container_registry
     Description:
       type: string
       description: Any text of up to 10,000 characters.
       maxLength: 10000
+    EntityId:
+      type: string
+      description: Identifies a workload, an artifact or an artifact repository.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    EntityType:
+      type: string
+      description: What can be tagged and shared.
+      enum:
+      - workload
+      - artifact
+      - artifactRepository
     EnvironmentVariable:
       type: object
       properties:
@@ -2577,6 +6189,18 @@ components:
           - string
           - 'null'
           description: For `string`. It reaches the container as written; `$(OTHER)` is not expanded.
+    ErrorRateTrend:
+      type: object
+      required:
+      - rate
+      - trend
+      properties:
+        rate:
+          type: number
+          format: double
+        trend:
+          type: number
+          format: double
     Event:
       type: object
       required:
@@ -2608,14 +6232,38 @@ components:
       - message
       - protonId
       properties:
+        artifactId:
+          oneOf:
+          - $ref: '#/components/schemas/ArtifactId'
+          - type: 'null'
+        candidateProtonIds:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ProtonId'
         message:
           type: string
         protonId:
           $ref: '#/components/schemas/ProtonId'
+        protonStatuses:
+          type:
+          - object
+          - 'null'
+          description: The candidate's replicas at that moment, by its id.
+          additionalProperties:
+            $ref: '#/components/schemas/StatusDetails'
+          propertyNames:
+            type: string
         reason:
           type:
           - string
           - 'null'
+        replacementId:
+          oneOf:
+          - $ref: '#/components/schemas/ReplacementId'
+            description: Set on the events of a replacement, as the next three are.
+          - type: 'null'
     EventId:
       type: string
       description: Identifies an event.
@@ -2637,6 +6285,13 @@ components:
       - Proton Errored
       - Proton Stopped
       - Proton Release Forced
+      - Workload Promoted
+      - Workload Expired
+      - Replacement Started
+      - Replacement Capped
+      - Replacement Completed
+      - Replacement Failed
+      - Replacement Cancelled
     FaultCode:
       type: string
       description: The kind of a fault in a request.
@@ -2645,6 +6300,25 @@ components:
       - invalid
       - not_found
       - extra_forbidden
+    FeatureFlag:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          $ref: '#/components/schemas/Name'
+        value:
+          type: boolean
+          description: Ignored on input.
+    FeatureFlags:
+      type: object
+      required:
+      - entitlements
+      properties:
+        entitlements:
+          type: array
+          items:
+            $ref: '#/components/schemas/FeatureFlag'
     FieldProblem:
       type: object
       description: 'One fault, in both spellings that clients expect: `path`, `message`, `code` and `loc`, `msg`, `type`.'
@@ -2739,6 +6413,104 @@ components:
             type: string
             description: The secret. It is shown this once; Berth keeps only its hash.
       description: A new key. It has no `Debug`, so that the secret cannot reach a log.
+    KeyValue:
+      type: object
+      description: A tag, with what it labels.
+      required:
+      - id
+      - entityType
+      - entityId
+      - category
+      - name
+      - value
+      - valueType
+      - description
+      - creatorId
+      - createdAt
+      properties:
+        category:
+          $ref: '#/components/schemas/KeyValueCategory'
+        createdAt:
+          type: string
+          format: date-time
+        creatorId:
+          $ref: '#/components/schemas/UserId'
+        description:
+          $ref: '#/components/schemas/Description'
+        entityId:
+          $ref: '#/components/schemas/EntityId'
+        entityType:
+          $ref: '#/components/schemas/EntityType'
+        id:
+          $ref: '#/components/schemas/TagId'
+        name:
+          $ref: '#/components/schemas/Name'
+        value:
+          $ref: '#/components/schemas/Description'
+        valueType:
+          $ref: '#/components/schemas/KeyValueType'
+    KeyValueCategory:
+      type: string
+      enum:
+      - tag
+    KeyValueInput:
+      type: object
+      required:
+      - entityType
+      - entityId
+      - name
+      properties:
+        category:
+          $ref: '#/components/schemas/KeyValueCategory'
+        description:
+          $ref: '#/components/schemas/Description'
+        entityId:
+          $ref: '#/components/schemas/EntityId'
+        entityType:
+          $ref: '#/components/schemas/EntityType'
+        name:
+          $ref: '#/components/schemas/Name'
+          description: Unique on the entity.
+        value:
+          $ref: '#/components/schemas/Description'
+        valueType:
+          $ref: '#/components/schemas/KeyValueType'
+    KeyValuePatch:
+      type: object
+      description: What is omitted stays as it is. A tag cannot move to another entity.
+      properties:
+        category:
+          oneOf:
+          - $ref: '#/components/schemas/KeyValueCategory'
+          - type: 'null'
+        description:
+          oneOf:
+          - $ref: '#/components/schemas/Description'
+          - type: 'null'
+        entityId:
+          oneOf:
+          - $ref: '#/components/schemas/EntityId'
+          - type: 'null'
+        entityType:
+          oneOf:
+          - $ref: '#/components/schemas/EntityType'
+          - type: 'null'
+        name:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+          - type: 'null'
+        value:
+          oneOf:
+          - $ref: '#/components/schemas/Description'
+          - type: 'null'
+        valueType:
+          oneOf:
+          - $ref: '#/components/schemas/KeyValueType'
+          - type: 'null'
+    KeyValueType:
+      type: string
+      enum:
+      - string
     Limit:
       type: integer
       format: int32
@@ -2772,6 +6544,42 @@ components:
           - $ref: '#/components/schemas/Limit'
           - type: 'null'
           default: null
+    LogEntry:
+      type: object
+      required:
+      - timestamp
+      - replica
+      - container
+      - level
+      - message
+      properties:
+        container:
+          type: string
+        level:
+          $ref: '#/components/schemas/LogLevel'
+        message:
+          type: string
+        replica:
+          type: string
+          description: The pod's name.
+        timestamp:
+          type: string
+          format: date-time
+    LogLevel:
+      type: string
+      description: Read from the line itself. A line that names none is `info`.
+      enum:
+      - debug
+      - info
+      - warning
+      - error
+      - critical
+    LogSearchKey:
+      type: string
+      enum:
+      - message
+      - proton_id
+      - level
     Memory:
       type: integer
       format: int64
@@ -2779,11 +6587,84 @@ components:
       examples:
       - 512000000
       minimum: 0
+    Metric:
+      type: string
+      description: In a series, `concurrentRequests` is the most that one gateway had in flight.
+      enum:
+      - totalRequests
+      - requestsOverN
+      - requestsPerMinute
+      - concurrentRequests
+      - responseTime
+      - totalErrorRate
+    Metrics:
+      type: object
+      required:
+      - totalRequests
+      - serverErrors
+      - userErrors
+      - slowRequests
+      - responseTime
+      - requestsPerMinute
+      - concurrentRequests
+      - serverErrorRate
+      - userErrorRate
+      - totalErrorRate
+      properties:
+        concurrentRequests:
+          type: integer
+          format: int64
+          description: In flight at this moment, through all gateways.
+        requestsPerMinute:
+          type: integer
+          format: int64
+        responseTime:
+          type: integer
+          format: int64
+          description: In milliseconds, at `responseTimeQuantile`.
+        serverErrorRate:
+          type: number
+          format: double
+        serverErrors:
+          type: integer
+          format: int64
+          description: Status 500 and up, the gateway's own 502, 503 and 504 included.
+        slowRequests:
+          type: integer
+          format: int64
+        totalErrorRate:
+          type: number
+          format: double
+        totalRequests:
+          type: integer
+          format: int64
+        userErrorRate:
+          type: number
+          format: double
+        userErrors:
+          type: integer
+          format: int64
     Name:
       type: string
       description: Any text of 1 to 5,000 characters. It is never used as a Kubernetes name or label.
       maxLength: 5000
       minLength: 1
+    Order:
+      type: string
+      description: |-
+        A leading `-` descends. The default is newest first. Only workloads have an importance, and
+        repositories have no status.
+      enum:
+      - name
+      - createdAt
+      - updatedAt
+      - status
+      - importance
+      - -name
+      - -createdAt
+      - -updatedAt
+      - -status
+      - -importance
     Organization:
       type: object
       description: A tenant, with its own namespace and entitlements.
@@ -2793,6 +6674,7 @@ components:
       - namespace
       - limits
       - allowRootImages
+      - suspended
       - createdAt
       - updatedAt
       properties:
@@ -2811,6 +6693,8 @@ components:
         namespace:
           type: string
           description: The Kubernetes namespace that its pods run in.
+        suspended:
+          type: boolean
         updatedAt:
           type: string
           format: date-time
@@ -2849,6 +6733,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Name'
           - type: 'null'
+        suspended:
+          type:
+          - boolean
+          - 'null'
+          description: True disables its keys and stops its workloads. False enables the keys and starts nothing.
     OverallStatus:
       type: object
       required:
@@ -2863,6 +6752,28 @@ components:
           $ref: '#/components/schemas/WorkloadStatus'
         summary:
           type: string
+    Overview:
+      type: object
+      description: |-
+        The last seven days of many workloads. Each `trend` is the change from the seven before, as a
+        fraction, or 0 where there is nothing to compare with.
+      required:
+      - workloads
+      - requests
+      - errorRate
+      - responseTime
+      - concurrentRequests
+      properties:
+        concurrentRequests:
+          $ref: '#/components/schemas/ConcurrencyTrend'
+        errorRate:
+          $ref: '#/components/schemas/ErrorRateTrend'
+        requests:
+          $ref: '#/components/schemas/RequestCounts'
+        responseTime:
+          $ref: '#/components/schemas/ResponseTimeTrend'
+        workloads:
+          $ref: '#/components/schemas/WorkloadCounts'
     Page_ApiKey:
       type: object
       description: One page of a list.
@@ -2894,6 +6805,235 @@ components:
                 $ref: '#/components/schemas/Name'
               userId:
                 $ref: '#/components/schemas/UserId'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_Artifact:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - description
+            - type
+            - status
+            - artifactRepositoryId
+            - spec
+            - imagePullCredentialIds
+            - createdAt
+            - updatedAt
+            - tags
+            - permissions
+            properties:
+              artifactRepositoryId:
+                $ref: '#/components/schemas/RepositoryId'
+              createdAt:
+                type: string
+                format: date-time
+              creator:
+                oneOf:
+                - $ref: '#/components/schemas/UserSummary'
+                - type: 'null'
+              description:
+                $ref: '#/components/schemas/Description'
+              id:
+                $ref: '#/components/schemas/ArtifactId'
+              imagePullCredentialIds:
+                type: array
+                items:
+                  $ref: '#/components/schemas/CredentialId'
+              name:
+                $ref: '#/components/schemas/Name'
+              permissions:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Permission'
+              spec:
+                $ref: '#/components/schemas/ArtifactSpec'
+              status:
+                $ref: '#/components/schemas/ArtifactStatus'
+              tags:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Tag'
+              type:
+                $ref: '#/components/schemas/ArtifactType'
+              updatedAt:
+                type: string
+                format: date-time
+              version:
+                type:
+                - integer
+                - 'null'
+                format: int32
+                description: Counts from 1 within the repository. Null for a draft.
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_ArtifactRepository:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            description: A line of artifacts. It numbers them as they are locked, and goes when the last one does.
+            required:
+            - id
+            - name
+            - type
+            - lastVersionNumber
+            - numArtifacts
+            - createdAt
+            - updatedAt
+            - tags
+            - permissions
+            properties:
+              createdAt:
+                type: string
+                format: date-time
+              creator:
+                oneOf:
+                - $ref: '#/components/schemas/UserSummary'
+                - type: 'null'
+              id:
+                $ref: '#/components/schemas/RepositoryId'
+              lastVersionNumber:
+                type: integer
+                format: int32
+              name:
+                $ref: '#/components/schemas/Name'
+                description: That of its first artifact.
+              numArtifacts:
+                type: integer
+                format: int64
+              permissions:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Permission'
+              tags:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Tag'
+              type:
+                $ref: '#/components/schemas/ArtifactType'
+              updatedAt:
+                type: string
+                format: date-time
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_AuditEntry:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - timestamp
+            - action
+            - subjectType
+            - subjectId
+            - details
+            properties:
+              action:
+                $ref: '#/components/schemas/AuditAction'
+              actorId:
+                oneOf:
+                - $ref: '#/components/schemas/UserId'
+                  description: Null where Berth acted by itself, or was run from its own command line.
+                - type: 'null'
+              actorName:
+                type:
+                - string
+                - 'null'
+                description: The actor's username at the time.
+              details:
+                type: object
+                description: The names of the fields that were changed, and values where they are short and not secret.
+              id:
+                $ref: '#/components/schemas/AuditId'
+              organizationId:
+                oneOf:
+                - $ref: '#/components/schemas/OrganizationId'
+                  description: Whose thing was changed. Null for what belongs to the install.
+                - type: 'null'
+              subjectId:
+                type: string
+              subjectType:
+                $ref: '#/components/schemas/AuditSubject'
+              timestamp:
+                type: string
+                format: date-time
         next:
           type:
           - string
@@ -3003,6 +7143,56 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    Page_Credential:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            description: A credential. No route ever returns its secret fields.
+            required:
+            - credentialId
+            - name
+            - credentialType
+            - description
+            - creationDate
+            properties:
+              creationDate:
+                type: string
+                format: date-time
+              credentialId:
+                $ref: '#/components/schemas/CredentialId'
+              credentialType:
+                $ref: '#/components/schemas/CredentialType'
+              description:
+                $ref: '#/components/schemas/Description'
+              name:
+                $ref: '#/components/schemas/Name'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     Page_Event:
       type: object
       description: One page of a list.
@@ -3057,6 +7247,121 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    Page_KeyValue:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            description: A tag, with what it labels.
+            required:
+            - id
+            - entityType
+            - entityId
+            - category
+            - name
+            - value
+            - valueType
+            - description
+            - creatorId
+            - createdAt
+            properties:
+              category:
+                $ref: '#/components/schemas/KeyValueCategory'
+              createdAt:
+                type: string
+                format: date-time
+              creatorId:
+                $ref: '#/components/schemas/UserId'
+              description:
+                $ref: '#/components/schemas/Description'
+              entityId:
+                $ref: '#/components/schemas/EntityId'
+              entityType:
+                $ref: '#/components/schemas/EntityType'
+              id:
+                $ref: '#/components/schemas/TagId'
+              name:
+                $ref: '#/components/schemas/Name'
+              value:
+                $ref: '#/components/schemas/Description'
+              valueType:
+                $ref: '#/components/schemas/KeyValueType'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_LogEntry:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - timestamp
+            - replica
+            - container
+            - level
+            - message
+            properties:
+              container:
+                type: string
+              level:
+                $ref: '#/components/schemas/LogLevel'
+              message:
+                type: string
+              replica:
+                type: string
+                description: The pod's name.
+              timestamp:
+                type: string
+                format: date-time
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     Page_Organization:
       type: object
       description: One page of a list.
@@ -3080,6 +7385,7 @@ components:
             - namespace
             - limits
             - allowRootImages
+            - suspended
             - createdAt
             - updatedAt
             properties:
@@ -3098,6 +7404,8 @@ components:
               namespace:
                 type: string
                 description: The Kubernetes namespace that its pods run in.
+              suspended:
+                type: boolean
               updatedAt:
                 type: string
                 format: date-time
@@ -3156,7 +7464,7 @@ components:
                 type:
                 - string
                 - 'null'
-                description: The workload's endpoint, while this proton is the active one.
+                description: Reaches this proton alone, also while it is a candidate. Null once retired.
               id:
                 $ref: '#/components/schemas/ProtonId'
               name:
@@ -3175,12 +7483,117 @@ components:
               runtime:
                 $ref: '#/components/schemas/Runtime'
               status:
-                $ref: '#/components/schemas/WorkloadStatus'
+                $ref: '#/components/schemas/ProtonStatus'
               statusDetails:
                 $ref: '#/components/schemas/StatusSummary'
               updatedAt:
                 type: string
                 format: date-time
+              workloadId:
+                $ref: '#/components/schemas/WorkloadId'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_Replacement:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - kind
+            - workloadId
+            - candidateArtifactId
+            - candidateProtonIds
+            - previousProtonIds
+            - status
+            - strategy
+            - config
+            - runtime
+            - message
+            - userId
+            - tenantId
+            - createdAt
+            - updatedAt
+            - isDeleted
+            properties:
+              candidateArtifactId:
+                $ref: '#/components/schemas/ArtifactId'
+              candidateProtonIds:
+                type: array
+                items:
+                  $ref: '#/components/schemas/ProtonId'
+              config:
+                $ref: '#/components/schemas/ReplacementConfig'
+              createdAt:
+                type: string
+                format: date-time
+              deletedAt:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              id:
+                $ref: '#/components/schemas/ReplacementId'
+              isDeleted:
+                type: boolean
+                description: Whether it is now only in the workload's history.
+              kind:
+                $ref: '#/components/schemas/ReplacementKind'
+              message:
+                type: string
+                description: What it waits for, or how it ended.
+              name:
+                $ref: '#/components/schemas/Name'
+                description: The workload's name.
+              previousProtonIds:
+                type: array
+                items:
+                  $ref: '#/components/schemas/ProtonId'
+              runtime:
+                $ref: '#/components/schemas/Runtime'
+                description: The candidate's, with its count as it was capped.
+              status:
+                $ref: '#/components/schemas/ReplacementStatus'
+              strategy:
+                $ref: '#/components/schemas/Strategy'
+              switchedAt:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              tenantId:
+                type: string
+                format: uuid
+              updatedAt:
+                type: string
+                format: date-time
+              userId:
+                $ref: '#/components/schemas/UserId'
               workloadId:
                 $ref: '#/components/schemas/WorkloadId'
         next:
@@ -3260,6 +7673,52 @@ components:
                 type: array
                 items:
                   type: string
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_SharedRole:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - role
+            - shareRecipientType
+            properties:
+              id:
+                type: string
+                description: The user's or the organization's.
+              name:
+                $ref: '#/components/schemas/Name'
+              role:
+                $ref: '#/components/schemas/SharingRole'
+              shareRecipientType:
+                $ref: '#/components/schemas/RecipientType'
         next:
           type:
           - string
@@ -3385,10 +7844,21 @@ components:
               endpoint:
                 type: string
                 description: Requests to this address and below it, with an API key, reach a ready replica.
+              expiresAt:
+                type:
+                - string
+                - 'null'
+                format: date-time
+                description: When it will be stopped, if its artifact is a draft and the install limits their lifetime.
               id:
                 $ref: '#/components/schemas/WorkloadId'
               importance:
                 $ref: '#/components/schemas/Importance'
+              lastResponse:
+                type:
+                - string
+                - 'null'
+                format: date-time
               name:
                 $ref: '#/components/schemas/Name'
               owners:
@@ -3401,6 +7871,16 @@ components:
                   $ref: '#/components/schemas/Permission'
               protonId:
                 $ref: '#/components/schemas/ProtonId'
+              replacement:
+                oneOf:
+                - $ref: '#/components/schemas/ReplacementSummary'
+                  description: One in progress, one that has just completed, or the last one if it failed.
+                - type: 'null'
+              requestStats:
+                oneOf:
+                - $ref: '#/components/schemas/RequestStats'
+                  description: Given when one workload is read, and in lists with `serviceStats=true`.
+                - type: 'null'
               runtime:
                 $ref: '#/components/schemas/Runtime'
               status:
@@ -3431,6 +7911,38 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    PathAuth:
+      type: string
+      description: '`optional` checks a key only if one is sent. The strictest comes last.'
+      enum:
+      - disabled
+      - optional
+      - required
+    PathRule:
+      type: object
+      description: Says whether a path, and all below it, needs an API key. The longest match decides.
+      required:
+      - path
+      - auth
+      properties:
+        auth:
+          $ref: '#/components/schemas/PathAuth'
+        path:
+          type: string
+          examples:
+          - /public
+    Period:
+      type: object
+      required:
+      - start
+      - end
+      properties:
+        end:
+          type: string
+          format: date-time
+        start:
+          type: string
+          format: date-time
     Permission:
       type: string
       description: What the caller may do with something. `*` is everything.
@@ -3438,6 +7950,7 @@ components:
       - '*'
       - CAN_VIEW
       - CAN_MAKE_PREDICTIONS
+      - CAN_UPDATE
     Probe:
       type: object
       description: An HTTP GET that the node sends to the pod.
@@ -3543,7 +8056,7 @@ components:
           type:
           - string
           - 'null'
-          description: The workload's endpoint, while this proton is the active one.
+          description: Reaches this proton alone, also while it is a candidate. Null once retired.
         id:
           $ref: '#/components/schemas/ProtonId'
         name:
@@ -3562,7 +8075,7 @@ components:
         runtime:
           $ref: '#/components/schemas/Runtime'
         status:
-          $ref: '#/components/schemas/WorkloadStatus'
+          $ref: '#/components/schemas/ProtonStatus'
         statusDetails:
           $ref: '#/components/schemas/StatusSummary'
         updatedAt:
@@ -3581,6 +8094,23 @@ components:
       enum:
       - active
       - candidate
+    ProtonStatus:
+      type: string
+      description: A workload's statuses, and two that only a proton shows during a replacement.
+      enum:
+      - unknown
+      - submitted
+      - provisioning
+      - launching
+      - warming
+      - running
+      - errored
+      - suspended
+      - interrupted
+      - draining
+      - stopping
+      - stopped
+      - terminated
     Reason:
       type: object
       required:
@@ -3597,7 +8127,220 @@ components:
       - AwaitingScheduler
       - ClusterUnavailable
       - NoNodeFits
+      - RequestsInFlight
       - PodsTerminating
+    RecipientType:
+      type: string
+      description: Berth has no groups or roles to share with.
+      enum:
+      - user
+      - organization
+    Related:
+      type: object
+      description: What a workload is made of.
+      required:
+      - count
+      - data
+      properties:
+        count:
+          type: integer
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/RelatedEntity'
+    RelatedEntity:
+      type: object
+      required:
+      - id
+      - name
+      - type
+      - createdAt
+      - updatedAt
+      - permissions
+      properties:
+        createdAt:
+          type: string
+          format: date-time
+        creator:
+          oneOf:
+          - $ref: '#/components/schemas/UserSummary'
+          - type: 'null'
+        id:
+          type: string
+        name:
+          $ref: '#/components/schemas/Name'
+        permissions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Permission'
+        type:
+          $ref: '#/components/schemas/RelatedType'
+        updatedAt:
+          type: string
+          format: date-time
+    RelatedType:
+      type: string
+      enum:
+      - artifact
+      - artifact_repository
+      - proton
+    Replacement:
+      type: object
+      required:
+      - id
+      - name
+      - kind
+      - workloadId
+      - candidateArtifactId
+      - candidateProtonIds
+      - previousProtonIds
+      - status
+      - strategy
+      - config
+      - runtime
+      - message
+      - userId
+      - tenantId
+      - createdAt
+      - updatedAt
+      - isDeleted
+      properties:
+        candidateArtifactId:
+          $ref: '#/components/schemas/ArtifactId'
+        candidateProtonIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProtonId'
+        config:
+          $ref: '#/components/schemas/ReplacementConfig'
+        createdAt:
+          type: string
+          format: date-time
+        deletedAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        id:
+          $ref: '#/components/schemas/ReplacementId'
+        isDeleted:
+          type: boolean
+          description: Whether it is now only in the workload's history.
+        kind:
+          $ref: '#/components/schemas/ReplacementKind'
+        message:
+          type: string
+          description: What it waits for, or how it ended.
+        name:
+          $ref: '#/components/schemas/Name'
+          description: The workload's name.
+        previousProtonIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProtonId'
+        runtime:
+          $ref: '#/components/schemas/Runtime'
+          description: The candidate's, with its count as it was capped.
+        status:
+          $ref: '#/components/schemas/ReplacementStatus'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+        switchedAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        tenantId:
+          type: string
+          format: uuid
+        updatedAt:
+          type: string
+          format: date-time
+        userId:
+          $ref: '#/components/schemas/UserId'
+        workloadId:
+          $ref: '#/components/schemas/WorkloadId'
+    ReplacementConfig:
+      type: object
+      properties:
+        keepOldVersionMinutes:
+          type: integer
+          format: int32
+          description: 'Echoed and not used: the old proton stays until its requests are done.'
+          default: 0
+          maximum: 1440
+          minimum: 0
+        warmupDurationMinutes:
+          type: integer
+          format: int32
+          description: How long the candidate must stay ready before it gets the workload's traffic.
+          default: 0
+          maximum: 1440
+          minimum: 0
+    ReplacementId:
+      type: string
+      description: Identifies a replacement.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    ReplacementInput:
+      type: object
+      description: Unknown fields are ignored here, but for those that `PATCH /workloads/{id}` changes.
+      required:
+      - artifactId
+      properties:
+        artifactId:
+          $ref: '#/components/schemas/ArtifactId'
+        config:
+          $ref: '#/components/schemas/ReplacementConfig'
+        runtime:
+          oneOf:
+          - $ref: '#/components/schemas/Runtime'
+            description: Omit it to keep the present one. A count above `maxWorkloadReplicas` is capped.
+          - type: 'null'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+    ReplacementKind:
+      type: string
+      description: The route that began it.
+      enum:
+      - replacement
+      - settings
+      - promotion
+    ReplacementStatus:
+      type: string
+      description: |-
+        It goes `submitted`, `initializing` (the candidate starts), `staged` (it warms up), `promoting`
+        (traffic moves), `finalizing` (the old proton drains), `completed`. A cancelled one ends `failed`.
+      enum:
+      - submitted
+      - initializing
+      - staged
+      - promoting
+      - finalizing
+      - canceling
+      - completed
+      - failed
+    ReplacementSummary:
+      type: object
+      description: A replacement, as shown on its workload.
+      required:
+      - status
+      - strategy
+      - candidateProtonIds
+      - message
+      properties:
+        candidateProtonIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProtonId'
+        message:
+          type: string
+        status:
+          $ref: '#/components/schemas/ReplacementStatus'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
     Replica:
       type: object
       required:
@@ -3689,6 +8432,76 @@ components:
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    RequestCounts:
+      type: object
+      required:
+      - total
+      - succeeded
+      - failed
+      - trend
+      properties:
+        failed:
+          type: integer
+          format: int64
+        succeeded:
+          type: integer
+          format: int64
+        total:
+          type: integer
+          format: int64
+        trend:
+          type: number
+          format: double
+    RequestStats:
+      type: object
+      description: A workload's last seven days.
+      required:
+      - totalRequests
+      - concurrentRequests
+      - responseTime
+      - errorRate
+      - requestRates
+      - errorRates
+      properties:
+        concurrentRequests:
+          type: integer
+          format: int64
+        errorRate:
+          type: number
+          format: double
+        errorRates:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: Errors in each 24 hours, oldest first.
+        lastRequestAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        requestRates:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: Requests in each 24 hours, oldest first.
+        responseTime:
+          type: integer
+          format: int64
+          description: The mean, in milliseconds.
+        totalRequests:
+          type: integer
+          format: int64
+    Resolution:
+      type: string
+      enum:
+      - PT1M
+      - PT5M
+      - PT1H
+      - P1D
+      - P7D
+      - P1M
     ResolvedBundle:
       type: object
       properties:
@@ -3787,12 +8600,44 @@ components:
           type: array
           items:
             type: string
+    ResponseTimeTrend:
+      type: object
+      required:
+      - millis
+      - trend
+      properties:
+        millis:
+          type: integer
+          format: int64
+          description: The mean.
+        trend:
+          type: number
+          format: double
     Role:
       type: string
       description: Members read and call their organization's workloads and manage their own. Admins manage all.
       enum:
       - member
       - admin
+    RoleGrant:
+      type: object
+      description: Give `id` or, for a user, `username`. The recipient must be in the same organization.
+      required:
+      - role
+      - shareRecipientType
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+        role:
+          $ref: '#/components/schemas/SharingRole'
+        shareRecipientType:
+          $ref: '#/components/schemas/RecipientType'
+        username:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+          - type: 'null'
     Runtime:
       type: object
       properties:
@@ -3843,6 +8688,10 @@ components:
       - RuntimeDefault
       - Unconfined
       - Localhost
+    Secret:
+      type: string
+      format: password
+      description: Text that `Debug` does not show. On input also a JSON object, such as a service account's key.
     SecurityContext:
       type: object
       description: Whatever is asked here must stay within the Pod Security Standard `baseline`.
@@ -3864,6 +8713,114 @@ components:
           oneOf:
           - $ref: '#/components/schemas/SeccompProfile'
           - type: 'null'
+    Series:
+      type: object
+      required:
+      - metric
+      - summary
+      - buckets
+      properties:
+        buckets:
+          type: array
+          items:
+            $ref: '#/components/schemas/SeriesBucket'
+          description: Those that had requests, oldest first.
+        metric:
+          $ref: '#/components/schemas/Metric'
+        summary:
+          $ref: '#/components/schemas/SeriesSummary'
+    SeriesBucket:
+      type: object
+      required:
+      - period
+      - value
+      properties:
+        period:
+          $ref: '#/components/schemas/Period'
+        value:
+          type: number
+          format: double
+    SeriesSummary:
+      type: object
+      required:
+      - period
+      properties:
+        period:
+          $ref: '#/components/schemas/Period'
+        protonId:
+          oneOf:
+          - $ref: '#/components/schemas/ProtonId'
+          - type: 'null'
+    SettingsInput:
+      type: object
+      required:
+      - runtime
+      properties:
+        runtime:
+          $ref: '#/components/schemas/Runtime'
+          description: Replaces the whole runtime.
+    SharedRole:
+      type: object
+      required:
+      - id
+      - name
+      - role
+      - shareRecipientType
+      properties:
+        id:
+          type: string
+          description: The user's or the organization's.
+        name:
+          $ref: '#/components/schemas/Name'
+        role:
+          $ref: '#/components/schemas/SharingRole'
+        shareRecipientType:
+          $ref: '#/components/schemas/RecipientType'
+    SharingOperation:
+      type: string
+      enum:
+      - updateRoles
+    SharingRole:
+      type: string
+      description: |-
+        `OWNER` and `ADMIN` may do everything. `READ_WRITE`, `EDITOR` and `DATA_SCIENTIST` may change it,
+        `USER` and `CONSUMER` may call it, and the rest may read it. Lower case is accepted too.
+      enum:
+      - OWNER
+      - ADMIN
+      - READ_WRITE
+      - EDITOR
+      - DATA_SCIENTIST
+      - USER
+      - CONSUMER
+      - READ_ONLY
+      - OBSERVER
+      - NO_ROLE
+    SharingUpdate:
+      type: object
+      description: Recipients that are not named keep their roles. `NO_ROLE` removes one.
+      required:
+      - operation
+      - roles
+      properties:
+        operation:
+          $ref: '#/components/schemas/SharingOperation'
+        roles:
+          type: array
+          items:
+            $ref: '#/components/schemas/RoleGrant'
+          maxItems: 100
+          minItems: 1
+    Statistics:
+      type: object
+      required:
+      - period
+      - metrics
+      properties:
+        metrics:
+          $ref: '#/components/schemas/Metrics'
+        period:
+          $ref: '#/components/schemas/Period'
     StatusDetails:
       type: object
       description: A proton's status, replica by replica.
@@ -3902,20 +8859,52 @@ components:
       - type: integer
         minimum: 0
       description: 'One step into a document: a field''s name or a list''s index.'
+    Strategy:
+      type: string
+      enum:
+      - rolling
     Tag:
       type: object
-      description: A label on a workload or an artifact.
+      description: A tag, as shown on what it labels.
       required:
       - id
       - name
       - value
       properties:
         id:
-          type: string
+          $ref: '#/components/schemas/TagId'
         name:
-          type: string
+          $ref: '#/components/schemas/Name'
         value:
-          type: string
+          $ref: '#/components/schemas/Description'
+    TagId:
+      type: string
+      description: Identifies a tag.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    Telemetry:
+      type: object
+      description: Berth collects no telemetry from workloads, so this is always empty.
+      required:
+      - count
+      - data
+      properties:
+        count:
+          type: integer
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+        next:
+          type:
+          - string
+          - 'null'
+        previous:
+          type:
+          - string
+          - 'null'
     User:
       type: object
       required:
@@ -3969,7 +8958,7 @@ components:
           $ref: '#/components/schemas/Name'
     VariableSource:
       type: string
-      description: Where a variable's value comes from. Only `string` can be used.
+      description: Where a variable's value comes from.  `api-key` is a key of the workload's own, which can read and call.
       enum:
       - string
       - dr-credential
@@ -4035,10 +9024,21 @@ components:
         endpoint:
           type: string
           description: Requests to this address and below it, with an API key, reach a ready replica.
+        expiresAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it will be stopped, if its artifact is a draft and the install limits their lifetime.
         id:
           $ref: '#/components/schemas/WorkloadId'
         importance:
           $ref: '#/components/schemas/Importance'
+        lastResponse:
+          type:
+          - string
+          - 'null'
+          format: date-time
         name:
           $ref: '#/components/schemas/Name'
         owners:
@@ -4051,6 +9051,16 @@ components:
             $ref: '#/components/schemas/Permission'
         protonId:
           $ref: '#/components/schemas/ProtonId'
+        replacement:
+          oneOf:
+          - $ref: '#/components/schemas/ReplacementSummary'
+            description: One in progress, one that has just completed, or the last one if it failed.
+          - type: 'null'
+        requestStats:
+          oneOf:
+          - $ref: '#/components/schemas/RequestStats'
+            description: Given when one workload is read, and in lists with `serviceStats=true`.
+          - type: 'null'
         runtime:
           $ref: '#/components/schemas/Runtime'
         status:
@@ -4066,6 +9076,19 @@ components:
         updatedAt:
           type: string
           format: date-time
+    WorkloadCounts:
+      type: object
+      required:
+      - total
+      - active
+      properties:
+        active:
+          type: integer
+          format: int64
+          description: Those that are not stopped.
+        total:
+          type: integer
+          format: int64
     WorkloadId:
       type: string
       description: Identifies a workload.
@@ -4115,6 +9138,17 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Name'
           - type: 'null'
+    WorkloadSettings:
+      type: object
+      required:
+      - runtime
+      properties:
+        replacement:
+          oneOf:
+          - $ref: '#/components/schemas/ReplacementSummary'
+          - type: 'null'
+        runtime:
+          $ref: '#/components/schemas/Runtime'
     WorkloadStatus:
       type: string
       description: |-
@@ -4141,6 +9175,14 @@ security:
 tags:
 - name: Workloads
   description: Run, find, stop and delete containers.
+- name: Replacements
+  description: Change what a workload runs, without a gap.
+- name: Observability
+  description: Events, logs, statistics and the audit trail.
+- name: Credentials
+  description: Secrets for containers and their images.
+- name: Sharing
+  description: Roles and tags.
 - name: Artifacts
   description: What to run.
 - name: Bundles

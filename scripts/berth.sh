@@ -24,7 +24,7 @@ port_is_taken() {
 settings_fingerprint() {
   local name
   {
-    cat "$BINARY" "$BERTH_KUBECONFIG"
+    cat "$BINARY" "$BERTH_KUBECONFIG" ${BERTH_CONFIG:+"$BERTH_CONFIG"}
     for name in $(compgen -e | grep -E '^(BERTH_|LRS_|RUST_LOG$)' | grep -Ev '^BERTH_(DEV|TEST)_' | sort); do
       echo "$name=${!name}"
     done
@@ -94,6 +94,7 @@ ensure_admin_key() {
 # Every default bundle takes a whole core, and a small machine has room for one such pod.
 add_tiny_bundle() {
   local status
+  [[ $(call_api /admin/bundles/cpu.tiny) != 200 ]] || return 0 # it may have been edited since
   status=$(call_api /admin/bundles/cpu.tiny --request PUT --header 'Content-Type: application/json' --data \
     '{"name":"CPU Tiny","description":"50m CPU | 64MB RAM","cpu_count":0.05,"memory_mb":64,"use_cases":["workload"]}')
   [[ $status == 20[01] ]] || give_up "$UP/serve" "refused the bundle cpu.tiny with $status $(<"$UP/api.log")"

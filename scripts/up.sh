@@ -49,6 +49,17 @@ own_cluster_sample_image() {
   fi
 }
 
+# note_cluster DESCRIPTION: the database outlives the choice of cluster, and Berth follows the database.
+note_cluster() {
+  local last
+  last=$(recall "$UP/cluster-in-use")
+  if [[ -n $last && $last != "$1" ]]; then
+    say "warning: the last 'up' used $last, and this one uses $1"
+    say "warning: workloads that are not stopped will start there, and are not removed from the other"
+  fi
+  echo "$1" >"$UP/cluster-in-use"
+}
+
 cmd_up() {
   local kubeconfig='' database_url='' port='' sample_image
   parse_up_options "$@"
@@ -63,6 +74,7 @@ cmd_up() {
   need_curl
   link_clients "$UP/bin"
   [[ -z $kubeconfig ]] || check_cluster "$kubeconfig"
+  note_cluster "${kubeconfig:-the private cluster}"
 
   build_berth
   ln -sf "$BINARY" "$UP/bin/berth"

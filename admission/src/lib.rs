@@ -24,6 +24,8 @@ pub struct Snapshot<'a> {
 pub struct Request {
     pub reservation: ReservationId,
     pub shape: PodShape,
+    /// Pods, beyond those that it takes over from another reservation.
+    pub count: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +36,9 @@ pub enum Decision {
 
 /// Decides every pending request.
 pub fn schedule(snapshot: &Snapshot) -> BTreeMap<ReservationId, Decision> {
-    let decide = |request: &Request| match obstacle(snapshot, &request.shape) {
+    let decide = |request: &Request| match obstacle(snapshot, &request.shape)
+        .filter(|_| request.count > 0)
+    {
         Some(reason) => (request.reservation, Decision::Wait(reason)),
         None => (request.reservation, Decision::Admit),
     };

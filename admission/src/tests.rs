@@ -44,7 +44,7 @@ fn waits_because(
     nodes_are_autoscaled: bool,
     shape: PodShape,
 ) -> Option<String> {
-    let pending = [Request { reservation: RawId::new(0, 0).into(), shape }];
+    let pending = [Request { reservation: RawId::new(0, 0).into(), shape, count: 1 }];
     match schedule(&Snapshot { cluster, nodes_are_autoscaled, pending: &pending })
         .pop_first()
         .unwrap()

@@ -45,7 +45,11 @@ impl Entitlements {
     pub(crate) async fn of(&self, caller: &Caller) -> Result<Limits> {
         match self {
             Self::Database => Ok(caller.limits),
-            Self::Service(service) => service.ask(caller).await.map_err(Error::Entitlements),
+            Self::Service(service) => service.ask(caller).await.map_err(|cause| {
+                Error::Unavailable(format!(
+                    "The organization's limits are unknown, because the account service {cause}."
+                ))
+            }),
         }
     }
 }

@@ -25,8 +25,10 @@ pub enum Error {
     SlowBody,
     #[error("{1}")]
     Invalid(Part, Faults),
-    #[error("The organization's limits are unknown, because the account service {0}.")]
-    Entitlements(String),
+    #[error("{0}")]
+    BadHeader(&'static str),
+    #[error("{0}")]
+    Unavailable(String),
     #[error(transparent)]
     Store(berth_store::Error),
 }
@@ -84,7 +86,13 @@ impl ResponseError for Error {
             Self::Store(Store::Conflict(_)) => StatusCode::CONFLICT,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Invalid(..) | Self::Store(Store::Invalid(_)) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Entitlements(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Store(Store::Unprocessable(_)) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::BadHeader(_) | Self::Store(Store::Rule(_)) => StatusCode::BAD_REQUEST,
+            Self::Store(Store::CursorLost) => StatusCode::GONE,
+            Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
+            Self::Unavailable(_) | Self::Store(Store::Keyring(_)) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Self::Store(error) if error.is_unavailable() => StatusCode::SERVICE_UNAVAILABLE,
             Self::Store(Store::Database(_)) => StatusCode::INTERNAL_SERVER_ERROR,
         }

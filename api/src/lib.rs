@@ -3,6 +3,7 @@
 mod entitlements;
 mod error;
 mod extract;
+mod feed;
 mod health;
 mod middleware;
 mod openapi;
@@ -14,8 +15,15 @@ use actix_web::{
     middleware::{NormalizePath, from_fn},
     web,
 };
-use berth_model::{bundle::EnvironmentBundles, limits::InstallLimits, placement::NodeGroups};
+use berth_cluster::Cluster;
+use berth_model::{
+    bundle::{Catalog, EnvironmentBundles},
+    limits::InstallLimits,
+    placement::NodeGroups,
+    proton::Offer,
+};
 use berth_store::Store;
+use tokio_util::sync::CancellationToken;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use self::error::Error;
@@ -32,19 +40,46 @@ pub struct Settings {
     pub bundles: EnvironmentBundles,
     pub node_groups: NodeGroups,
     pub startup_timeout_seconds: u32,
+    pub routes_enabled: bool,
 }
 
 /// What all of a process's server threads share.
 pub struct Api {
     store: Store,
+    cluster: Cluster,
     entitlements: Entitlements,
     settings: Settings,
     reference: openapi::Reference,
+    feed: feed::Feed,
+    /// Ends the event streams, which would otherwise hold a shutdown up.
+    shutdown: CancellationToken,
 }
 
 impl Api {
-    pub fn new(store: Store, entitlements: Entitlements, settings: Settings) -> Arc<Self> {
-        Arc::new(Self { store, entitlements, settings, reference: openapi::Reference::new() })
+    /// The API, and the future that feeds its event streams until `shutdown`.
+    pub fn new(
+        store: Store,
+        cluster: Cluster,
+        entitlements: Entitlements,
+        settings: Settings,
+        shutdown: CancellationToken,
+    ) -> (Arc<Self>, impl Future<Output = ()>) {
+        let (reference, feed) = (openapi::Reference::new(), feed::Feed::new());
+        let api =
+            Arc::new(Self { store, cluster, entitlements, settings, reference, feed, shutdown });
+        let shared = Arc::clone(&api);
+        (api, async move {
+            shared.shutdown.run_until_cancelled(shared.feed.run(&shared.store)).await.unwrap_or(())
+        })
+    }
+
+    async fn catalog(&self) -> Result<Catalog, Error> {
+        Ok(self.store.catalog(&self.settings.bundles).await?)
+    }
+
+    fn offer<'a>(&'a self, catalog: &'a Catalog) -> Offer<'a> {
+        let Settings { node_groups, startup_timeout_seconds, .. } = &self.settings;
+        Offer { catalog, node_groups, startup_timeout_seconds: *startup_timeout_seconds }
     }
 
     /// Mounts the API. It answers every path, so it goes last.

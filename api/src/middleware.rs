@@ -6,12 +6,13 @@ use actix_web::{
     middleware::Next,
     web::Data,
 };
-use berth_store::{Caller, KeyHash};
+use berth_store::Caller;
 use uuid::Uuid;
 
 use crate::{
     Api,
     error::{Error, Result},
+    extract::key_of,
 };
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -32,11 +33,15 @@ pub async fn authenticate(
 }
 
 async fn caller(api: &Api, request: &ServiceRequest) -> Result<Caller> {
-    let header = request.headers().get(header::AUTHORIZATION);
-    let key = header
-        .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
-        .ok_or(Error::Unauthenticated)?;
-    api.store.authenticate(key).await?.ok_or(Error::Unauthenticated)
+    let mut caller =
+        api.store.authenticate(key_of(request.headers())?).await?.ok_or(Error::Unauthenticated)?;
+    let tags: Vec<_> = request
+        .headers()
+        .get_all(header::IF_MATCH)
+        .map(|tags| tags.to_str().unwrap_or_default())
+        .collect();
+    caller.if_match = (!tags.is_empty()).then(|| tags.join(","));
+    Ok(caller)
 }
 
 /// Gives each answer an id, and logs the cause of each failure on our side under it.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use actix_web::{
     App, HttpRequest, HttpResponse, dev::ResourceDef, get, http::header::ContentType, web,
 };
-use berth_model::problem::Problem;
+use berth_model::{filter::Order, logs::LogSearchKey, problem::Problem, statistics::Resolution};
 use utoipa::{
     OpenApi as _,
     openapi::{
-        Content, OpenApi, PathItem, Ref, ResponseBuilder,
+        Content, OpenApi, PathItem, Ref, RefOr, ResponseBuilder,
         path::Operation,
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
@@ -34,9 +34,13 @@ use crate::{
     servers((url = "/")),
     security(("apiKey" = [])),
     paths(health::live, health::ready),
-    components(schemas(Problem)),
+    components(schemas(Problem, Order, LogSearchKey, Resolution)),
     tags(
         (name = "Workloads", description = "Run, find, stop and delete containers."),
+        (name = "Replacements", description = "Change what a workload runs, without a gap."),
+        (name = "Observability", description = "Events, logs, statistics and the audit trail."),
+        (name = "Credentials", description = "Secrets for containers and their images."),
+        (name = "Sharing", description = "Roles and tags."),
         (name = "Artifacts", description = "What to run."),
         (name = "Bundles", description = "The sizes on offer."),
         (name = "Account", description = "The server and the caller."),
@@ -54,7 +58,8 @@ pub fn document() -> OpenApi {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("apiKey", bearer);
     for (path, item) in &mut document.paths.paths {
-        operations(item).for_each(|(_, operation)| add_common_failures(path, operation));
+        operations(item)
+            .for_each(|(method, operation)| add_common_failures(method, path, operation));
     }
     document
 }
@@ -66,17 +71,30 @@ fn operations(item: &mut PathItem) -> impl Iterator<Item = (&'static str, &mut O
 }
 
 /// The failures that follow from an operation's shape. Each route lists only those of its own.
-fn add_common_failures(path: &str, operation: &mut Operation) {
+fn add_common_failures(method: &str, path: &str, operation: &mut Operation) {
     let (has_body, has_parameters) =
         (operation.request_body.is_some(), operation.parameters.is_some());
+    let takes = |header: &str| {
+        operation
+            .parameters
+            .iter()
+            .flatten()
+            .any(|each| matches!(each, RefOr::T(each) if each.name == header))
+    };
     let failures = [
+        ("400", takes("Idempotency-Key"), "The Idempotency-Key is malformed."),
+        ("412", takes("If-Match"), "It has changed since the ETag in If-Match."),
         ("401", path.starts_with(BASE_PATH), "The key is missing, unknown or revoked."),
-        ("403", path.contains("/admin/"), "The caller is no platform admin."),
+        (
+            "403",
+            method != "GET" || path.contains("/admin/"),
+            "The caller's role or the organization's limits forbid it.",
+        ),
         ("404", path.contains('{'), "It does not exist, or the caller may not see it."),
         ("408", has_body, "The body did not arrive within 30 seconds."),
         ("413", has_body, "The body is larger than 1 MiB."),
         ("422", has_body || has_parameters, "A field or parameter is wrong; `detail` names it."),
-        ("503", path != "/healthz", "The database or the account service is unavailable."),
+        ("503", path != "/healthz", "Something that Berth depends on is unavailable."),
     ];
     for (status, _, description) in failures.into_iter().filter(|(_, applies, _)| *applies) {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));

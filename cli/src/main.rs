@@ -39,6 +39,8 @@ enum Command {
     Migrate,
     /// Print a new API key for the first platform admin, who is created if need be.
     Bootstrap,
+    /// Encrypt every stored secret with the first of the encryptionKeys, so that the others can go.
+    RotateKeys,
     /// Print the OpenAPI document.
     Openapi,
 }
@@ -67,6 +69,13 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Bootstrap => {
             let issued = process::open_store(&settings()?).await?.bootstrap().await?;
             Ok(writeln!(io::stdout(), "{}", issued.key)?)
+        }
+        Command::RotateKeys => {
+            let count = process::open_store(&settings()?).await?.reseal_secrets().await?;
+            Ok(writeln!(
+                io::stdout(),
+                "Encrypted {count} secrets anew. All now use the first key."
+            )?)
         }
         Command::Openapi => Ok(write!(io::stdout(), "{}", berth_api::document().to_yaml()?)?),
     }

@@ -24,7 +24,11 @@ pub fn start_logging(filter: &str) -> Result<()> {
 }
 
 pub async fn open_store(settings: &Settings) -> Result<Store> {
-    let opening = Store::open(settings.database_url.expose_secret(), settings.database_connections);
+    let opening = Store::open(
+        settings.database_url.expose_secret(),
+        settings.database_connections,
+        settings.keyring.clone(),
+    );
     Ok(opening.await.map_err(blame("databaseUrl"))?)
 }
 

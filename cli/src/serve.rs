@@ -22,7 +22,10 @@ pub async fn run(settings: Settings) -> Result<()> {
         ),
         None => Entitlements::Database,
     };
-    let api = Api::new(store.clone(), entitlements, settings.api);
+    let shutdown = process::shutdown_signal()?;
+    let (api, feed) =
+        Api::new(store.clone(), cluster.clone(), entitlements, settings.api, shutdown.clone());
+    tokio::spawn(feed);
     // The gateway follows changes until its last request is done.
     let drained = CancellationToken::new();
     let (gateway, upkeep) = Gateway::new(store, cluster, settings.gateway, drained.clone());
@@ -35,7 +38,9 @@ pub async fn run(settings: Settings) -> Result<()> {
     };
     let server = HttpServer::new(app)
         .tcp_nodelay(true)
-        .shutdown_signal(process::shutdown_signal()?.cancelled_owned())
+        // So that a client that leaves ends its request, even one that is waiting for an answer.
+        .h1_allow_half_closed(false)
+        .shutdown_signal(shutdown.cancelled_owned())
         .shutdown_timeout(SHUTDOWN_SECONDS);
     server.listen(listener)?.run().await?;
     drained.cancel();

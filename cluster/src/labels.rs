@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    id::{InstallId, OrganizationId},
+    id::{InstallId, OrganizationId, WorkloadId},
     proton::Site,
 };
 use kube::api::ObjectMeta;
@@ -42,8 +42,8 @@ pub fn select_install(install: InstallId) -> String {
     format!("{INSTALL}={install}")
 }
 
-pub fn select_site(site: &Site) -> String {
-    format!("{DEPLOYMENT}={}", site.deployment)
+pub fn select_workload(workload: WorkloadId) -> String {
+    format!("{WORKLOAD}={workload}")
 }
 
 pub fn get<'a>(metadata: &'a ObjectMeta, key: &str) -> Option<&'a str> {

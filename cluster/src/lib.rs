@@ -4,6 +4,7 @@ mod client;
 mod dial;
 mod endpoints;
 mod labels;
+mod logs;
 mod namespace;
 mod nodes;
 mod objects;
@@ -19,6 +20,7 @@ pub use self::{
     client::{ClientSettings, ConnectError, Error, Result},
     dial::{Body, DialError, DialMode, Dialer, Target},
     endpoints::Endpoints,
+    logs::{Run, RunState, Tail},
     namespace::NamespaceState,
     objects::Live,
     render::Peer,

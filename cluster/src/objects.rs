@@ -2,32 +2,30 @@
 
 use std::{fmt::Debug, net::IpAddr};
 
-use berth_model::{proton::Site, replica::Replica, text::excerpt};
+use berth_model::{proton::Site, replica::Replica};
+use chrono::{DateTime, Utc};
 use k8s_openapi::{
     NamespaceResourceScope,
     api::{
         apps::v1::{Deployment, ReplicaSet},
-        core::v1::{Pod, Service},
+        core::v1::{Pod, Secret, Service},
         networking::v1::NetworkPolicy,
     },
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{DeleteParams, ListParams, LogParams, PostParams, Preconditions},
+    api::{DeleteParams, ListParams, PostParams, Preconditions},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Cluster, Error, Result,
+    Cluster, Result,
     client::unless_gone,
     labels,
     plan::{Plan, Write, is_terminating},
     pods,
+    render::secrets,
 };
-
-const LOG_TAIL_LINES: i64 = 30;
-const LOG_TAIL_BYTES: i64 = 256 << 10;
-const LOG_LINE_CHARS: usize = 500;
 
 /// A proton's objects, read from the API server rather than from a cache.
 #[derive(Debug, Default)]
@@ -35,6 +33,7 @@ pub struct Live {
     pub(crate) deployment: Option<Deployment>,
     pub(crate) service: Option<Service>,
     pub(crate) policy: Option<NetworkPolicy>,
+    pub(crate) secrets: Vec<Secret>,
     pub(crate) pods: Vec<Pod>,
 }
 
@@ -49,10 +48,22 @@ impl Live {
         self.pods.iter().filter(|pod| !pods::is_finished(pod)).count()
     }
 
+    /// Those of them whose grace period is over.
+    pub fn pods_overdue(&self, now: DateTime<Utc>) -> usize {
+        let is_overdue = |pod: &&Pod| {
+            pod.metadata
+                .deletion_timestamp
+                .as_ref()
+                .is_some_and(|end| end.0.as_second() < now.timestamp())
+        };
+        self.pods.iter().filter(|pod| !pods::is_finished(pod)).filter(is_overdue).count()
+    }
+
     pub fn is_gone(&self) -> bool {
         self.deployment.is_none()
             && self.service.is_none()
             && self.policy.is_none()
+            && self.secrets.is_empty()
             && self.pods_remaining() == 0
     }
 
@@ -106,21 +117,36 @@ impl Cluster {
         Api::namespaced(self.client.clone(), namespace)
     }
 
-    pub async fn read(&self, site: &Site) -> Result<Live> {
+    /// Most protons have no Secrets, and are spared those two calls.
+    pub async fn read(&self, site: &Site, with_secrets: bool) -> Result<Live> {
         let (namespace, name) = (&site.namespace, &site.deployment);
-        let (deployment, service, policy, pods) = tokio::try_join!(
+        let secret = async |name: String| {
+            if with_secrets { self.get(namespace, &name).await } else { Ok(None) }
+        };
+        let (deployment, service, policy, pods, variables, pull) = tokio::try_join!(
             self.get(namespace, name),
             self.get(namespace, name),
             self.get(namespace, name),
             self.list(site),
+            secret(secrets::variables_name(site)),
+            secret(secrets::pull_name(site)),
         )?;
-        Ok(Live { deployment, service, policy, pods })
+        Ok(Live {
+            deployment,
+            service,
+            policy,
+            pods,
+            secrets: variables.into_iter().chain(pull).collect(),
+        })
     }
 
-    /// The policy goes first, so that no pod is ever without it.
+    /// The policy and the Secrets go first, so that no pod is ever without them.
     pub async fn execute(&self, site: &Site, plan: Plan) -> Result<()> {
         let namespace = &site.namespace;
         self.write(namespace, plan.policy).await?;
+        for secret in plan.secrets {
+            self.write(namespace, Some(secret)).await?;
+        }
         tokio::try_join!(
             self.write(namespace, plan.service),
             self.write(namespace, plan.deployment)
@@ -132,41 +158,13 @@ impl Cluster {
         Ok(())
     }
 
-    /// Deletes the pods without waiting for their node to confirm that they have ended.
+    /// Deletes the terminating pods without waiting for their node to confirm that they have ended.
     pub async fn abandon_pods(&self, site: &Site, live: &Live) -> Result<()> {
-        for pod in &live.pods {
+        for pod in live.pods.iter().filter(|pod| is_terminating(*pod)) {
             let at_once = DeleteParams { grace_period_seconds: Some(0), ..exactly(pod) };
             unless_gone(self.api::<Pod>(&site.namespace).delete(&pod.name_any(), &at_once).await)?;
         }
         Ok(())
-    }
-
-    /// The last lines of a container's present run or, with `previous`, of the one before.
-    pub async fn log_tail(
-        &self,
-        site: &Site,
-        pod: &str,
-        container: &str,
-        previous: bool,
-    ) -> Result<Vec<String>> {
-        let params = LogParams {
-            container: Some(container.into()),
-            previous,
-            tail_lines: Some(LOG_TAIL_LINES),
-            limit_bytes: Some(LOG_TAIL_BYTES),
-            ..Default::default()
-        };
-        // As a stream, since a log need not be UTF-8.
-        let mut log = self.api::<Pod>(&site.namespace).log_stream(pod, &params).await?;
-        let mut bytes = Vec::new();
-        let read = futures::AsyncReadExt::read_to_end(&mut log, &mut bytes).await;
-        read.map_err(|error| Error::Unreachable(error.to_string()))?;
-        let text = String::from_utf8_lossy(&bytes);
-        // The kubelet says this with status 200 once it has removed the container.
-        if text.starts_with("unable to retrieve container logs for ") {
-            return Err(Error::Stale);
-        }
-        Ok(text.lines().map(|line| excerpt(line, LOG_LINE_CHARS)).collect())
     }
 
     pub(crate) async fn get<K: Namespaced>(
@@ -196,9 +194,15 @@ impl Cluster {
         }
     }
 
-    async fn list<K: Namespaced>(&self, site: &Site) -> Result<Vec<K>> {
-        let params = ListParams::default().labels(&labels::select_site(site));
-        Ok(self.api(&site.namespace).list(&params).await?.items)
+    /// The site's objects, and any of its workload's that were cut loose by an edit of their labels.
+    pub(crate) async fn list<K: Namespaced>(&self, site: &Site) -> Result<Vec<K>> {
+        let params = ListParams::default().labels(&labels::select_workload(site.workload));
+        let mut objects: Vec<K> = self.api(&site.namespace).list(&params).await?.items;
+        objects.retain(|object| {
+            labels::get(object.meta(), labels::DEPLOYMENT) == Some(&site.deployment)
+                || object.owner_references().is_empty()
+        });
+        Ok(objects)
     }
 
     async fn delete_strays<K: Namespaced>(&self, site: &Site) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use berth_model::proton::Site;
 use k8s_openapi::api::{
     apps::v1::Deployment,
-    core::v1::{Pod, Service},
+    core::v1::{Pod, Secret, Service},
     networking::v1::NetworkPolicy,
 };
 use kube::{
@@ -24,6 +24,7 @@ impl Cluster {
         self.collect_sites::<Deployment>(&mut sites).await?;
         self.collect_sites::<Service>(&mut sites).await?;
         self.collect_sites::<NetworkPolicy>(&mut sites).await?;
+        self.collect_sites::<Secret>(&mut sites).await?;
         self.collect_sites::<Pod>(&mut sites).await?;
         Ok(sites)
     }

@@ -10,7 +10,7 @@ use futures::{
 };
 use k8s_openapi::api::{
     apps::v1::Deployment,
-    core::v1::{Namespace, Pod, Service},
+    core::v1::{Namespace, Pod, Secret, Service},
     networking::v1::NetworkPolicy,
 };
 use kube::{
@@ -53,6 +53,7 @@ impl Cluster {
             self.changes_of::<Pod>(),
             self.changes_of::<Deployment>(),
             self.changes_of::<Service>(),
+            self.changes_of::<Secret>(),
             self.changes_of::<NetworkPolicy>(),
             self.changes_of::<Namespace>(),
         ])

@@ -1,6 +1,8 @@
 //! Which headers cross the gateway. actix and hyper use different versions of `http`, hence the bytes.
 
 use actix_web::{HttpRequest, HttpResponseBuilder};
+use berth_model::artifact::PathAuth;
+use berth_store::KEY_PREFIX;
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 /// They describe one connection, not the message (RFC 9110, section 7.6.1).
@@ -15,8 +17,8 @@ const HOP_BY_HOP: [&str; 9] = [
     "transfer-encoding",
     "upgrade",
 ];
-/// The platform key is the gateway's alone; the rest it answers or states itself.
-const CONSUMED: [&str; 3] = ["authorization", "expect", "forwarded"];
+/// The gateway answers the first itself, and states what the second would.
+const CONSUMED: [&str; 2] = ["expect", "forwarded"];
 
 /// Tells whether a header is meant for the next hop only, given the values of `Connection`.
 fn hop_by_hop<'a>(connection: impl Iterator<Item = &'a [u8]>) -> impl Fn(&str) -> bool {
@@ -32,13 +34,21 @@ fn hop_by_hop<'a>(connection: impl Iterator<Item = &'a [u8]>) -> impl Fn(&str) -
     }
 }
 
-pub fn for_replica(request: &HttpRequest, prefix: &str) -> HeaderMap {
+/// Where Berth checks no key, a workload may have its own scheme. It still never gets a platform key.
+fn is_for_berth(authorization: &[u8], auth: PathAuth) -> bool {
+    auth != PathAuth::Disabled
+        || authorization.windows(KEY_PREFIX.len()).any(|part| part == KEY_PREFIX.as_bytes())
+}
+
+pub fn for_replica(request: &HttpRequest, prefix: &str, auth: PathAuth) -> HeaderMap {
     let is_hop_by_hop =
         hop_by_hop(request.headers().get_all("connection").map(|value| value.as_bytes()));
     let mut headers = HeaderMap::with_capacity(request.headers().len() + 4);
     for (name, value) in request.headers() {
-        if !is_hop_by_hop(name.as_str())
-            && !CONSUMED.contains(&name.as_str())
+        let stays_here = is_hop_by_hop(name.as_str())
+            || CONSUMED.contains(&name.as_str())
+            || (name == "authorization" && is_for_berth(value.as_bytes(), auth));
+        if !stays_here
             && let Ok(name) = HeaderName::from_bytes(name.as_str().as_bytes())
             && let Ok(value) = HeaderValue::from_bytes(value.as_bytes())
         {
@@ -69,4 +79,8 @@ pub fn to_client(headers: &HeaderMap, response: &mut HttpResponseBuilder) {
     for (name, value) in headers.iter().filter(|(name, _)| !is_hop_by_hop(name.as_str())) {
         response.append_header((name.as_str(), value.as_bytes()));
     }
+}
+
+pub fn content_length(headers: &HeaderMap) -> Option<u64> {
+    headers.get(http::header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }

@@ -7,7 +7,7 @@ use actix_web::{
     http::{StatusCode, header},
 };
 use berth_cluster::DialError;
-use berth_model::{problem::Problem, status::WorkloadStatus};
+use berth_model::problem::Problem;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -17,8 +17,12 @@ pub enum Refusal {
     NotFound,
     #[error("The path must not have . or .. segments.")]
     Path,
-    #[error("The workload has no ready replica. It is {status}: {summary}")]
-    NotReady { status: WorkloadStatus, summary: String },
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("The request's body broke off.")]
+    BrokenBody,
+    #[error("The workload has no ready replica.{0}")]
+    NotReady(String),
     #[error("The database cannot be reached, so the key cannot be checked.")]
     DatabaseUnavailable,
     #[error("The workload's replica failed: {0}")]
@@ -29,11 +33,14 @@ pub enum Refusal {
 
 impl From<berth_store::Error> for Refusal {
     fn from(error: berth_store::Error) -> Self {
-        if let berth_store::Error::NotFound(_) = error {
-            return Self::NotFound;
+        match error {
+            berth_store::Error::NotFound(_) => Self::NotFound,
+            berth_store::Error::Forbidden(why) => Self::Forbidden(why),
+            error => {
+                tracing::warn!(%error, "the gateway cannot look up a route");
+                Self::DatabaseUnavailable
+            }
         }
-        tracing::warn!(%error, "the gateway cannot look up a route");
-        Self::DatabaseUnavailable
     }
 }
 
@@ -42,15 +49,19 @@ impl ResponseError for Refusal {
         match self {
             Self::Unauthenticated => StatusCode::UNAUTHORIZED,
             Self::NotFound => StatusCode::NOT_FOUND,
-            Self::Path => StatusCode::BAD_REQUEST,
-            Self::NotReady { .. } | Self::DatabaseUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Path | Self::BrokenBody => StatusCode::BAD_REQUEST,
+            Self::Forbidden(_) => StatusCode::FORBIDDEN,
+            Self::NotReady(_) | Self::DatabaseUnavailable => StatusCode::SERVICE_UNAVAILABLE,
             Self::Replica(_) => StatusCode::BAD_GATEWAY,
             Self::Timeout(_) => StatusCode::GATEWAY_TIMEOUT,
         }
     }
 
     fn error_response(&self) -> HttpResponse {
-        let mut response = HttpResponse::build(self.status_code());
+        let (mut response, id) =
+            (HttpResponse::build(self.status_code()), uuid::Uuid::new_v4().to_string());
+        tracing::debug!(request_id = id, refusal = %self, "the gateway answered in a workload's stead");
+        response.insert_header(("x-request-id", id));
         match self.status_code() {
             StatusCode::UNAUTHORIZED => {
                 response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))

@@ -1,60 +1,68 @@
-//! Remembers which key may call which workload, and where that is, until Postgres says otherwise.
+//! Remembers whose each key is and where each address leads, until Postgres says otherwise.
 
 use std::{
     collections::{HashMap, HashSet},
+    hash::Hash,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use berth_model::id::WorkloadId;
-use berth_store::{Caller, KeyHash, Route, RouteChanges, RouteVersion, Signal, Store};
+use berth_store::{Address, Caller, KeyHash, Route, RouteChanges, RouteVersion, Signal, Store};
 use parking_lot::RwLock;
 use uuid::Uuid;
 
-use crate::refusal::Refusal;
+use crate::{refusal::Refusal, traffic::Traffic};
 
 /// Well within a lease, and the delay of a change whose notification was lost.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 /// A connection to a database that has vanished may never fail by itself.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(10);
-/// About 500 bytes each, with short usernames.
-const MOST_GRANTS: usize = 50_000;
+/// Of keys, and of routes. Each takes a few hundred bytes.
+const MOST_REMEMBERED: usize = 50_000;
 
-/// That a key may call a workload.
-pub struct Grant {
-    caller: Caller,
-    pub route: Route,
-}
-
-impl Grant {
-    fn depends_on(&self, subjects: &HashSet<String>) -> bool {
-        let Caller { key, user, organization, .. } = &self.caller;
-        let ids =
-            [key.as_str(), user.as_str(), organization.as_str(), self.route.site.workload.as_str()];
-        ids.iter().any(|id| subjects.contains(*id))
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    Remembered,
+    Present,
 }
 
 #[derive(Default)]
 struct Cache {
-    grants: HashMap<(KeyHash, WorkloadId), Arc<Grant>>,
+    callers: HashMap<KeyHash, Arc<Caller>>,
+    routes: HashMap<Address, Arc<Route>>,
     /// The last change applied, and when Postgres last confirmed that there is no later one.
     synced: Option<(RouteVersion, Instant)>,
 }
 
 impl Cache {
-    fn version(&self) -> Option<RouteVersion> {
-        self.synced.map(|(version, _)| version)
-    }
-
     fn apply(&mut self, changes: RouteChanges) {
-        match changes.subjects.map(HashSet::from_iter) {
-            Some(subjects) if subjects.is_empty() => {}
-            Some(subjects) => self.grants.retain(|_, grant| !grant.depends_on(&subjects)),
-            None => self.grants.clear(),
+        if changes.subjects.as_ref().is_none_or(|subjects| !subjects.is_empty()) {
+            let changed: Option<HashSet<_>> = changes.subjects.map(HashSet::from_iter);
+            let stands = |ids: &[&str]| {
+                changed.as_ref().is_some_and(|changed| !ids.iter().any(|id| changed.contains(*id)))
+            };
+            self.callers.retain(|_, caller| {
+                let own_workload = caller.workload.as_ref().map_or("", |id| id.as_str());
+                stands(&[
+                    caller.key.as_str(),
+                    caller.user.as_str(),
+                    caller.organization.as_str(),
+                    own_workload,
+                ])
+            });
+            self.routes.retain(|_, route| {
+                stands(&[route.site.workload.as_str(), route.organization.as_str()])
+            });
         }
         self.synced = Some((changes.version, Instant::now()));
     }
+}
+
+fn remember<K: Eq + Hash, V>(known: &mut HashMap<K, V>, key: K, value: V) {
+    if known.len() >= MOST_REMEMBERED {
+        known.clear();
+    }
+    known.insert(key, value);
 }
 
 pub struct Routes {
@@ -69,65 +77,84 @@ impl Routes {
         Self { store, lease: Uuid::new_v4(), stale_limit, cache: RwLock::default() }
     }
 
-    pub fn remembered(&self, key: KeyHash, workload: WorkloadId) -> Option<Arc<Grant>> {
+    pub fn version(&self) -> Option<RouteVersion> {
+        self.cache.read().synced.map(|(version, _)| version)
+    }
+
+    pub async fn caller(&self, key: KeyHash) -> Result<Option<Arc<Caller>>, Refusal> {
+        if let Some(caller) = self.recall(|cache| cache.callers.get(&key)) {
+            return Ok(Some(caller));
+        }
+        self.ask(self.store.authenticate(key), |cache, caller| {
+            remember(&mut cache.callers, key, caller)
+        })
+        .await
+    }
+
+    pub async fn route(
+        &self,
+        address: Address,
+        freshness: Freshness,
+    ) -> Result<Option<Arc<Route>>, Refusal> {
+        if let Some(route) = self.recall(|cache| {
+            cache.routes.get(&address).filter(|_| freshness == Freshness::Remembered)
+        }) {
+            return Ok(Some(route));
+        }
+        // Only a route that is complete is kept, as nothing announces that one has become so.
+        let keep = |cache: &mut Cache, route: Arc<Route>| {
+            if route.status.is_wanted() && route.service_address.is_some() {
+                remember(&mut cache.routes, address, route);
+            }
+        };
+        self.ask(self.store.route(address), keep).await
+    }
+
+    fn recall<T>(&self, find: impl FnOnce(&Cache) -> Option<&Arc<T>>) -> Option<Arc<T>> {
         let cache = self.cache.read();
         cache.synced.filter(|(_, at)| at.elapsed() < self.stale_limit)?;
-        cache.grants.get(&(key, workload)).cloned()
+        find(&cache).cloned()
     }
 
-    /// Asks Postgres. `workload` is `None` for a path that names none, which a stranger must not learn.
-    pub async fn look_up(
+    /// Asks Postgres, and has `keep` remember the answer unless a change may have overtaken it.
+    async fn ask<T>(
         &self,
-        key: KeyHash,
-        workload: Option<WorkloadId>,
-    ) -> Result<Arc<Grant>, Refusal> {
-        let version = self.cache.read().version();
-        let asking = async {
-            let caller = self.store.authenticate(key).await?.ok_or(Refusal::Unauthenticated)?;
-            let route = self.store.route(&caller, workload.ok_or(Refusal::NotFound)?).await?;
-            Ok::<_, Refusal>(Arc::new(Grant { caller, route }))
-        };
-        let grant = tokio::time::timeout(DATABASE_TIMEOUT, asking)
+        question: impl Future<Output = berth_store::Result<Option<T>>>,
+        keep: impl FnOnce(&mut Cache, Arc<T>),
+    ) -> Result<Option<Arc<T>>, Refusal> {
+        let version = self.version();
+        let answer = tokio::time::timeout(DATABASE_TIMEOUT, question)
             .await
             .map_err(|_| Refusal::DatabaseUnavailable)??;
-
-        // Only a route that is complete is kept, as nothing announces that one has become so. Nor is
-        // one that a change may have overtaken while it was being read.
+        let Some(answer) = answer.map(Arc::new) else { return Ok(None) };
         let mut cache = self.cache.write();
-        if grant.route.status.is_wanted()
-            && grant.route.service_address.is_some()
-            && cache.version() == version
-        {
-            if cache.grants.len() >= MOST_GRANTS {
-                cache.grants.clear();
-            }
-            cache.grants.insert((key, grant.route.site.workload), Arc::clone(&grant));
+        if cache.synced.map(|(version, _)| version) == version {
+            keep(&mut cache, Arc::clone(&answer));
         }
-        Ok(grant)
+        Ok(Some(answer))
     }
 
-    pub async fn follow_changes(&self) {
+    pub async fn follow_changes(&self, traffic: &Traffic) {
         let signals = self.store.subscribe(Signal::Routes);
         loop {
-            match tokio::time::timeout(DATABASE_TIMEOUT, self.sync()).await {
-                Ok(Ok(())) => {}
-                Ok(Err(error)) => tracing::warn!(%error, "the gateway cannot follow route changes"),
-                Err(error) => tracing::warn!(%error, "the gateway cannot follow route changes"),
+            let synced = tokio::time::timeout(DATABASE_TIMEOUT, self.sync(traffic)).await;
+            if !matches!(synced, Ok(Ok(()))) {
+                tracing::warn!(cause = ?synced, "the gateway cannot follow route changes");
             }
             signals.wait(SYNC_INTERVAL).await;
         }
     }
 
-    async fn sync(&self) -> berth_store::Result<()> {
-        let known = self.cache.read().version();
+    async fn sync(&self, traffic: &Traffic) -> berth_store::Result<()> {
+        let known = self.version();
         // Until a first lease is held nobody waits for this gateway, so it takes one before it caches.
         if known.is_none() {
-            self.store.renew_lease(self.lease, RouteVersion::NONE).await?;
+            self.store.renew_lease(self.lease, RouteVersion::NONE, &traffic.in_flight()).await?;
         }
         let changes = self.store.route_changes(known).await?;
         let version = changes.version;
         self.cache.write().apply(changes);
-        self.store.renew_lease(self.lease, version).await
+        self.store.renew_lease(self.lease, version, &traffic.in_flight()).await
     }
 
     /// Spares others the wait for a lease that will not be renewed.

@@ -40,6 +40,7 @@ pub enum ReasonCode {
     AwaitingScheduler,
     ClusterUnavailable,
     NoNodeFits,
+    RequestsInFlight,
     PodsTerminating,
 }
 

@@ -1,11 +1,14 @@
 //! What has happened to a workload.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    id::{EventId, ProtonId, UserId, WorkloadId},
+    id::{ArtifactId, EventId, ProtonId, ReplacementId, UserId, WorkloadId},
+    replica::StatusDetails,
     status::WorkloadStatus,
 };
 
@@ -48,6 +51,20 @@ pub enum EventType {
     Stopped,
     #[serde(rename = "Proton Release Forced")]
     ReleaseForced,
+    #[serde(rename = "Workload Promoted")]
+    Promoted,
+    #[serde(rename = "Workload Expired")]
+    Expired,
+    #[serde(rename = "Replacement Started")]
+    ReplacementStarted,
+    #[serde(rename = "Replacement Capped")]
+    ReplacementCapped,
+    #[serde(rename = "Replacement Completed")]
+    ReplacementCompleted,
+    #[serde(rename = "Replacement Failed")]
+    ReplacementFailed,
+    #[serde(rename = "Replacement Cancelled")]
+    ReplacementCancelled,
 }
 
 impl EventType {
@@ -71,4 +88,14 @@ pub struct EventDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub proton_id: ProtonId,
+    /// Set on the events of a replacement, as the next three are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replacement_id: Option<ReplacementId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artifact_id: Option<ArtifactId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidate_proton_ids: Option<Vec<ProtonId>>,
+    /// The candidate's replicas at that moment, by its id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proton_statuses: Option<BTreeMap<String, StatusDetails>>,
 }

@@ -109,7 +109,15 @@ ids! {
     ApiKeyId,
     /// Identifies an artifact.
     ArtifactId,
-    /// Identifies a credential.
+    /// Identifies an entry of the audit trail.
+AuditId,
+/// Identifies a workload, an artifact or an artifact repository.
+EntityId,
+/// Identifies a replacement.
+ReplacementId,
+/// Identifies a tag.
+TagId,
+/// Identifies a credential.
     CredentialId,
     /// Identifies an event.
     EventId,

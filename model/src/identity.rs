@@ -10,6 +10,7 @@ use uuid::Uuid;
 use crate::{
     id::{ApiKeyId, OrganizationId, UserId},
     limits::{Limits, LimitsPatch},
+    revision::Revision,
     text::Name,
 };
 
@@ -24,8 +25,11 @@ pub struct Organization {
     pub limits: Limits,
     /// Whether its containers run as their image's own user, even root.
     pub allow_root_images: bool,
+    pub suspended: bool,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
+    #[serde(skip)]
+    pub revision: Revision,
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -45,6 +49,8 @@ pub struct OrganizationInput {
 pub struct OrganizationPatch {
     pub name: Option<Name>,
     pub limits: Option<LimitsPatch>,
+    /// True disables its keys and stops its workloads. False enables the keys and starts nothing.
+    pub suspended: Option<bool>,
     /// Applies to each workload from its next start.
     pub allow_root_images: Option<bool>,
 }
@@ -82,7 +88,7 @@ pub struct UserInput {
 }
 
 /// A user, as named on the things that they made.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct UserSummary {
     pub id: UserId,
     pub username: Name,
@@ -128,22 +134,4 @@ pub struct AccountInfo {
     /// `PLATFORM_ADMIN` and `ORGANIZATION_ADMIN`.
     pub permissions: BTreeMap<String, bool>,
     pub limits: Limits,
-}
-
-/// What the caller may do with something. `*` is everything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Permission {
-    #[serde(rename = "*")]
-    All,
-    CanView,
-    CanMakePredictions,
-}
-
-/// A label on a workload or an artifact.
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Tag {
-    pub id: String,
-    pub name: String,
-    pub value: String,
 }

@@ -2,23 +2,32 @@
 //!
 //! Nothing here performs I/O or reads a clock.
 
+pub mod access;
 pub mod admission;
 pub mod artifact;
+pub mod audit;
 pub mod bundle;
+pub mod credential;
 pub mod decode;
 pub mod event;
 pub mod fault;
+pub mod filter;
 pub mod id;
 pub mod identity;
 pub mod limits;
+pub mod logs;
 pub mod page;
 pub mod placement;
 pub mod problem;
 pub mod proton;
 pub mod quantity;
+pub mod replacement;
 pub mod replica;
+pub mod revision;
 pub mod runtime;
 pub mod sizing;
+pub mod statistics;
 pub mod status;
+pub mod tag;
 pub mod text;
 pub mod workload;

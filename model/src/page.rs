@@ -3,7 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::fault::{Faults, Path};
+use crate::{
+    fault::{Faults, Path},
+    filter::Filter,
+};
 
 /// One page of a list.
 #[derive(Debug, Serialize, ToSchema)]
@@ -29,12 +32,11 @@ pub struct Window {
 
 impl Window {
     pub const FIRST: Self = Self { offset: 0, limit: 1 };
-    const DEFAULT_LIMIT: u32 = 10;
-    const MAX_LIMIT: u32 = 100;
+    pub const ALL: Self = Self { offset: 0, limit: u32::MAX };
 
-    pub fn new(offset: Option<u32>, limit: Option<u32>) -> Result<Self, Faults> {
-        let limit = limit.unwrap_or(Self::DEFAULT_LIMIT);
-        Faults::collect(|faults| faults.within(Path::of("limit"), limit, 1..=Self::MAX_LIMIT))?;
+    pub fn new<F: Filter>(offset: Option<u32>, limit: Option<u32>) -> Result<Self, Faults> {
+        let limit = limit.unwrap_or(F::DEFAULT_LIMIT);
+        Faults::collect(|faults| faults.within(Path::of("limit"), limit, 1..=F::MAX_LIMIT))?;
         Ok(Self { offset: offset.unwrap_or(0), limit })
     }
 
@@ -59,12 +61,6 @@ impl Window {
 pub struct Slice<T> {
     pub items: Vec<T>,
     pub total: u64,
-}
-
-impl<T> Slice<T> {
-    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Slice<U> {
-        Slice { items: self.items.into_iter().map(convert).collect(), total: self.total }
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A proton is one generation of a workload: an artifact and a runtime, frozen together.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -8,10 +8,10 @@ use utoipa::ToSchema;
 
 use crate::{
     admission::PodShape,
-    artifact::{ArtifactSpec, Container},
+    artifact::{Artifact, ArtifactSpec, Container, EnvironmentVariable, VariableSource},
     bundle::Catalog,
     fault::{Fault, Faults, Path},
-    id::{ArtifactId, ProtonId, WorkloadId},
+    id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     identity::UserSummary,
     placement::NodeGroups,
     runtime::Runtime,
@@ -28,12 +28,12 @@ pub struct Proton {
     pub name: Name,
     pub workload_id: WorkloadId,
     pub artifact_id: ArtifactId,
-    pub status: WorkloadStatus,
+    pub status: ProtonStatus,
     pub status_details: StatusSummary,
     /// Null once retired.
     pub role: Option<ProtonRole>,
     pub runtime: Runtime,
-    /// The workload's endpoint, while this proton is the active one.
+    /// Reaches this proton alone, also while it is a candidate. Null once retired.
     pub endpoint: Option<String>,
     pub running_since: Option<DateTime<Utc>>,
     pub creator: Option<UserSummary>,
@@ -48,12 +48,52 @@ pub enum ProtonRole {
     Candidate,
 }
 
+/// A workload's statuses, and two that only a proton shows during a replacement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ProtonStatus {
+    Unknown,
+    Submitted,
+    Provisioning,
+    Launching,
+    Warming,
+    Running,
+    Errored,
+    Suspended,
+    Interrupted,
+    Draining,
+    Stopping,
+    Stopped,
+    Terminated,
+}
+
+impl ProtonStatus {
+    pub fn new(status: WorkloadStatus, role: Option<ProtonRole>) -> Self {
+        match (status, role) {
+            (WorkloadStatus::Running, Some(ProtonRole::Candidate)) => Self::Warming,
+            (WorkloadStatus::Running | WorkloadStatus::Stopping, None) => Self::Draining,
+            (WorkloadStatus::Unknown, _) => Self::Unknown,
+            (WorkloadStatus::Submitted, _) => Self::Submitted,
+            (WorkloadStatus::Provisioning, _) => Self::Provisioning,
+            (WorkloadStatus::Launching, _) => Self::Launching,
+            (WorkloadStatus::Running, _) => Self::Running,
+            (WorkloadStatus::Errored, _) => Self::Errored,
+            (WorkloadStatus::Suspended, _) => Self::Suspended,
+            (WorkloadStatus::Interrupted, _) => Self::Interrupted,
+            (WorkloadStatus::Stopping, _) => Self::Stopping,
+            (WorkloadStatus::Stopped, _) => Self::Stopped,
+            (WorkloadStatus::Terminated, _) => Self::Terminated,
+        }
+    }
+}
+
 /// Everything needed to run a proton. Later edits of its artifact, its bundle or the install's
 /// settings do not reach it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProtonSpec {
     pub containers: Vec<SizedContainer>,
+    pub pull_credentials: Vec<CredentialId>,
     pub shape: PodShape,
     /// The primary container's.
     pub port: u16,
@@ -85,6 +125,7 @@ pub struct Frozen {
 /// Joins a valid artifact with the `runtime` of a request.
 pub fn freeze(
     artifact: &ArtifactSpec,
+    pull_credentials: &[CredentialId],
     mut runtime: Runtime,
     offer: Offer,
 ) -> Result<Frozen, Faults> {
@@ -110,6 +151,7 @@ pub fn freeze(
         containers: sized
             .map(|(container, resources)| SizedContainer { container, resources })
             .collect(),
+        pull_credentials: pull_credentials.to_vec(),
         shape: PodShape {
             resources,
             gpu_resource: gpu_bundle.map(|bundle| bundle.gpu_resource().into()),
@@ -129,6 +171,32 @@ pub fn freeze(
 impl ProtonSpec {
     pub fn startup_timeout(&self) -> Duration {
         Duration::from_secs(self.startup_timeout_seconds.into())
+    }
+
+    /// Whether it runs what the artifact says now.
+    pub fn is_of(&self, artifact: &Artifact) -> bool {
+        self.containers.iter().map(|sized| &sized.container).eq(artifact.spec.containers())
+            && self.pull_credentials == artifact.image_pull_credential_ids
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &EnvironmentVariable> {
+        self.containers.iter().flat_map(|sized| &sized.container.environment_vars)
+    }
+
+    /// Every credential that it uses, for variables or for images.
+    pub fn credentials(&self) -> BTreeSet<CredentialId> {
+        self.variables()
+            .filter_map(|variable| variable.dr_credential_id)
+            .chain(self.pull_credentials.iter().copied())
+            .collect()
+    }
+
+    pub fn needs_token(&self) -> bool {
+        self.variables().any(|variable| variable.source == VariableSource::ApiKey)
+    }
+
+    pub fn needs_secrets(&self) -> bool {
+        self.needs_token() || !self.credentials().is_empty()
     }
 
     pub fn primary(&self) -> Option<&Container> {

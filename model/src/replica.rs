@@ -7,14 +7,14 @@ use utoipa::ToSchema;
 use crate::status::WorkloadStatus;
 
 /// A proton's status, replica by replica.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StatusDetails {
     pub overall_status: OverallStatus,
     pub replicas: Vec<Replica>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OverallStatus {
     pub state: WorkloadStatus,

@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub const MAX_REPLICAS: u32 = 1_000;
+const LEAST_MEMORY: Memory = Memory::from_mebibytes(4);
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
 
@@ -179,6 +180,16 @@ impl GroupRuntime {
                 faults.push(Fault::not_found(at.field("name"), message));
             } else if !names.insert(name) {
                 faults.invalid(at.field("name"), "is also the name of an earlier entry");
+            }
+            let memory = container.resource_allocation.and_then(|allocation| allocation.memory);
+            if let Some(memory) =
+                memory.filter(|memory| memory.bytes() > 0 && *memory < LEAST_MEMORY)
+            {
+                let message = format!(
+                    r#"is {} bytes, and no container starts with less than {LEAST_MEMORY}. Give a unit, as in "512MB""#,
+                    memory.bytes()
+                );
+                faults.invalid(at.field("resourceAllocation").field("memory"), message);
             }
             if let Some(gpus) = container.resource_allocation.and_then(|allocation| allocation.gpu)
             {

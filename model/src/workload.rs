@@ -2,17 +2,22 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use crate::{
+    access::Permission,
     admission::Admission,
-    artifact::{ArtifactInput, ArtifactStatus, ArtifactSummary, ArtifactType},
+    artifact::{ArtifactInput, ArtifactSummary, ArtifactType},
     decode::Ignored,
-    fault::{Fault, Faults, Path},
-    id::{ArtifactId, ProtonId, RepositoryId, WorkloadId},
-    identity::{Permission, Tag, UserSummary},
+    fault::{Fault, Path},
+    id::{ArtifactId, ProtonId, WorkloadId},
+    identity::UserSummary,
+    replacement::ReplacementSummary,
+    revision::Revision,
     runtime::Runtime,
+    statistics::RequestStats,
     status::{StatusSummary, WorkloadStatus},
+    tag::Tag,
     text::{Description, Name},
 };
 
@@ -49,12 +54,21 @@ pub struct Workload {
     /// Requests to this address and below it, with an API key, reach a ready replica.
     pub endpoint: String,
     pub runtime: Runtime,
+    /// One in progress, one that has just completed, or the last one if it failed.
+    pub replacement: Option<ReplacementSummary>,
+    /// When it will be stopped, if its artifact is a draft and the install limits their lifetime.
+    pub expires_at: Option<DateTime<Utc>>,
+    /// Given when one workload is read, and in lists with `serviceStats=true`.
+    pub request_stats: Option<RequestStats>,
+    pub last_response: Option<DateTime<Utc>>,
     pub creator: Option<UserSummary>,
     pub owners: Vec<UserSummary>,
     pub permissions: Vec<Permission>,
     pub tags: Vec<Tag>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
+    #[serde(skip)]
+    pub revision: Revision,
 }
 
 /// Give either `artifact` or `artifactId`.
@@ -113,79 +127,32 @@ pub struct Acknowledgement {
     pub track_via: String,
 }
 
-/// A workload is listed if it passes every filter. A filter that repeats takes any of its values.
-#[derive(Debug, Default, Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase", default)]
-#[into_params(parameter_in = Query)]
-pub struct WorkloadFilter {
-    /// Part of the name or the description, in any case, or the whole id.
-    #[param(max_length = 100)]
-    pub search: Option<String>,
-    /// The creator's id or username.
-    pub created_by: Option<String>,
-    pub ids: Vec<WorkloadId>,
-    pub status: Vec<WorkloadStatus>,
-    pub artifact_status: Vec<ArtifactStatus>,
-    pub importance: Vec<Importance>,
-    pub artifact_id: Option<ArtifactId>,
-    pub repository_id: Option<RepositoryId>,
-    /// Matches nothing, since workloads have no tags.
-    pub tag_keys: Vec<String>,
-    /// Matches nothing, since workloads have no tags.
-    pub tag_values: Vec<String>,
-    /// Matches nothing, since Berth has no enclaves.
-    pub enclave: Option<String>,
-    /// Accepted and dropped: Berth keeps no request statistics.
-    pub service_stats: Option<bool>,
-    #[param(inline)]
-    pub order_by: WorkloadOrder,
+/// What a workload is made of.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Related {
+    pub count: usize,
+    pub data: Vec<RelatedEntity>,
 }
 
-impl WorkloadFilter {
-    const MAX_SEARCH_CHARS: usize = 100;
-
-    pub fn check(&self, faults: &mut Faults) {
-        let length = self.search.as_ref().map_or(0, |search| search.chars().count());
-        if length > Self::MAX_SEARCH_CHARS {
-            let message =
-                format!("has {length} characters; the limit is {}", Self::MAX_SEARCH_CHARS);
-            faults.invalid(Path::of("search"), message);
-        }
-    }
-
-    /// Whether it asks for something that no workload has.
-    pub fn excludes_all(&self) -> bool {
-        !self.tag_keys.is_empty() || !self.tag_values.is_empty() || self.enclave.is_some()
-    }
-}
-
-/// A leading `-` descends. The default is newest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum WorkloadOrder {
-    Name,
-    CreatedAt,
-    UpdatedAt,
-    Status,
-    Importance,
-    #[serde(rename = "-name")]
-    NameDescending,
-    #[default]
-    #[serde(rename = "-createdAt")]
-    CreatedAtDescending,
-    #[serde(rename = "-updatedAt")]
-    UpdatedAtDescending,
-    #[serde(rename = "-status")]
-    StatusDescending,
-    #[serde(rename = "-importance")]
-    ImportanceDescending,
+pub struct RelatedEntity {
+    pub id: String,
+    pub name: Name,
+    #[serde(rename = "type")]
+    pub kind: RelatedType,
+    pub creator: Option<UserSummary>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+    pub permissions: Vec<Permission>,
 }
 
-/// As on the wire.
-impl std::fmt::Display for WorkloadOrder {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RelatedType {
+    Artifact,
+    ArtifactRepository,
+    Proton,
 }
 
 /// The scheme, host and port that the client called. Every link in an answer starts with it.
@@ -193,11 +160,15 @@ impl std::fmt::Display for WorkloadOrder {
 pub struct Origin(pub String);
 
 /// Below this path, the gateway answers.
-pub const ENDPOINTS_PATH: &str = "/api/v2/endpoints/workloads";
+pub const ENDPOINTS_PATH: &str = "/api/v2/endpoints";
 
 impl Origin {
     pub fn endpoint(&self, workload: WorkloadId) -> String {
-        format!("{}{ENDPOINTS_PATH}/{workload}/", self.0)
+        format!("{}{ENDPOINTS_PATH}/workloads/{workload}/", self.0)
+    }
+
+    pub fn proton_endpoint(&self, proton: ProtonId) -> String {
+        format!("{}{ENDPOINTS_PATH}/protons/{proton}/", self.0)
     }
 
     pub fn workload(&self, workload: WorkloadId) -> String {

@@ -1,9 +1,9 @@
-//! The life of a reservation: requested, admitted, withdrawn, released.
-//!
-//! Each step raises the proton's generation, which voids the report of any run that began before it.
+//! What the scheduler reads, and how its rulings are committed.
+
+use std::time::Duration;
 
 use berth_model::{
-    admission::{ClusterState, Reason, ReasonCode},
+    admission::{ClusterState, Reason},
     event::EventType,
     id::{ProtonId, ReservationId, WorkloadId},
     proton::{ProtonSpec, Site},
@@ -12,7 +12,10 @@ use berth_model::{
 use sqlx::types::Json;
 
 use crate::{
-    Result, Signal, Store, Subject, Transaction, events::NewEvent, new_id, protons::set_status,
+    Result, Signal, Store, Subject, Transaction,
+    events::NewEvent,
+    protons::set_status,
+    reservations::{raise_generation, verdict},
     wakeups, workloads,
 };
 
@@ -23,14 +26,19 @@ pub struct Pending {
     pub proton: ProtonId,
     pub site: Site,
     pub spec: ProtonSpec,
+    pub count: u32,
     pub allows_root_images: bool,
     pub reasons: Vec<Reason>,
 }
 
 #[derive(Debug)]
 pub enum Ruling {
-    /// With the pod template that the proton keeps until it is stopped.
-    Admit(serde_json::Value),
+    Admit {
+        /// The proton keeps it until it is stopped, unless it joins a Deployment that already has one.
+        template: serde_json::Value,
+        /// How long it may run while its artifact is a draft.
+        draft_lifetime: Option<Duration>,
+    },
     Wait(Reason),
 }
 
@@ -57,7 +65,7 @@ impl Store {
     /// Oldest first.
     pub async fn pending_reservations(&self) -> Result<Vec<Pending>> {
         let pending = sqlx::query!(
-            "SELECT r.id, r.proton_id, r.reasons, p.workload_id, p.deployment, p.spec,
+            "SELECT r.id, r.proton_id, r.count, r.reasons, p.workload_id, p.deployment, p.spec,
                     n.name AS namespace, o.allow_root_images
              FROM reservations r
              JOIN protons p ON p.id = r.proton_id
@@ -75,6 +83,7 @@ impl Store {
                 deployment: row.deployment,
             },
             spec: row.spec.0,
+            count: row.count.unsigned_abs(),
             allows_root_images: row.allow_root_images,
             reasons: row.reasons.0,
         });
@@ -87,75 +96,51 @@ impl Store {
         let ids: Vec<WorkloadId> =
             rulings.iter().map(|(pending, _)| pending.site.workload).collect();
         workloads::lock_all(&mut tx, &ids).await?;
-        let mut admitted = Vec::new();
         for (pending, ruling) in rulings {
             match ruling {
-                Ruling::Admit(template) if admit(&mut tx, pending, template).await? => {
-                    admitted.push(Subject::Proton(pending.proton));
+                Ruling::Admit { template, draft_lifetime } => {
+                    admit(&mut tx, pending, template, *draft_lifetime).await?
                 }
-                Ruling::Admit(_) => {}
                 Ruling::Wait(reason) => keep_waiting(&mut tx, pending, reason).await?,
             }
         }
-        wakeups::wake(&mut tx, &admitted).await?;
+        wakeups::wake(&mut tx, &ids.into_iter().map(Subject::Workload).collect::<Vec<_>>()).await?;
         Ok(tx.commit().await?)
     }
-}
-
-fn verdict(status: WorkloadStatus, reason: &Reason) -> Verdict {
-    Verdict::new(status, &reason.code.to_string(), &reason.message)
-}
-
-pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    let id: ReservationId = new_id();
-    let message = "Waiting for a worker to decide on its admission.".into();
-    let reason = Reason { code: ReasonCode::AwaitingScheduler, message };
-    sqlx::query!(
-        "WITH proton AS (
-             UPDATE protons SET generation = generation + 1, log_tail = '{}' WHERE id = $2 RETURNING spec
-         )
-         INSERT INTO reservations (id, proton_id, count, reasons)
-         SELECT $1, $2, (spec ->> 'replicaCount')::integer, $3 FROM proton",
-        id.as_str(),
-        proton.as_str(),
-        Json([&reason]) as _,
-    )
-    .execute(&mut **tx)
-    .await?;
-    set_status(tx, proton, &verdict(WorkloadStatus::Submitted, &reason)).await?;
-    Signal::Admission.send(tx).await
 }
 
 async fn admit(
     tx: &mut Transaction,
     pending: &Pending,
     template: &serde_json::Value,
-) -> Result<bool> {
+    draft_lifetime: Option<Duration>,
+) -> Result<()> {
     let admitted = sqlx::query!(
         "WITH reservation AS (
              UPDATE reservations SET state = 'admitted', state_since = now(), reasons = '[]'
              WHERE id = $1 AND state = 'pending' RETURNING proton_id
          )
-         UPDATE protons SET template = $2, generation = generation + 1
+         UPDATE protons p
+         SET expires_at = now() + make_interval(secs => $3), template = coalesce((
+             SELECT other.template FROM protons other JOIN reservations r ON r.proton_id = other.id
+             WHERE other.workload_id = p.workload_id AND other.deployment = p.deployment AND r.state = 'admitted' LIMIT 1
+         ), $2)
          WHERE id = (SELECT proton_id FROM reservation)",
         pending.reservation.as_str(),
         template,
+        draft_lifetime.map(|lifetime| lifetime.as_secs_f64()),
     )
     .execute(&mut **tx)
     .await?;
     if admitted.rows_affected() == 0 {
-        return Ok(false);
+        return Ok(());
     }
+    raise_generation(tx, pending.proton).await?;
     let (count, size) = (pending.spec.replica_count, pending.spec.shape.resources);
     let summary = format!("Admitted for {count} × {size}.");
     NewEvent::new(EventType::Admitted, pending.proton, &summary).record(tx).await?;
-    set_status(
-        tx,
-        pending.proton,
-        &Verdict::new(WorkloadStatus::Provisioning, "Admitted", summary),
-    )
-    .await?;
-    Ok(true)
+    set_status(tx, pending.proton, &Verdict::new(WorkloadStatus::Provisioning, "Admitted", summary))
+        .await
 }
 
 async fn keep_waiting(tx: &mut Transaction, pending: &Pending, reason: &Reason) -> Result<()> {
@@ -175,62 +160,4 @@ async fn keep_waiting(tx: &mut Transaction, pending: &Pending, reason: &Reason) 
         set_status(tx, pending.proton, &verdict).await?;
     }
     Ok(())
-}
-
-/// Gives the reservation up: at once if it never reached the cluster, otherwise when its pods are gone.
-pub(crate) async fn withdraw(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    let reason = Reason {
-        code: ReasonCode::PodsTerminating,
-        message: "Waiting for its pods to end.".into(),
-    };
-    let releasing = sqlx::query!(
-        "WITH proton AS (UPDATE protons SET generation = generation + 1 WHERE id = $1)
-         UPDATE reservations SET state = 'releasing', state_since = now(), reasons = $2
-         WHERE proton_id = $1 AND is_dispatched",
-        proton.as_str(),
-        Json([&reason]) as _,
-    )
-    .execute(&mut **tx)
-    .await?;
-    if releasing.rows_affected() == 0 {
-        return release(tx, proton).await;
-    }
-    set_status(tx, proton, &verdict(WorkloadStatus::Stopping, &reason)).await?;
-    wakeups::wake(tx, &[Subject::Proton(proton)]).await
-}
-
-/// Says why a release is not done yet.
-pub(crate) async fn keep_releasing(
-    tx: &mut Transaction,
-    proton: ProtonId,
-    reason: &Reason,
-) -> Result<()> {
-    sqlx::query!(
-        "UPDATE reservations SET reasons = $2 WHERE proton_id = $1",
-        proton.as_str(),
-        Json([reason]) as _
-    )
-    .execute(&mut **tx)
-    .await?;
-    set_status(tx, proton, &verdict(WorkloadStatus::Stopping, reason)).await
-}
-
-/// Frees the capacity and the entitlement slot in one step.
-pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    sqlx::query!(
-        "WITH reservation AS (DELETE FROM reservations WHERE proton_id = $1)
-         UPDATE protons
-         SET generation = generation + 1, service_address = NULL,
-             replicas = CASE WHEN replicas IS NOT NULL THEN '[]'::jsonb END
-         WHERE id = $1",
-        proton.as_str(),
-    )
-    .execute(&mut **tx)
-    .await?;
-    set_status(
-        tx,
-        proton,
-        &Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),
-    )
-    .await
 }

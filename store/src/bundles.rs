@@ -1,12 +1,13 @@
 //! Bundles are read on every request, so an edit holds at once on every replica.
 
 use berth_model::{
+    audit::{AuditAction, AuditSubject},
     bundle::{Bundle, BundleEdit, Catalog, EnvironmentBundles},
     text::Quoted,
 };
 use sqlx::types::Json;
 
-use crate::{Error, PlatformAdmin, Result, Store};
+use crate::{Error, PlatformAdmin, Result, Store, audit::Audit};
 
 impl Store {
     pub async fn catalog(&self, environment: &EnvironmentBundles) -> Result<Catalog> {
@@ -20,25 +21,26 @@ impl Store {
 
     pub async fn put_bundle(
         &self,
-        _: &PlatformAdmin,
+        admin: &PlatformAdmin,
         environment: &EnvironmentBundles,
         bundle: &Bundle,
     ) -> Result<()> {
-        self.edit_bundle(environment, &bundle.id, Some(bundle)).await
+        self.edit_bundle(admin, environment, &bundle.id, Some(bundle)).await
     }
 
     pub async fn remove_bundle(
         &self,
-        _: &PlatformAdmin,
+        admin: &PlatformAdmin,
         environment: &EnvironmentBundles,
         id: &str,
     ) -> Result<()> {
         self.catalog(environment).await?.get(id).ok_or(Error::NotFound("bundle"))?;
-        self.edit_bundle(environment, id, None).await
+        self.edit_bundle(admin, environment, id, None).await
     }
 
     async fn edit_bundle(
         &self,
+        admin: &PlatformAdmin,
         environment: &EnvironmentBundles,
         id: &str,
         definition: Option<&Bundle>,
@@ -49,14 +51,21 @@ impl Store {
                 "The bundle {shown} is set by {variable} and is read-only here. Change that variable instead."
             )));
         }
+        let mut tx = self.pool.begin().await?;
         sqlx::query!(
             "INSERT INTO bundles (id, definition) VALUES ($1, $2)
              ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
             id,
             definition.map(Json) as _,
         )
-        .execute(&self.pool)
+        .execute(&mut *tx)
         .await?;
-        Ok(())
+        let audit = match definition {
+            Some(bundle) => Audit::new(AuditAction::Update, AuditSubject::Bundle, id)
+                .details(serde_json::json!(bundle)),
+            None => Audit::new(AuditAction::Delete, AuditSubject::Bundle, id),
+        };
+        audit.record_in(&mut tx, None, Some(&admin.0)).await?;
+        Ok(tx.commit().await?)
     }
 }

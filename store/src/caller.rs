@@ -1,17 +1,22 @@
 //! Who is calling, and what that lets them do.
 
 use berth_model::{
-    id::{ApiKeyId, OrganizationId, UserId},
-    identity::{Permission, Role},
+    access::{Access, Shares},
+    id::{ApiKeyId, OrganizationId, UserId, WorkloadId},
+    identity::Role,
     limits::Limits,
+    revision::Revision,
     text::Name,
 };
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::{Error, Result, Store};
+use crate::{Error, Idempotency, Result, Store, Transaction, identity::lock_organization};
 
-/// All that Berth keeps of a key. Keys are 256 random bits, so a fast hash is enough.
+/// Starts every key, so that scanners can recognize a leaked one, and the gateway one that must not pass.
+pub const KEY_PREFIX: &str = "berth_";
+
+/// All that Berth keeps of a user's key. Keys are 256 random bits, so a fast hash is enough.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KeyHash(pub(crate) [u8; 32]);
 
@@ -28,7 +33,8 @@ impl KeyHash {
     }
 }
 
-/// The holder of a valid key. Only [`Store::authenticate`] makes one.
+/// The holder of a valid key, and the conditions that their request sets. Only
+/// [`Store::authenticate`] makes one.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Caller {
@@ -37,16 +43,26 @@ pub struct Caller {
     pub username: Name,
     pub role: Role,
     pub is_platform_admin: bool,
+    /// Set if the key is a workload's own, which may read and call but change nothing.
+    pub workload: Option<WorkloadId>,
     pub organization: OrganizationId,
     pub tenant: Uuid,
     /// The entitlements in Berth's own database, as of this request.
     pub limits: Limits,
     pub allows_root_images: bool,
+    pub if_match: Option<String>,
+    pub idempotency: Option<Idempotency>,
 }
 
 /// Proof that the caller administers the platform.
 #[derive(Clone, Debug)]
 pub struct PlatformAdmin(pub(crate) Caller);
+
+impl PlatformAdmin {
+    pub fn caller(&self) -> &Caller {
+        &self.0
+    }
+}
 
 impl Caller {
     pub fn into_platform_admin(self) -> Result<PlatformAdmin> {
@@ -56,47 +72,61 @@ impl Caller {
         }
     }
 
-    /// Whether they may change something of their organization that `creator` made.
-    fn manages(&self, creator: Option<UserId>) -> bool {
-        self.role == Role::Admin || creator == Some(self.user)
+    /// What they may do with something of their own organization.
+    pub(crate) fn access(&self, shares: &Shares) -> Access {
+        match (self.workload, self.role) {
+            (Some(_), _) => shares.access_of(self.user).min(Access::Invoke),
+            (None, Role::Admin) => Access::Own,
+            (None, Role::Member) => shares.access_of(self.user),
+        }
     }
 
-    pub(crate) fn must_manage(&self, what: &str, creator: Option<UserId>) -> Result<()> {
-        self.manages(creator).then_some(()).ok_or_else(|| {
-            Error::Forbidden(format!(
-                "Only the {what}'s creator or an organization admin may do this."
-            ))
-        })
+    pub(crate) fn needs(&self, needed: Access, what: &str, shares: &Shares) -> Result<()> {
+        let role = match needed {
+            _ if self.access(shares) >= needed => return Ok(()),
+            Access::Own => "OWNER",
+            Access::Edit => "READ_WRITE",
+            Access::Invoke | Access::View => "USER",
+        };
+        Err(Error::Forbidden(format!(
+            "This needs the role {role} on the {what}, or an organization admin."
+        )))
     }
 
-    pub(crate) fn permissions(
-        &self,
-        creator: Option<UserId>,
-        otherwise: &[Permission],
-    ) -> Vec<Permission> {
-        if self.manages(creator) { vec![Permission::All] } else { otherwise.to_vec() }
+    pub(crate) fn must_be_a_person(&self) -> Result<()> {
+        match self.workload {
+            Some(_) => Err(Error::Forbidden("A workload's own key can only read and call.".into())),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses if the request has an `If-Match` that does not name `current`.
+    pub(crate) fn expects(&self, current: Revision) -> Result<()> {
+        match &self.if_match {
+            Some(header) if !current.is_among(header) => Err(Error::Changed(current)),
+            _ => Ok(()),
+        }
     }
 }
 
 impl Store {
     pub async fn authenticate(&self, key: KeyHash) -> Result<Option<Caller>> {
-        let row = sqlx::query!(
-            "SELECT k.id AS key, u.id AS user, u.username, u.role, u.platform_admin, u.organization_id,
+        let caller = sqlx::query!(
+            "SELECT k.id AS key, k.workload_id, u.id AS user, u.username, u.role, u.platform_admin, u.organization_id,
                     o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images
              FROM api_keys k
              JOIN users u ON u.id = k.user_id
              JOIN organizations o ON o.id = u.organization_id
-             WHERE k.sha256 = $1 AND o.deleted_at IS NULL",
+             WHERE k.sha256 = $1 AND o.deleted_at IS NULL AND NOT o.is_suspended",
             key.0.as_slice(),
         )
-        .fetch_optional(&self.pool)
-        .await?;
-        Ok(row.map(|row| Caller {
+        .map(|row| Caller {
             key: row.key,
             user: row.user,
             username: row.username,
-            role: row.role,
-            is_platform_admin: row.platform_admin,
+            role: if row.workload_id.is_some() { Role::Member } else { row.role },
+            is_platform_admin: row.platform_admin && row.workload_id.is_none(),
+            workload: row.workload_id,
             organization: row.organization_id,
             tenant: row.tenant_id,
             limits: Limits {
@@ -104,6 +134,20 @@ impl Store {
                 max_workload_replicas: row.max_workload_replicas,
             },
             allows_root_images: row.allow_root_images,
-        }))
+            if_match: None,
+            idempotency: None,
+        });
+        Ok(caller.fetch_optional(&self.pool).await?)
+    }
+
+    /// Begins a change to the caller's organization. Such changes take turns, so whatever one of them
+    /// counts or finds in use is still so when it commits.
+    pub(crate) async fn begin_for(&self, caller: &Caller) -> Result<Transaction> {
+        caller.must_be_a_person()?;
+        let mut tx = self.pool.begin().await?;
+        if lock_organization(&mut tx, caller.organization).await?.is_suspended {
+            return Err(Error::Forbidden("The organization is suspended.".into()));
+        }
+        Ok(tx)
     }
 }

@@ -1,6 +1,6 @@
 //! Connecting and migrating.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use apalis_postgres::PostgresStorage;
 use berth_model::id::InstallId;
@@ -10,7 +10,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
-use crate::{Result, Store};
+use crate::{Keyring, Result, Store};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a request waits for a connection before it is told that the database is unavailable.
@@ -33,7 +33,11 @@ pub enum ConnectError {
 
 impl Store {
     /// Connects and brings the schema up to date. Any number of processes may do so at once.
-    pub async fn open(url: &str, max_connections: u32) -> Result<Self, ConnectError> {
+    pub async fn open(
+        url: &str,
+        max_connections: u32,
+        keyring: Arc<Keyring>,
+    ) -> Result<Self, ConnectError> {
         let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
         migrate(&options).await?;
         let pool = PgPoolOptions::new()
@@ -43,7 +47,7 @@ impl Store {
                 Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
             })
             .connect_lazy_with(options);
-        Ok(Self { pool })
+        Ok(Self { pool, keyring })
     }
 
     /// Also serves to check that the database answers.

@@ -1,6 +1,8 @@
 use berth_model::{
     fault::{Fault, Faults},
+    id::WorkloadId,
     limits::LimitExceeded,
+    revision::Revision,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,6 +16,20 @@ pub enum Error {
     Forbidden(String),
     #[error("{0}")]
     Conflict(String),
+    #[error("It has changed since it was read: its ETag is now {0}.")]
+    Changed(Revision),
+    /// A broken rule that the contract answers with 400.
+    #[error("{0}")]
+    Rule(String),
+    /// A broken rule that the contract answers with 422.
+    #[error("{0}")]
+    Unprocessable(String),
+    #[error(
+        "Events since that id are no longer all kept. List the workloads, and stream from the present."
+    )]
+    CursorLost,
+    #[error("{0}")]
+    Keyring(&'static str),
     #[error(transparent)]
     Limit(#[from] LimitExceeded),
     #[error(transparent)]
@@ -39,6 +55,19 @@ impl Error {
                     | sqlx::Error::PoolClosed
             ),
             _ => false,
+        }
+    }
+
+    /// Refuses to delete `what` while workloads use it.
+    pub(crate) fn unless_unused(what: &str, workloads: &[WorkloadId]) -> Result<()> {
+        const MOST_NAMED: usize = 20;
+        let named: Vec<_> = workloads.iter().take(MOST_NAMED).map(WorkloadId::as_str).collect();
+        match workloads.len() {
+            0 => Ok(()),
+            count => Err(Self::Conflict(format!(
+                "The {what} is used by {count} workloads: {}.",
+                named.join(", ")
+            ))),
         }
     }
 

@@ -6,45 +6,68 @@
 
 mod admission;
 mod artifacts;
+mod audit;
 mod bundles;
 mod caller;
 mod connection;
+mod credentials;
 mod error;
 mod events;
+mod idempotency;
 mod identity;
+mod logs;
 mod namespaces;
 mod protons;
 mod reconcile;
+mod replacements;
+mod reservations;
+mod retention;
 mod routes;
+mod sharing;
 mod signals;
+mod statistics;
+mod tags;
 mod upkeep;
 mod wakeups;
 mod workloads;
+
+use std::{sync::Arc, time::Duration};
 
 use berth_model::id::RawId;
 use sqlx::PgPool;
 
 pub use self::{
     admission::{Pending, Ruling},
-    caller::{Caller, KeyHash, PlatformAdmin},
+    caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
     connection::ConnectError,
+    credentials::Keyring,
     error::{Error, Result},
+    idempotency::Idempotency,
+    logs::LogSources,
     namespaces::NamespaceGoal,
-    reconcile::{Goal, Observation, ProtonState, Removal},
-    routes::{Route, RouteChanges, RouteVersion},
+    reconcile::{Advance, DeploymentState, Goal, Observation, ProtonState, Report, Wanted},
+    replacements::Change,
+    retention::Retention,
+    routes::{Address, InFlight, Route, RouteChanges, RouteVersion},
     signals::{Signal, Subscription},
+    statistics::Sample,
     wakeups::{Next, Run, Subject, Wakeup},
-    workloads::NewWorkload,
 };
 
 /// A handle to the database. Clones share one pool.
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    keyring: Arc<Keyring>,
 }
 
 type Transaction = sqlx::PgTransaction<'static>;
 
 fn new_id<Id: From<RawId>>() -> Id {
     RawId::new(chrono::Utc::now().timestamp() as u32, rand::random()).into()
+}
+
+/// An interval that Postgres gave in seconds. One that is over counts as none.
+fn seconds(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }

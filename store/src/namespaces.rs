@@ -36,12 +36,12 @@ impl Store {
     pub async fn purge_organization(&self, run: Run, id: OrganizationId) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         sqlx::query!(
-            "DELETE FROM organizations WHERE id = $1 AND deleted_at IS NOT NULL",
-            id.as_str()
+            "WITH events AS (DELETE FROM events WHERE organization_id = $1)
+             DELETE FROM organizations WHERE id = $1 AND deleted_at IS NOT NULL",
+            id.as_str(),
         )
         .execute(&mut *tx)
         .await?;
-        wakeups::forget(&mut tx, run).await?;
-        Ok(tx.commit().await?)
+        wakeups::forget(tx, run).await
     }
 }

@@ -4,11 +4,12 @@ use berth_model::{
     event::EventType,
     id::{ProtonId, WorkloadId},
     page::{Slice, Window},
-    proton::{Proton, ProtonRole},
+    proton::{Proton, ProtonRole, ProtonStatus},
     replica::{OverallStatus, StatusDetails},
     status::{StatusSummary, Verdict},
     workload::Origin,
 };
+use sqlx::PgConnection;
 
 use crate::{
     Caller, Error, Result, Store, Transaction, events::NewEvent, identity::creator, workloads,
@@ -24,7 +25,8 @@ impl Store {
         window: Window,
         origin: &Origin,
     ) -> Result<Slice<Proton>> {
-        Ok(window.cut(self.load_protons(caller, workload, None, origin).await?))
+        Ok(window
+            .cut(load(&mut *self.pool.acquire().await?, caller, workload, None, origin).await?))
     }
 
     pub async fn proton(
@@ -34,7 +36,10 @@ impl Store {
         id: ProtonId,
         origin: &Origin,
     ) -> Result<Proton> {
-        self.load_protons(caller, workload, Some(id), origin).await?.pop().ok_or(NOT_FOUND)
+        load(&mut *self.pool.acquire().await?, caller, workload, Some(id), origin)
+            .await?
+            .pop()
+            .ok_or(NOT_FOUND)
     }
 
     /// `None` until a worker has reported on the proton.
@@ -46,57 +51,74 @@ impl Store {
     ) -> Result<Option<StatusDetails>> {
         let mut db = self.pool.acquire().await?;
         workloads::ensure_visible(&mut db, caller, workload).await?;
-        let row = sqlx::query!(
-            "SELECT status, summary, replicas, updated_at FROM protons WHERE id = $1 AND workload_id = $2",
+        sqlx::query!(
+            "SELECT id FROM protons WHERE id = $1 AND workload_id = $2",
             id.as_str(),
-            workload.as_str(),
+            workload.as_str()
         )
         .fetch_optional(&mut *db)
         .await?
         .ok_or(NOT_FOUND)?;
-        let overall_status =
-            OverallStatus { state: row.status, summary: row.summary, last_updated: row.updated_at };
-        Ok(row.replicas.map(|replicas| StatusDetails { overall_status, replicas: replicas.0 }))
+        status_details(&mut db, id).await
     }
+}
 
-    async fn load_protons(
-        &self,
-        caller: &Caller,
-        workload: WorkloadId,
-        id: Option<ProtonId>,
-        origin: &Origin,
-    ) -> Result<Vec<Proton>> {
-        let mut db = self.pool.acquire().await?;
-        workloads::ensure_visible(&mut db, caller, workload).await?;
-        let protons = sqlx::query!(
-            r#"SELECT p.id, w.name, p.artifact_id, p.status, p.reason, p.summary, p.log_tail, p.runtime,
-                      p.running_since, p.creator_id, u.username AS "username?", p.created_at, p.updated_at,
-                      p.id = w.proton_id AS "is_active!"
-               FROM protons p
-               JOIN workloads w ON w.id = p.workload_id
-               LEFT JOIN users u ON u.id = p.creator_id
-               WHERE p.workload_id = $1 AND ($2::text IS NULL OR p.id = $2)
-               ORDER BY p.created_at DESC"#,
-            workload.as_str(),
-            id.as_ref().map(ProtonId::as_str),
-        )
-        .map(|row| Proton {
+pub(crate) async fn status_details(
+    db: &mut PgConnection,
+    id: ProtonId,
+) -> Result<Option<StatusDetails>> {
+    let details = sqlx::query!(
+        r#"SELECT status, summary, replicas AS "replicas!", updated_at FROM protons WHERE id = $1 AND replicas IS NOT NULL"#,
+        id.as_str(),
+    )
+    .map(|row| StatusDetails {
+        overall_status: OverallStatus { state: row.status, summary: row.summary, last_updated: row.updated_at },
+        replicas: row.replicas.0,
+    });
+    Ok(details.fetch_optional(db).await?)
+}
+
+/// Newest first.
+pub(crate) async fn load(
+    db: &mut PgConnection,
+    caller: &Caller,
+    workload: WorkloadId,
+    id: Option<ProtonId>,
+    origin: &Origin,
+) -> Result<Vec<Proton>> {
+    workloads::ensure_visible(db, caller, workload).await?;
+    let protons = sqlx::query!(
+        r#"SELECT p.id, w.name, p.artifact_id, p.status, p.reason, p.summary, p.log_tail, p.runtime,
+                  p.running_since, p.creator_id, u.username AS "username?", p.created_at, p.updated_at,
+                  p.id = w.proton_id AS "is_active!",
+                  EXISTS (SELECT FROM replacements WHERE candidate_id = p.id AND is_open) AS "is_candidate!"
+           FROM protons p
+           JOIN workloads w ON w.id = p.workload_id
+           LEFT JOIN users u ON u.id = p.creator_id
+           WHERE p.workload_id = $1 AND ($2::text IS NULL OR p.id = $2)
+           ORDER BY p.created_at DESC"#,
+        workload.as_str(),
+        id.as_ref().map(ProtonId::as_str),
+    )
+    .map(|row| {
+        let role = row.is_active.then_some(ProtonRole::Active).or(row.is_candidate.then_some(ProtonRole::Candidate));
+        Proton {
             id: row.id,
             name: row.name,
             workload_id: workload,
             artifact_id: row.artifact_id,
-            status: row.status,
+            status: ProtonStatus::new(row.status, role),
             status_details: StatusSummary { reason: row.reason, summary: row.summary, log_tail: row.log_tail },
-            role: row.is_active.then_some(ProtonRole::Active),
+            role,
             runtime: row.runtime.0,
-            endpoint: row.is_active.then(|| origin.endpoint(workload)),
+            endpoint: role.map(|_| origin.proton_endpoint(row.id)),
             running_since: row.running_since,
             creator: creator(row.creator_id, row.username),
             created_at: row.created_at,
             updated_at: row.updated_at,
-        });
-        Ok(protons.fetch_all(&mut *db).await?)
-    }
+        }
+    });
+    Ok(protons.fetch_all(db).await?)
 }
 
 /// Sets a proton's status, copies it to the workload that it is active for, and records the event
@@ -112,6 +134,7 @@ pub(crate) async fn set_status(
          )
          UPDATE protons p
          SET status = $2, reason = $3, summary = $4, updated_at = now(),
+             reached_pod = CASE WHEN $2 <> 'running' THEN p.reached_pod END,
              running_since = CASE WHEN $2 = 'running' THEN coalesce(p.running_since, now()) END,
              unready_since = CASE WHEN $2 IN ('provisioning', 'launching', 'errored')
                                   THEN coalesce(p.unready_since, now()) END

@@ -1,37 +1,49 @@
-//! What the reconciler reads about a proton, and what it reports back.
+//! What the reconciler reads about a workload, and what it reports back.
 
 use std::{net::IpAddr, time::Duration};
 
 use berth_model::{
     admission::{AdmissionState, Reason},
+    audit::AuditAction,
     event::EventType,
-    id::{OrganizationId, ProtonId},
+    id::{OrganizationId, ProtonId, WorkloadId},
     proton::{ProtonSpec, Site},
+    replacement::Step,
     replica::Replica,
     status::{Verdict, WorkloadStatus},
 };
+use serde_json::json;
 use sqlx::types::Json;
 
 use crate::{
-    Next, Result, Run, Store, Subject, Transaction, admission, events::NewEvent,
-    protons::set_status, routes, wakeups, workloads,
+    Result, Run, Store, Subject, Transaction,
+    events::NewEvent,
+    protons::set_status,
+    replacements, reservations, routes, seconds, wakeups,
+    workloads::{self, Locked},
 };
 
-/// A proton as the database has it.
+/// One Deployment and the protons that it serves: two, while only the count is being changed.
+#[derive(Debug)]
+pub struct DeploymentState {
+    pub organization: OrganizationId,
+    pub site: Site,
+    pub protons: Vec<ProtonState>,
+    generation: i64,
+}
+
 #[derive(Debug)]
 pub struct ProtonState {
     pub id: ProtonId,
-    pub organization: OrganizationId,
-    pub site: Site,
     pub spec: ProtonSpec,
     pub goal: Goal,
     pub status: WorkloadStatus,
     /// How long it has been waiting to become ready.
     pub unready_for: Duration,
-    generation: i64,
+    pub reached_pod: Option<String>,
 }
 
-/// What should be in the cluster. Times are by the database's clock, which all workers share.
+/// What a proton should have in the cluster. Times are by the database's clock, which all workers share.
 #[derive(Debug)]
 pub enum Goal {
     Run {
@@ -45,6 +57,34 @@ pub enum Goal {
     Absent,
 }
 
+/// What a Deployment should run.
+pub struct Wanted<'a> {
+    pub spec: &'a ProtonSpec,
+    pub template: &'a serde_json::Value,
+    pub replicas: u32,
+}
+
+impl DeploymentState {
+    pub fn wanted(&self) -> Option<Wanted<'_>> {
+        let running = self.protons.iter().filter_map(|proton| match &proton.goal {
+            Goal::Run { template, replicas } => {
+                Some(Wanted { spec: &proton.spec, template, replicas: *replicas })
+            }
+            Goal::Release { .. } | Goal::Absent => None,
+        });
+        running.reduce(|sum, more| Wanted { replicas: sum.replicas + more.replicas, ..sum })
+    }
+}
+
+#[derive(Debug)]
+pub enum Report {
+    Observed(Observation),
+    Removed,
+    StillThere(Reason),
+    /// Past its deadline: the reservation is released although pods may remain.
+    GivenUp(Reason),
+}
+
 /// What was found of a proton that should run.
 #[derive(Debug)]
 pub struct Observation {
@@ -55,169 +95,242 @@ pub struct Observation {
     pub service_address: Option<IpAddr>,
 }
 
-/// How far the removal of a proton's objects has come.
+/// What [`Store::advance`] came to.
 #[derive(Debug)]
-pub enum Removal {
-    Done,
-    Waiting(Reason),
-    /// Past its deadline: the reservation is released although pods may remain.
-    Forced(Reason),
+pub enum Advance {
+    /// There may be a further step.
+    Stepped,
+    /// Nothing is due until a proton's status changes, or for so long.
+    Idle(Option<Duration>),
+    /// The workload is no more, and the run has ended with it.
+    Gone,
 }
 
 impl Store {
-    /// `None` once the proton has been purged.
-    pub async fn proton_state(&self, id: ProtonId) -> Result<Option<ProtonState>> {
-        let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or_default();
-        let state = sqlx::query!(
-            r#"SELECT p.workload_id, w.organization_id, n.name AS namespace, p.deployment, p.spec, p.template,
-                      p.status, p.generation, r.state AS "state?", r.count AS "count?",
+    /// Those that should exist or may, and the active proton's in any case.
+    pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
+        let rows = sqlx::query!(
+            r#"SELECT p.id, w.organization_id, w.generation, n.name AS namespace, p.deployment, p.spec, p.template,
+                      p.status, p.reached_pod, r.state AS "state?", r.count AS "count?",
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
-               FROM protons p
-               JOIN workloads w ON w.id = p.workload_id
+               FROM workloads w
+               JOIN protons p ON p.workload_id = w.id
                JOIN namespaces n ON n.organization_id = w.organization_id
                LEFT JOIN reservations r ON r.proton_id = p.id
-               WHERE p.id = $1"#,
-            id.as_str(),
-        )
-        .map(|row| ProtonState {
-            id,
-            organization: row.organization_id,
-            site: Site { workload: row.workload_id, namespace: row.namespace, deployment: row.deployment },
-            spec: row.spec.0,
-            goal: match (row.state, row.template, row.count) {
+               WHERE w.id = $1 AND (p.id = w.proton_id OR p.has_objects OR r.state <> 'pending')
+               ORDER BY p.deployment, p.id"#,
+            workload.as_str(),
+        );
+        let mut deployments: Vec<DeploymentState> = Vec::new();
+        for row in rows.fetch_all(&self.pool).await? {
+            let goal = match (row.state, row.template, row.count) {
                 (Some(AdmissionState::Admitted), Some(template), Some(count)) => {
                     Goal::Run { template, replicas: count.unsigned_abs() }
                 }
-                (Some(AdmissionState::Releasing), ..) => Goal::Release { since: seconds(row.in_state_for) },
+                (Some(AdmissionState::Releasing), ..) => {
+                    Goal::Release { since: seconds(row.in_state_for) }
+                }
                 _ => Goal::Absent,
-            },
-            status: row.status,
-            unready_for: seconds(row.unready_for),
-            generation: row.generation,
-        });
-        Ok(state.fetch_optional(&self.pool).await?)
+            };
+            let proton = ProtonState {
+                id: row.id,
+                spec: row.spec.0,
+                goal,
+                status: row.status,
+                unready_for: seconds(row.unready_for),
+                reached_pod: row.reached_pod,
+            };
+            let site = Site { workload, namespace: row.namespace, deployment: row.deployment };
+            match deployments.last_mut().filter(|last| last.site == site) {
+                Some(shared) => shared.protons.push(proton),
+                None => deployments.push(DeploymentState {
+                    organization: row.organization_id,
+                    site,
+                    protons: vec![proton],
+                    generation: row.generation,
+                }),
+            }
+        }
+        Ok(deployments)
     }
 
-    /// Records that pods may exist from now on. False if `proton` is out of date, and none may be made.
-    pub async fn dispatch(&self, proton: &ProtonState) -> Result<bool> {
+    /// Records that objects may exist from now on. False if `state` is out of date, and none may be made.
+    pub async fn dispatch(&self, state: &DeploymentState) -> Result<bool> {
+        let Some(mut tx) = self.begin_if_current(state).await? else { return Ok(false) };
+        sqlx::query!(
+            "UPDATE protons p SET has_objects = true
+             WHERE workload_id = $1 AND deployment = $2 AND NOT has_objects
+               AND EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state = 'admitted')",
+            state.site.workload.as_str(),
+            state.site.deployment,
+        )
+        .execute(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    /// Records an answer to the readiness gate that came too late for the run that asked.
+    pub async fn record_reached(
+        &self,
+        workload: WorkloadId,
+        proton: ProtonId,
+        pod: &str,
+    ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        let is_current = lock_if_current(&mut tx, proton).await?;
-        if is_current {
-            sqlx::query!(
-                "UPDATE reservations SET is_dispatched = true WHERE proton_id = $1 AND NOT is_dispatched",
-                proton.id.as_str(),
-            )
+        workloads::lock_all(&mut tx, &[workload]).await?;
+        sqlx::query!("UPDATE protons SET reached_pod = $2 WHERE id = $1", proton.as_str(), pod)
             .execute(&mut *tx)
             .await?;
-        }
-        tx.commit().await?;
-        Ok(is_current)
+        wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
+        Ok(tx.commit().await?)
     }
 
+    /// Dropped if the run or what it read is out of date. Whoever made it so has woken the job again.
     pub async fn report(
         &self,
         run: Run,
-        proton: &ProtonState,
-        seen: &Observation,
-        next: Next,
+        state: &DeploymentState,
+        reports: &[(&ProtonState, Report)],
     ) -> Result<()> {
-        let Some(mut tx) = self.begin_report(run, proton, next).await? else { return Ok(()) };
-        let has_moved = sqlx::query_scalar!(
-            r#"UPDATE protons p
-               SET replicas = coalesce($2, p.replicas), log_tail = coalesce($3, p.log_tail),
-                   service_address = coalesce($4, p.service_address), updated_at = now()
-               FROM protons previous
-               WHERE p.id = $1 AND previous.id = $1
-                 AND (p.replicas, p.log_tail, p.service_address) IS DISTINCT FROM
-                     (coalesce($2, p.replicas), coalesce($3, p.log_tail), coalesce($4, p.service_address))
-               RETURNING coalesce(previous.service_address <> $4, false) AS "has_moved!""#,
-            proton.id.as_str(),
-            seen.replicas.as_ref().map(Json) as _,
-            seen.log_tail.as_deref(),
-            seen.service_address.map(|address| address.to_string()),
-        )
-        .fetch_optional(&mut *tx)
-        .await?;
-        set_status(&mut tx, proton.id, &seen.verdict).await?;
-        if has_moved == Some(true) {
-            routes::forget(&mut tx, proton.site.workload.as_str()).await?;
+        let Some(mut tx) = self.begin_if_current(state).await? else { return Ok(()) };
+        if !wakeups::is_newest(&mut tx, run).await? {
+            return Ok(());
+        }
+        let mut has_rerouted = false;
+        for (proton, report) in reports {
+            has_rerouted |= record(&mut tx, state, proton, report).await?;
+        }
+        if has_rerouted {
+            routes::forget(&mut tx, state.site.workload.as_str()).await?;
         }
         Ok(tx.commit().await?)
     }
 
-    pub async fn report_removal(
-        &self,
-        run: Run,
-        proton: &ProtonState,
-        removal: &Removal,
-        next: Next,
-    ) -> Result<()> {
-        let Some(mut tx) = self.begin_report(run, proton, next).await? else { return Ok(()) };
-        if let Goal::Release { .. } = proton.goal {
-            match removal {
-                Removal::Waiting(reason) => {
-                    admission::keep_releasing(&mut tx, proton.id, reason).await?
-                }
-                Removal::Done => admission::release(&mut tx, proton.id).await?,
-                Removal::Forced(reason) => {
-                    let event = NewEvent::new(EventType::ReleaseForced, proton.id, &reason.message);
-                    event.because(&reason.code.to_string()).record(&mut tx).await?;
-                    admission::release(&mut tx, proton.id).await?;
-                }
-            }
-        }
-        if let Removal::Done = removal {
-            purge_if_deleted(&mut tx, run, proton).await?;
-        }
-        Ok(tx.commit().await?)
-    }
-
-    /// Ends a run whose subject no longer exists.
-    pub async fn forget_run(&self, run: Run) -> Result<()> {
+    /// Takes one step that needs no cluster: purging a deleted workload, stopping an expired one, or
+    /// moving a replacement on. It reads all that it acts on under the workload's lock.
+    pub async fn advance(&self, run: Run, id: WorkloadId) -> Result<Advance> {
         let mut tx = self.pool.begin().await?;
-        wakeups::forget(&mut tx, run).await?;
-        Ok(tx.commit().await?)
+        let workload = workloads::lock_all(&mut tx, &[id]).await?.pop();
+        let Some(workload) = workload else {
+            return wakeups::forget(tx, run).await.map(|()| Advance::Gone);
+        };
+        if purge_if_vacated(&mut tx, id).await? {
+            return wakeups::forget(tx, run).await.map(|()| Advance::Gone);
+        }
+        let lifetime_left = lifetime_left(&mut tx, workload).await?;
+        let step = if lifetime_left == Some(Duration::ZERO) {
+            let message = "Its artifact is a draft, whose lifetime is over. Start it again, or lock the artifact.";
+            NewEvent::new(EventType::Expired, workload.proton, message).record(&mut tx).await?;
+            workloads::halt(&mut tx, workload).await?;
+            None
+        } else {
+            Some(replacements::step(&mut tx, workload).await?)
+        };
+        if let Some(Step::Wait(wait)) = step {
+            tx.commit().await?;
+            return Ok(Advance::Idle(wait.into_iter().chain(lifetime_left).min()));
+        }
+        wakeups::wake(&mut tx, &[Subject::Workload(id)]).await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await.map(|()| Advance::Stepped)
     }
 
-    /// Ends the run. Gives its transaction only if neither the run nor what it read is out of date.
-    async fn begin_report(
-        &self,
-        run: Run,
-        proton: &ProtonState,
-        next: Next,
-    ) -> Result<Option<Transaction>> {
+    async fn begin_if_current(&self, state: &DeploymentState) -> Result<Option<Transaction>> {
         let mut tx = self.pool.begin().await?;
-        let is_current = lock_if_current(&mut tx, proton).await?;
-        let next = if is_current { next } else { Next::After(Duration::ZERO) };
-        if wakeups::end(&mut tx, run, next).await? && is_current {
-            return Ok(Some(tx));
-        }
-        tx.commit().await?;
-        Ok(None)
+        let generation = sqlx::query_scalar!(
+            "SELECT generation FROM workloads WHERE id = $1 FOR NO KEY UPDATE",
+            state.site.workload.as_str()
+        );
+        let is_current = generation.fetch_optional(&mut *tx).await? == Some(state.generation);
+        Ok(is_current.then_some(tx))
     }
 }
 
-async fn lock_if_current(tx: &mut Transaction, proton: &ProtonState) -> Result<bool> {
-    workloads::lock_all(tx, &[proton.site.workload]).await?;
-    let generation =
-        sqlx::query_scalar!("SELECT generation FROM protons WHERE id = $1", proton.id.as_str());
-    Ok(generation.fetch_optional(&mut **tx).await? == Some(proton.generation))
+/// Returns whether gateways may now have something wrong.
+async fn record(
+    tx: &mut Transaction,
+    state: &DeploymentState,
+    proton: &ProtonState,
+    report: &Report,
+) -> Result<bool> {
+    let is_releasing = matches!(proton.goal, Goal::Release { .. });
+    match report {
+        Report::Observed(seen) => return observe(tx, proton.id, seen).await,
+        Report::StillThere(reason) if is_releasing => {
+            return reservations::keep_releasing(tx, proton.id, reason).await.map(|()| false);
+        }
+        Report::StillThere(_) => return Ok(false),
+        Report::Removed => {
+            sqlx::query!(
+                "UPDATE protons SET has_objects = false WHERE id = $1 AND has_objects",
+                proton.id.as_str()
+            )
+            .execute(&mut **tx)
+            .await?;
+        }
+        Report::GivenUp(reason) => {
+            NewEvent::new(EventType::ReleaseForced, proton.id, &reason.message)
+                .because(&reason.code.to_string())
+                .record(tx)
+                .await?;
+            let audit = workloads::audit(AuditAction::ForceRelease, state.site.workload)
+                .details(json!(reason));
+            audit.record_in(tx, Some(state.organization), None).await?;
+        }
+    }
+    if is_releasing {
+        reservations::release(tx, proton.id).await?;
+    }
+    // A release ends the workload's own key.
+    Ok(is_releasing && proton.spec.needs_token())
 }
 
-async fn purge_if_deleted(tx: &mut Transaction, run: Run, proton: &ProtonState) -> Result<()> {
-    let purged = sqlx::query!(
-        r#"DELETE FROM workloads w USING organizations o
-           WHERE w.id = $1 AND w.deleted_at IS NOT NULL AND o.id = w.organization_id
-           RETURNING o.deleted_at IS NOT NULL AS "organization_waits!""#,
-        proton.site.workload.as_str(),
+async fn observe(tx: &mut Transaction, proton: ProtonId, seen: &Observation) -> Result<bool> {
+    let has_moved = sqlx::query_scalar!(
+        r#"UPDATE protons p
+           SET replicas = coalesce($2, p.replicas), log_tail = coalesce($3, p.log_tail),
+               service_address = coalesce($4, p.service_address), updated_at = now()
+           FROM protons previous
+           WHERE p.id = $1 AND previous.id = $1
+             AND (p.replicas, p.log_tail, p.service_address) IS DISTINCT FROM
+                 (coalesce($2, p.replicas), coalesce($3, p.log_tail), coalesce($4, p.service_address))
+           RETURNING coalesce(previous.service_address <> $4, false) AS "has_moved!""#,
+        proton.as_str(),
+        seen.replicas.as_ref().map(Json) as _,
+        seen.log_tail.as_deref(),
+        seen.service_address.map(|address| address.to_string()),
     )
     .fetch_optional(&mut **tx)
     .await?;
-    let Some(purged) = purged else { return Ok(()) };
-    wakeups::forget(tx, run).await?;
-    if purged.organization_waits {
-        wakeups::wake(tx, &[Subject::Namespace(proton.organization)]).await?;
+    set_status(tx, proton, &seen.verdict).await?;
+    Ok(has_moved == Some(true))
+}
+
+async fn lifetime_left(tx: &mut Transaction, workload: Locked) -> Result<Option<Duration>> {
+    let left = sqlx::query_scalar!(
+        r#"SELECT extract(epoch FROM p.expires_at - now())::float8 AS "left!"
+           FROM protons p JOIN artifacts a ON a.id = p.artifact_id
+           WHERE p.id = $1 AND a.status = 'draft' AND p.expires_at IS NOT NULL"#,
+        workload.proton.as_str(),
+    );
+    Ok(left.fetch_optional(&mut **tx).await?.filter(|_| workload.status.is_wanted()).map(seconds))
+}
+
+async fn purge_if_vacated(tx: &mut Transaction, id: WorkloadId) -> Result<bool> {
+    let purged = sqlx::query!(
+        r#"DELETE FROM workloads w USING organizations o
+           WHERE w.id = $1 AND w.deleted_at IS NOT NULL AND o.id = w.organization_id AND NOT EXISTS (
+               SELECT FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id
+               WHERE p.workload_id = w.id AND (p.has_objects OR r.id IS NOT NULL)
+           )
+           RETURNING o.id, o.deleted_at IS NOT NULL AS "organization_waits!""#,
+        id.as_str(),
+    )
+    .fetch_optional(&mut **tx)
+    .await?;
+    if let Some(row) = purged.as_ref().filter(|row| row.organization_waits) {
+        wakeups::wake(tx, &[Subject::Workload(id), Subject::Namespace(row.id)]).await?;
     }
-    Ok(())
+    Ok(purged.is_some())
 }

@@ -3,9 +3,16 @@
 //! Every change that makes a cached route wrong gets the next version. Each gateway holds a lease
 //! that names the last version it has applied, so anyone can wait until all live gateways have.
 
-use std::{net::IpAddr, time::Duration};
+use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
-use berth_model::{id::WorkloadId, proton::Site, status::WorkloadStatus};
+use berth_model::{
+    access::{Access, Shares},
+    artifact::PathRule,
+    id::{OrganizationId, ProtonId, WorkloadId},
+    proton::Site,
+    status::WorkloadStatus,
+};
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::{Caller, Result, Signal, Store, Transaction, workloads};
@@ -21,16 +28,39 @@ impl RouteVersion {
     pub const NONE: Self = Self(0);
 }
 
-/// Where a workload's requests go.
+/// What an endpoint's path names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Address {
+    Workload(WorkloadId),
+    Proton(ProtonId),
+}
+
+/// Where requests to an address go, and who may send them.
 #[derive(Clone, Debug)]
 pub struct Route {
     pub site: Site,
+    pub proton: ProtonId,
+    pub organization: OrganizationId,
     pub port: u16,
+    pub rules: Vec<PathRule>,
     /// Known from the first report on an admitted proton until it is released.
     pub service_address: Option<IpAddr>,
     pub status: WorkloadStatus,
     pub summary: String,
+    shares: Shares,
 }
+
+impl Route {
+    pub fn admits(&self, caller: &Caller) -> Result<()> {
+        if caller.organization != self.organization {
+            return Err(workloads::NOT_FOUND);
+        }
+        caller.needs(Access::Invoke, "workload", &self.shares)
+    }
+}
+
+/// One gateway's requests, by workload and then by Deployment.
+pub type InFlight = BTreeMap<WorkloadId, BTreeMap<String, u32>>;
 
 #[derive(Debug)]
 pub struct RouteChanges {
@@ -40,27 +70,34 @@ pub struct RouteChanges {
 }
 
 impl Store {
-    pub async fn route(&self, caller: &Caller, id: WorkloadId) -> Result<Route> {
-        sqlx::query!(
-            r#"SELECT n.name AS namespace, p.deployment, (p.spec ->> 'port')::integer AS "port!",
+    /// For the gateway alone, which shows nothing of it to a caller that it does not admit.
+    pub async fn route(&self, address: Address) -> Result<Option<Route>> {
+        let (workload, proton) = match &address {
+            Address::Workload(id) => (Some(id.as_str()), None),
+            Address::Proton(id) => (None, Some(id.as_str())),
+        };
+        let route = sqlx::query!(
+            r#"SELECT w.id, w.organization_id, w.shares, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
                       p.service_address, p.status, p.summary
-               FROM workloads w
-               JOIN protons p ON p.id = w.proton_id
+               FROM protons p
+               JOIN workloads w ON w.id = p.workload_id
                JOIN namespaces n ON n.organization_id = w.organization_id
-               WHERE w.id = $1 AND w.organization_id = $2 AND w.deleted_at IS NULL"#,
-            id.as_str(),
-            caller.organization.as_str(),
+               WHERE p.id = coalesce($2, (SELECT proton_id FROM workloads WHERE id = $1)) AND w.deleted_at IS NULL"#,
+            workload,
+            proton,
         )
         .map(|row| Route {
-            site: Site { workload: id, namespace: row.namespace, deployment: row.deployment },
-            port: row.port as u16,
+            site: Site { workload: row.id, namespace: row.namespace, deployment: row.deployment },
+            proton: row.proton,
+            organization: row.organization_id,
+            port: row.spec.port,
+            rules: row.spec.primary().and_then(|primary| primary.routes.clone()).unwrap_or_default(),
             service_address: row.service_address.and_then(|address| address.parse().ok()),
             status: row.status,
             summary: row.summary,
-        })
-        .fetch_optional(&self.pool)
-        .await?
-        .ok_or(workloads::NOT_FOUND)
+            shares: row.shares.0,
+        });
+        Ok(route.fetch_optional(&self.pool).await?)
     }
 
     pub async fn route_changes(&self, since: Option<RouteVersion>) -> Result<RouteChanges> {
@@ -81,15 +118,21 @@ impl Store {
         })
     }
 
-    pub async fn renew_lease(&self, gateway: Uuid, acknowledged: RouteVersion) -> Result<()> {
+    /// `in_flight` must have been counted after `acknowledged` was applied.
+    pub async fn renew_lease(
+        &self,
+        gateway: Uuid,
+        acknowledged: RouteVersion,
+        in_flight: &InFlight,
+    ) -> Result<()> {
         sqlx::query!(
-            "INSERT INTO gateway_leases (gateway, acknowledged_version, expires_at)
-             VALUES ($1, $2, now() + make_interval(secs => $3))
-             ON CONFLICT (gateway) DO UPDATE
-             SET acknowledged_version = excluded.acknowledged_version, expires_at = excluded.expires_at",
+            "INSERT INTO gateway_leases (gateway, acknowledged_version, expires_at, in_flight)
+             VALUES ($1, $2, now() + make_interval(secs => $3), $4)
+             ON CONFLICT (gateway) DO UPDATE SET acknowledged_version = $2, expires_at = excluded.expires_at, in_flight = $4",
             gateway,
             acknowledged.0,
             LEASE.as_secs_f64(),
+            Json(in_flight) as _,
         )
         .execute(&self.pool)
         .await?;
@@ -103,15 +146,21 @@ impl Store {
         Ok(())
     }
 
-    /// Waits until every live gateway has applied every change committed so far.
-    pub async fn await_all_route_changes(&self) -> Result<()> {
+    /// How many requests the site still has, once every live gateway has applied every change so far.
+    pub async fn requests_in_flight(&self, site: &Site) -> Result<i64> {
         self.await_gateways(self.route_changes(None).await?.version).await;
-        Ok(())
+        let requests = sqlx::query_scalar!(
+            r#"SELECT coalesce(sum((in_flight -> $1::text ->> $2::text)::integer), 0) AS "requests!"
+               FROM gateway_leases WHERE expires_at > now()"#,
+            site.workload.as_str(),
+            site.deployment,
+        );
+        Ok(requests.fetch_one(&self.pool).await?)
     }
 
     /// Waits, for a lease's length at most, until every live gateway has applied `version`.
     /// The change is already committed, so a failure to wait is no failure of the call.
-    pub(crate) async fn await_gateways(&self, version: RouteVersion) {
+    async fn await_gateways(&self, version: RouteVersion) {
         let caught_up = async {
             let mut pause = Duration::from_millis(2);
             while self.has_lagging_gateway(version).await.unwrap_or(false) {
@@ -141,4 +190,16 @@ pub(crate) async fn forget(tx: &mut Transaction, subject: &str) -> Result<RouteV
         subject,
     );
     Ok(RouteVersion(version.fetch_one(&mut **tx).await?))
+}
+
+/// Commits, and returns when the gateways have forgotten `subject`.
+pub(crate) async fn commit_and_forget(
+    store: &Store,
+    mut tx: Transaction,
+    subject: &str,
+) -> Result<()> {
+    let version = forget(&mut tx, subject).await?;
+    tx.commit().await?;
+    store.await_gateways(version).await;
+    Ok(())
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use apalis::prelude::TaskBuilder;
 use apalis_postgres::{Config, PostgresStorage, queries::push_tasks};
-use berth_model::id::{OrganizationId, ProtonId};
+use berth_model::id::{OrganizationId, WorkloadId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Store, Transaction};
@@ -19,35 +19,36 @@ pub(crate) const QUEUE: &str = "reconcile";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Subject {
-    Proton(ProtonId),
+    /// All of its protons, and its replacement.
+    Workload(WorkloadId),
     Namespace(OrganizationId),
 }
 
 #[derive(Clone, Copy, Debug, sqlx::Type)]
 #[sqlx(type_name = "wakeup_kind", rename_all = "lowercase")]
 pub(crate) enum Kind {
-    Proton,
+    Workload,
     Namespace,
 }
 
 impl Subject {
     fn id(&self) -> &str {
         match self {
-            Self::Proton(id) => id.as_str(),
+            Self::Workload(id) => id.as_str(),
             Self::Namespace(id) => id.as_str(),
         }
     }
 
     fn kind(&self) -> Kind {
         match self {
-            Self::Proton(_) => Kind::Proton,
+            Self::Workload(_) => Kind::Workload,
             Self::Namespace(_) => Kind::Namespace,
         }
     }
 
     fn from_row(kind: Kind, id: &str) -> Option<Self> {
         match kind {
-            Kind::Proton => id.parse().ok().map(Self::Proton),
+            Kind::Workload => id.parse().ok().map(Self::Workload),
             Kind::Namespace => id.parse().ok().map(Self::Namespace),
         }
     }
@@ -99,11 +100,44 @@ impl Store {
         Ok(run.fetch_optional(&self.pool).await?)
     }
 
-    /// Ends a run that has nothing to report.
+    /// Ends the run and queues the next, unless a newer run has taken its place.
     pub async fn end_run(&self, run: Run, next: Next) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        end(&mut tx, run, next).await?;
+        let was_woken = sqlx::query_scalar!(
+            "UPDATE wakeups SET started_at = NULL, failures = CASE WHEN $3 THEN least(failures, 1000) + 1 ELSE 0 END
+             WHERE subject = $1 AND run = $2 RETURNING is_woken",
+            run.subject.id(),
+            run.number,
+            matches!(next, Next::Retry(_)),
+        )
+        .fetch_optional(&mut *tx)
+        .await?;
+        match (was_woken, next) {
+            (Some(true), _) => wake(&mut tx, &[run.subject]).await?,
+            (Some(false), Next::After(delay) | Next::Retry(delay)) => {
+                wake_within(&mut tx, &[run.subject], delay..=delay).await?
+            }
+            (None, _) | (_, Next::WhenWoken) => {}
+        }
         Ok(tx.commit().await?)
+    }
+
+    /// Ends a run whose subject no longer exists.
+    pub async fn forget_run(&self, run: Run) -> Result<()> {
+        forget(self.pool.begin().await?, run).await
+    }
+}
+
+impl Next {
+    /// The sooner of two. A failure stays one.
+    pub fn or_sooner(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::WhenWoken, next) | (next, Self::WhenWoken) => next,
+            (Self::After(one), Self::After(other)) => Self::After(one.min(other)),
+            (Self::After(one) | Self::Retry(one), Self::After(other) | Self::Retry(other)) => {
+                Self::Retry(one.min(other))
+            }
+        }
     }
 }
 
@@ -126,7 +160,7 @@ pub(crate) async fn wake_within(
     // The row locks keep a queued job from beginning, and so from reading, before we commit.
     sqlx::query!(
         "INSERT INTO wakeups (subject, kind)
-         SELECT DISTINCT * FROM unnest($1::text[], $2::wakeup_kind[]) ORDER BY 1
+         SELECT DISTINCT subject COLLATE \"C\", kind FROM unnest($1::text[], $2::wakeup_kind[]) AS given (subject, kind) ORDER BY 2, 1
          ON CONFLICT (subject) DO UPDATE SET is_woken = true",
         &ids as &[&str],
         &kinds as _,
@@ -167,32 +201,16 @@ pub(crate) async fn wake_within(
     Ok(())
 }
 
-/// Ends the run and queues the next. Returns false, having changed nothing, if it was superseded.
-pub(crate) async fn end(tx: &mut Transaction, run: Run, next: Next) -> Result<bool> {
-    let was_woken = sqlx::query_scalar!(
-        "UPDATE wakeups SET started_at = NULL, failures = CASE WHEN $3 THEN least(failures, 1000) + 1 ELSE 0 END
-         WHERE subject = $1 AND run = $2 RETURNING is_woken",
-        run.subject.id(),
-        run.number,
-        matches!(next, Next::Retry(_)),
-    )
-    .fetch_optional(&mut **tx)
-    .await?;
-    match (was_woken, next) {
-        (None, _) => return Ok(false),
-        (Some(true), _) => wake(tx, &[run.subject]).await?,
-        (Some(false), Next::After(delay) | Next::Retry(delay)) => {
-            wake_within(tx, &[run.subject], delay..=delay).await?
-        }
-        (Some(false), Next::WhenWoken) => {}
-    }
-    Ok(true)
+pub(crate) async fn is_newest(tx: &mut Transaction, run: Run) -> Result<bool> {
+    let newest =
+        sqlx::query_scalar!("SELECT run FROM wakeups WHERE subject = $1", run.subject.id());
+    Ok(newest.fetch_optional(&mut **tx).await? == Some(run.number))
 }
 
-/// Drops the bookkeeping of a subject that no longer exists.
-pub(crate) async fn forget(tx: &mut Transaction, run: Run) -> Result<()> {
+/// Drops the bookkeeping of a subject that no longer exists, and commits.
+pub(crate) async fn forget(mut tx: Transaction, run: Run) -> Result<()> {
     sqlx::query!("DELETE FROM wakeups WHERE subject = $1", run.subject.id())
-        .execute(&mut **tx)
+        .execute(&mut *tx)
         .await?;
-    Ok(())
+    Ok(tx.commit().await?)
 }

@@ -1,9 +1,5 @@
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use reqwest::Method;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-};
 
 use crate::harness::*;
 
@@ -52,6 +48,11 @@ async fn a_bad_field_is_named_and_nothing_is_stored() {
         ),
         (allocating(json!({"cpu": -1})), group("containers[0].resourceAllocation.cpu"), "invalid"),
         (
+            allocating(json!({"memory": 512})),
+            group("containers[0].resourceAllocation.memory"),
+            "invalid",
+        ),
+        (
             allocating(json!({"memory": "1E"})),
             group("containers[0].resourceAllocation.memory"),
             "invalid",
@@ -83,18 +84,9 @@ async fn a_malformed_deep_or_oversized_body_is_refused() {
     assert!(deep.is(422)["detail"][0]["path"].text().starts_with("runtime[0]"));
 
     // The announced size is enough: no byte of this body is ever sent.
-    let mut stream = TcpStream::connect(install.api.origin.replace("http://", "")).await.unwrap();
-    let head =
-        format!("POST /api/v2/workloads HTTP/1.1\r\nAuthorization: Bearer {}", install.admin.key);
-    stream
-        .write_all(
-            format!("{head}\r\nHost: berth\r\nContent-Length: 9000000000\r\n\r\n").as_bytes(),
-        )
-        .await
-        .unwrap();
-    let mut status = [0; 12];
-    stream.read_exact(&mut status).await.unwrap();
-    assert_eq!(&status, b"HTTP/1.1 413");
+    let mut huge =
+        Wire::open(&install.admin, "POST", "workloads", "Content-Length: 9000000000\r\n\r\n").await;
+    assert_mentions(&huge.read_through(b"\r\n").await, &["413"]);
 
     for path in ["workloads/1", "workloads/%00", "admin/bundles/%00", "nowhere"] {
         install.admin.get(path).await.refuses(404);
@@ -122,7 +114,7 @@ async fn no_mutation_of_a_good_body_is_a_server_error() {
     let probe = eager_probe("/").with("/httpHeaders", json!({"A": "b"}));
     let fields = json!({"entrypoint": ["a"], "environmentVars": variables(&[("A", "b")]), "livenessProbe": probe,
                         "securityContext": {"capabilities": {"add": ["KILL"], "drop": ["ALL"]}}});
-    let allocation = json!([{"name": "web", "resourceAllocation": {"cpu": 1, "memory": 1, "gpu": 0, "gpuMemory": 0}}]);
+    let allocation = json!([{"name": "web", "resourceAllocation": {"cpu": 1, "memory": "1GB", "gpu": 0, "gpuMemory": 0}}]);
     let good = sample_with(fields).with(&format!("{GROUP}/containers"), allocation);
     let mut places = Vec::new();
     pointers(&good, String::new(), &mut places);

@@ -164,3 +164,20 @@ async fn a_release_that_hangs_says_why_and_is_forced_at_its_deadline() {
     .await;
     until(async || team.everything_of(&workload).await, Vec::is_empty).await;
 }
+
+#[tokio::test]
+async fn a_server_that_is_slow_to_answer_runs_and_holds_up_no_other() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let _worker = install.worker_with(&[("BERTH_MAX_CONCURRENT_RECONCILES", "1")]).await;
+    // It listens at once, as a model server may, and answers only when it is told to.
+    let serve = r"until test -e /tmp/go; do sleep 0.2; done; printf 'HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n'; sleep 1";
+    let script = format!("trap exit TERM; nc -ll -p 8080 -e /bin/sh -c \"{serve}\" & wait");
+    let slow = team.client.create(&running_script(&script)).await;
+    assert_mentions(summary(&slow.until_reason("Unreachable").await), &["not answered yet"]);
+
+    team.client.run(&sample()).await;
+    assert_eq!(slow.read().await["status"], "launching");
+    team.shell(&slow, "touch /tmp/go").await;
+    slow.until("running").await;
+}

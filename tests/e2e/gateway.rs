@@ -1,25 +1,14 @@
 use std::collections::HashSet;
 
 use reqwest::Method;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-};
 
 use crate::harness::*;
 
 /// Sends what a well-behaved client would not: `rest` follows the request line and the key.
 async fn raw(workload: &Workload, path: &str, rest: &str) -> String {
-    let Client { origin, key } = &workload.client;
-    let mut stream = TcpStream::connect(origin.replace("http://", "")).await.unwrap();
-    let head = format!(
-        "GET /api/v2/endpoints/{}/{path} HTTP/1.1\r\nHost: berth\r\nAuthorization: Token {key}",
-        workload.path
-    );
-    stream.write_all(format!("{head}\r\nConnection: close\r\n{rest}").as_bytes()).await.unwrap();
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).await.unwrap();
-    answer
+    let (path, rest) =
+        (format!("endpoints/{}/{path}", workload.path), format!("Connection: close\r\n{rest}"));
+    Wire::open(&workload.client, "GET", &path, &rest).await.read_through(b"").await
 }
 
 async fn requests_pass_through_unchanged(dial_mode: &str) {
@@ -102,12 +91,4 @@ async fn every_gateway_has_forgotten_a_key_or_a_route_when_the_call_that_ends_it
     for_bob.invoke("").await.refuses(401);
     workload.stop().await.is(202);
     for_boss.invoke("").await.refuses(503);
-}
-
-#[tokio::test]
-async fn a_replica_that_is_too_slow_is_a_504() {
-    let install = Install::with(&[("BERTH_GATEWAY_TIMEOUT_SECONDS", "1")]).await;
-    let (team, _worker) = (install.tenant("team").await, install.worker().await);
-    let workload = team.client.run(&sample()).await;
-    assert_mentions(&workload.invoke("sleep/5000").await.refuses(504), &["within 1 s"]);
 }

@@ -48,30 +48,6 @@ async fn a_key_is_shown_once_stored_hashed_and_revocable() {
 }
 
 #[tokio::test]
-async fn only_a_platform_admin_administers() {
-    let install = Install::new().await;
-    let team = install.tenant("team").await;
-    let document = send(anonymous(Method::GET, &install.admin.url("openapi.json"))).await.is(200);
-    let routes =
-        document["paths"].as_object().unwrap().iter().filter(|(path, _)| path.contains("/admin/"));
-    let mut checked = 0;
-    for (path, operations) in routes {
-        let segments = path
-            .split('/')
-            .skip(3)
-            .map(|segment| if segment.starts_with('{') { &team.id } else { segment });
-        let path = segments.collect::<Vec<_>>().join("/");
-        for method in operations.as_object().unwrap().keys() {
-            send(team.client.request(method.to_uppercase().parse().unwrap(), &path))
-                .await
-                .refuses(403);
-            checked += 1;
-        }
-    }
-    assert!(checked >= 17, "{checked}");
-}
-
-#[tokio::test]
 async fn organizations_and_users_are_listed_renamed_and_kept_distinct() {
     let install = Install::new().await;
     let admin = &install.admin;

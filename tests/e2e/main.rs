@@ -4,8 +4,13 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod access;
+mod artifacts;
 mod bad_input;
 mod bundles;
+mod clients;
+mod conditions;
+mod credentials;
 mod failures;
 mod gateway;
 mod harness;
@@ -13,9 +18,13 @@ mod identity;
 mod lifecycle;
 mod limits;
 mod listing;
+mod observability;
 mod outages;
+mod people;
 mod pods;
 mod repair;
+mod replacements;
 mod startup;
+mod streaming;
 mod tenancy;
 mod workers;

@@ -80,6 +80,17 @@ async fn pods_whose_deployment_was_deleted_from_over_them_still_stop() {
 }
 
 #[tokio::test]
+async fn a_pod_that_is_cut_loose_by_a_label_is_removed() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let workload = team.client.run(&sample()).await;
+    let loose = team.object("pods", &workload).await["metadata"]["uid"].take();
+    team.kubectl(&["label", "pods", "--all", "berth/deployment-"]).await;
+    until(async || team.object("pods", &workload).await, |pod| pod["metadata"]["uid"] != loose)
+        .await;
+}
+
+#[tokio::test]
 async fn the_sweep_removes_this_installs_orphans_and_nothing_else() {
     let sweeping = [("BERTH_SWEEP_INTERVAL_SECONDS", "1")];
     let (install, neighbour) = (Install::new().await, Install::new().await);

@@ -9,7 +9,14 @@ async fn one_organization_can_neither_see_nor_reach_anothers_workload() {
     let _worker = install.worker().await;
     let workload = ours.client.run(&sample().with("/artifact/status", json!("locked"))).await;
     workload.invoke("").await.served();
-    let before = workload.read().await;
+    let before = until(
+        async || workload.read().await,
+        |read| {
+            read["requestStats"]["totalRequests"] == 1
+                && read["requestStats"]["concurrentRequests"] == 0
+        },
+    )
+    .await;
     let (proton, artifact) =
         (format!("protons/{}", before["protonId"].text()), &before["artifact"]);
     assert_ne!(ours.namespace, theirs.namespace);
@@ -26,6 +33,7 @@ async fn one_organization_can_neither_see_nor_reach_anothers_workload() {
         (Method::GET, workload.sub(&format!("{proton}/statusDetails"))),
         (Method::GET, format!("artifacts/{}", artifact["id"].text())),
         (Method::GET, format!("endpoints/{}/", workload.path)),
+        (Method::GET, format!("endpoints/{proton}/")),
     ];
     // A platform admin is a stranger to an organization's workloads too.
     for outsider in [&theirs.client, &install.admin] {

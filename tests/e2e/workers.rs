@@ -152,7 +152,7 @@ async fn failures_are_retried_less_and_less_often_until_they_pass() {
     let refused = workload.until_reason("FailedCreate").await;
     assert_mentions(refused["statusDetails"]["summary"].text(), &["exceeded quota: budget"]);
 
-    let subject = format!("wakeups WHERE subject = '{}'", refused["protonId"].text());
+    let subject = format!("wakeups WHERE subject = '{}'", workload.id);
     let backed_off = format!("{subject} AND failures >= 3 AND due_at > now() + interval '2 s'");
     until(async || install.database.count(&backed_off).await, |rows| *rows == 1).await;
     team.kubectl(&["delete", "quota", "budget"]).await;

@@ -3,11 +3,14 @@
 //! | Part | Job |
 //! |---|---|
 //! | `scheduler` | admits pending reservations |
-//! | `queue`, `reconcile` | apalis jobs that bring one proton or namespace in line, and report on it |
+//! | `queue`, `reconcile` | apalis jobs that bring one workload or namespace in line, and report on it |
+//! | `gate`, `archivist` | what those jobs leave running: a first request to a pod, and reading its last lines |
 //! | `observer` | watches the cluster and wakes those jobs |
-//! | `sweep` | wakes them without cause, and removes orphans |
+//! | `sweep` | wakes them without cause, removes orphans, and enforces retention |
 
+mod archivist;
 mod backoff;
+mod gate;
 mod observer;
 mod queue;
 mod reconcile;
@@ -24,8 +27,10 @@ use std::{
 };
 
 use berth_cluster::{Cluster, DialMode, Dialer, Peer};
-use berth_store::Store;
+use berth_store::{Retention, Store};
 use tokio_util::sync::CancellationToken;
+
+use self::{archivist::Archivist, gate::Gate};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -33,14 +38,19 @@ pub struct Settings {
     pub dial_mode: DialMode,
     pub network_policy_peer: Peer,
     pub nodes_are_autoscaled: bool,
+    pub otlp_endpoint: Option<String>,
+    pub draft_lifetime: Option<Duration>,
+    pub drain_timeout: Duration,
     pub release_timeout: Duration,
+    pub retention: Retention,
     pub sweep_interval: Duration,
 }
 
 pub struct Workers {
     store: Store,
     cluster: Cluster,
-    dialer: Dialer,
+    gate: Gate,
+    archivist: Archivist,
     settings: Settings,
     sees_cluster: AtomicBool,
 }
@@ -55,8 +65,16 @@ enum Error {
 
 impl Workers {
     pub fn new(store: Store, cluster: Cluster, settings: Settings) -> Arc<Self> {
-        let dialer = Dialer::new(&cluster);
-        Arc::new(Self { store, cluster, dialer, settings, sees_cluster: AtomicBool::new(false) })
+        let gate = Gate::new(store.clone(), Dialer::new(&cluster), settings.dial_mode);
+        let archivist = Archivist::new(store.clone(), cluster.clone());
+        Arc::new(Self {
+            store,
+            cluster,
+            gate,
+            archivist,
+            settings,
+            sees_cluster: AtomicBool::new(false),
+        })
     }
 
     /// Outlives any failure of Postgres or Kubernetes. On `shutdown` it lets running jobs finish.

@@ -4,7 +4,7 @@ use std::{pin::pin, sync::atomic::Ordering, time::Duration};
 
 use berth_cluster::Owner;
 use berth_model::admission::ClusterState;
-use berth_store::Result;
+use berth_store::{Result, Subject};
 use futures::StreamExt;
 
 use crate::Workers;
@@ -25,14 +25,11 @@ pub async fn watch_objects(workers: &Workers) {
 }
 
 async fn wake(workers: &Workers, changes: &[Option<Owner>]) -> Result<()> {
-    let (mut workloads, mut organizations) = (Vec::new(), Vec::new());
-    for owner in changes.iter().flatten() {
-        match *owner {
-            Owner::Workload(id) => workloads.push(id),
-            Owner::Organization(id) => organizations.push(id),
-        }
-    }
-    workers.store.wake_owners(&workloads, &organizations).await?;
+    let subjects = changes.iter().flatten().map(|owner| match *owner {
+        Owner::Workload(id) => Subject::Workload(id),
+        Owner::Organization(id) => Subject::Namespace(id),
+    });
+    workers.store.wake(subjects.collect()).await?;
     if changes.contains(&None) {
         workers.store.wake_everything(Duration::ZERO).await?;
     }

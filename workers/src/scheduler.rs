@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use berth_admission::{Decision, Request, Snapshot, schedule};
-use berth_cluster::render;
+use berth_cluster::render::{self, PodOptions};
 use berth_store::{Result, Ruling, Signal};
 
 use crate::Workers;
@@ -31,7 +31,11 @@ async fn pass(workers: &Workers) -> Result<()> {
     let Some(cluster) = workers.store.cluster_state().await? else { return Ok(()) };
     let requests: Vec<_> = pending
         .iter()
-        .map(|each| Request { reservation: each.reservation, shape: each.spec.shape.clone() })
+        .map(|each| Request {
+            reservation: each.reservation,
+            shape: each.spec.shape.clone(),
+            count: each.count,
+        })
         .collect();
     let nodes_are_autoscaled = workers.settings.nodes_are_autoscaled;
     let decisions =
@@ -39,15 +43,17 @@ async fn pass(workers: &Workers) -> Result<()> {
 
     let install = workers.cluster.install();
     let rulings = pending.iter().filter_map(|each| match decisions.get(&each.reservation)? {
-        Decision::Admit => Some((
-            each,
-            Ruling::Admit(render::pod_template(
-                install,
-                &each.site,
-                &each.spec,
-                each.allows_root_images,
-            )),
-        )),
+        Decision::Admit => {
+            let options = PodOptions {
+                allows_root_images: each.allows_root_images,
+                otlp_endpoint: workers.settings.otlp_endpoint.as_deref(),
+            };
+            let template = render::pod_template(install, &each.site, &each.spec, options);
+            Some((
+                each,
+                Ruling::Admit { template, draft_lifetime: workers.settings.draft_lifetime },
+            ))
+        }
         Decision::Wait(reason) if each.reasons.contains(reason) => None,
         Decision::Wait(reason) => Some((each, Ruling::Wait(reason.clone()))),
     });

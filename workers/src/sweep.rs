@@ -15,7 +15,7 @@ pub async fn run(workers: &Workers) {
     loop {
         tokio::time::sleep(interval).await;
         let outcomes = [
-            workers.store.prune().await.map_err(Error::from),
+            workers.store.prune(workers.settings.retention).await.map_err(Error::from),
             workers.store.wake_everything(interval).await.map_err(Error::from),
             remove_orphans(workers).await,
         ];
@@ -28,8 +28,7 @@ pub async fn run(workers: &Workers) {
 async fn remove_orphans(workers: &Workers) -> Result<(), Error> {
     // The cluster is read first: a workload is committed before any of its objects exist.
     let sites = workers.cluster.sites().await?;
-    let workloads: Vec<_> = sites.iter().map(|site| site.workload).collect();
-    let unknown = workers.store.unknown_workloads(&workloads).await?;
+    let unknown = workers.store.unclaimed(&sites.iter().collect::<Vec<_>>()).await?;
     if is_mass_deletion(unknown.len(), sites.len()) {
         tracing::error!(
             orphans = unknown.len(),
@@ -37,7 +36,7 @@ async fn remove_orphans(workers: &Workers) -> Result<(), Error> {
         );
         return Ok(());
     }
-    for site in sites.iter().filter(|site| unknown.contains(&site.workload)) {
+    for site in unknown {
         tracing::info!(workload = %site.workload, namespace = site.namespace, "removing an orphan");
         if let Err(error) = remove(workers, site).await {
             tracing::warn!(%error, workload = %site.workload, "cannot remove an orphan");
@@ -46,9 +45,13 @@ async fn remove_orphans(workers: &Workers) -> Result<(), Error> {
     Ok(())
 }
 
-async fn remove(workers: &Workers, site: &Site) -> berth_cluster::Result<()> {
+async fn remove(workers: &Workers, site: &Site) -> Result<(), Error> {
     for _ in 0..REMOVAL_STEPS {
-        let live = workers.cluster.read(site).await?;
+        // The objects first and the database after, as in any reconcile: it may have been started again.
+        let live = workers.cluster.read(site, true).await?;
+        if workers.store.unclaimed(&[site]).await?.is_empty() {
+            break;
+        }
         workers.cluster.execute(site, plan::to_remove(&live)).await?;
     }
     Ok(())

@@ -5,9 +5,11 @@ use berth_model::{
     decode::{self, Dialect},
     fault::{Fault, Path},
 };
-use futures::{FutureExt, StreamExt, future::LocalBoxFuture};
+use berth_store::{Caller, Idempotency};
+use futures::{StreamExt, future::LocalBoxFuture};
 use serde::de::DeserializeOwned;
 
+use super::caller;
 use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -19,33 +21,56 @@ pub struct Body<T>(pub T);
 /// A JSON body in which a null field means "remove".
 pub struct MergePatch<T>(pub T);
 
-impl<T: DeserializeOwned + 'static> FromRequest for Body<T> {
-    type Error = Error;
-    type Future = LocalBoxFuture<'static, Result<Self>>;
-
-    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        read(request.clone(), payload.take(), Dialect::BODY)
-            .map(|body| body.map(Self))
-            .boxed_local()
-    }
+/// A [`Body`] that makes something, and a caller who carries its `Idempotency-Key`.
+pub struct Creation<T> {
+    pub caller: Caller,
+    pub input: T,
 }
 
-impl<T: DeserializeOwned + 'static> FromRequest for MergePatch<T> {
-    type Error = Error;
-    type Future = LocalBoxFuture<'static, Result<Self>>;
+/// A [`Creation`] whose unknown fields are ignored.
+pub struct LenientCreation<T>(pub Creation<T>);
 
-    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        read(request.clone(), payload.take(), Dialect::MERGE_PATCH)
-            .map(|body| body.map(Self))
-            .boxed_local()
-    }
+macro_rules! from_body {
+    ($($extractor:ident: $dialect:ident, |$request:pat_param, $bytes:pat_param, $input:ident| $make:expr;)*) => {$(
+        impl<T: DeserializeOwned + 'static> FromRequest for $extractor<T> {
+            type Error = Error;
+            type Future = LocalBoxFuture<'static, Result<Self>>;
+
+            fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+                let (request, payload) = (request.clone(), payload.take());
+                Box::pin(async move {
+                    let bytes = read(&request, payload).await?;
+                    let $input = decode::from_json(&bytes, Dialect::$dialect)?;
+                    let ($request, $bytes) = (&request, &bytes);
+                    Ok($make)
+                })
+            }
+        }
+    )*};
 }
 
-async fn read<T: DeserializeOwned>(
-    request: HttpRequest,
-    payload: Payload,
-    dialect: Dialect,
-) -> Result<T> {
+from_body! {
+    Body: BODY, |_, _, input| Self(input);
+    MergePatch: MERGE_PATCH, |_, _, input| Self(input);
+    Creation: BODY, |request, bytes, input| Self { caller: creator(request, bytes)?, input };
+    LenientCreation: FOREIGN, |request, bytes, input| Self(Creation { caller: creator(request, bytes)?, input });
+}
+
+fn creator(request: &HttpRequest, body: &[u8]) -> Result<Caller> {
+    let mut caller = caller(request)?;
+    if let Some(key) = request.headers().get("idempotency-key") {
+        let key = key.to_str().ok().filter(|key| (1..=255).contains(&key.len()));
+        let key =
+            key.ok_or(Error::BadHeader("Idempotency-Key must be 1 to 255 ASCII characters."))?;
+        let authorization =
+            request.headers().get(header::AUTHORIZATION).map_or(&[][..], |value| value.as_bytes());
+        caller.idempotency =
+            Some(Idempotency::new(key.into(), authorization, request.path(), body));
+    }
+    Ok(caller)
+}
+
+async fn read(request: &HttpRequest, payload: Payload) -> Result<Vec<u8>> {
     let announced = request
         .headers()
         .get(header::CONTENT_LENGTH)
@@ -58,7 +83,7 @@ async fn read<T: DeserializeOwned>(
     if bytes.is_empty() {
         return Err(Fault::missing(Path::ROOT, "A JSON body is required.").into());
     }
-    Ok(decode::from_json(&bytes, dialect)?)
+    Ok(bytes)
 }
 
 async fn gather(mut payload: Payload) -> Result<Vec<u8>> {

@@ -5,9 +5,14 @@ mod query;
 
 use std::future::{Ready, ready};
 
-use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload};
+use actix_web::{
+    FromRequest, HttpMessage, HttpRequest,
+    dev::Payload,
+    http::header::{AUTHORIZATION, HeaderMap},
+};
 use berth_model::workload::Origin;
-use berth_store::{Caller, PlatformAdmin};
+use berth_store::{Caller, KeyHash, PlatformAdmin};
+use utoipa::IntoParams;
 
 pub use self::{body::*, query::*};
 use crate::error::{Error, Result};
@@ -18,6 +23,33 @@ pub struct Authenticated(pub Caller);
 pub struct Admin(pub PlatformAdmin);
 
 pub struct Called(pub Origin);
+
+/// For the reference; [`Creation`] reads it.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[expect(dead_code, reason = "it only describes")]
+pub struct IdempotencyKey {
+    /// Sent again with the same body and API key within 24 hours, it gives what the first request made.
+    #[param(rename = "Idempotency-Key", max_length = 255)]
+    key: Option<String>,
+}
+
+/// For the reference; the store checks it.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[expect(dead_code, reason = "it only describes")]
+pub struct IfMatch {
+    /// The `ETag` that was read. If someone has made a change since, the answer is 412.
+    #[param(rename = "If-Match")]
+    tags: Option<String>,
+}
+
+pub fn key_of(headers: &HeaderMap) -> Result<KeyHash> {
+    let header = headers.get(AUTHORIZATION);
+    header
+        .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
+        .ok_or(Error::Unauthenticated)
+}
 
 fn caller(request: &HttpRequest) -> Result<Caller> {
     request.extensions().get().cloned().ok_or(Error::Unauthenticated)

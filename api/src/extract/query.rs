@@ -3,6 +3,8 @@ use std::future::{Ready, ready};
 use actix_web::{FromRequest, HttpRequest, dev::Payload, web::Json};
 use berth_model::{
     decode::{self, Dialect},
+    fault::Faults,
+    filter::{Filter, Unfiltered},
     page::{Page, Slice, Window},
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -19,14 +21,11 @@ const PAGING: [&str; 2] = ["offset", "limit"];
 pub struct Paging {
     /// How many items to skip.
     pub offset: Option<u32>,
-    /// How many items to give; 10 by default, but all bundles.
-    #[param(minimum = 1, maximum = 100)]
+    /// How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+    /// 1,000, and bundles come whole by default.
+    #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<u32>,
 }
-
-/// For a list that takes paging alone.
-#[derive(Deserialize)]
-pub struct Unfiltered {}
 
 /// A query string. Unknown parameters are refused.
 pub struct Query<T>(pub T);
@@ -49,7 +48,7 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
     }
 }
 
-impl<F: DeserializeOwned> FromRequest for Listing<F> {
+impl<F: DeserializeOwned + Filter> FromRequest for Listing<F> {
     type Error = Error;
     type Future = Ready<Result<Self>>;
 
@@ -58,19 +57,21 @@ impl<F: DeserializeOwned> FromRequest for Listing<F> {
     }
 }
 
-impl<F: DeserializeOwned> Listing<F> {
+impl<F: DeserializeOwned + Filter> Listing<F> {
     fn read(request: &HttpRequest) -> Result<Self> {
         let pairs = form_urlencoded::parse(request.query_string().as_bytes());
         let (paging, filters): (Vec<_>, Vec<_>) =
             pairs.partition(|(key, _)| PAGING.contains(&key.as_ref()));
         let Paging { offset, limit } = decode(paging)?;
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&filters).finish();
+        let filter: F = decode(filters)?;
+        Faults::collect(|faults| filter.check(faults)).map_err(Error::in_query)?;
         let joint = if query.is_empty() { "" } else { "&" };
         Ok(Self {
-            window: Window::new(offset, limit).map_err(Error::in_query)?,
+            window: Window::new::<F>(offset, limit).map_err(Error::in_query)?,
             is_limited: limit.is_some(),
             link: format!("{}{}/?{query}{joint}", origin(request).0, request.path()),
-            filter: decode(filters)?,
+            filter,
         })
     }
 

@@ -1,16 +1,23 @@
 use actix_web::{
-    get,
+    get, post,
     web::{Data, Json},
 };
-use berth_model::identity::{AccountInfo, Role};
-use serde::Serialize;
+use berth_model::{
+    identity::{AccountInfo, Role},
+    text::Name,
+};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::{Api, error::Result, extract::Authenticated};
+use crate::{
+    Api,
+    error::Result,
+    extract::{Authenticated, Body},
+};
 
 pub fn configure(config: &mut ServiceConfig) {
-    config.service(version).service(info);
+    config.service(version).service(info).service(evaluate);
 }
 
 /// The version of the wire format, which clients check. It is not Berth's own.
@@ -52,4 +59,30 @@ async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Js
         tenant_id: caller.tenant,
         permissions: permissions.into_iter().map(|(flag, is_set)| (flag.into(), is_set)).collect(),
     }))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct FeatureFlags {
+    entitlements: Vec<FeatureFlag>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct FeatureFlag {
+    name: Name,
+    /// Ignored on input.
+    #[serde(default)]
+    value: bool,
+}
+
+/// Ask which features are on
+///
+/// Berth has no feature flags. A name with `WORKLOAD` in it is on, and any other is off.
+#[utoipa::path(tag = "Account", operation_id = "evaluateEntitlements", request_body = FeatureFlags,
+    responses((status = OK, description = "Each name that was asked.", body = FeatureFlags)))]
+#[post("/entitlements/evaluate")]
+async fn evaluate(Body(mut flags): Body<FeatureFlags>) -> Json<FeatureFlags> {
+    for flag in &mut flags.entitlements {
+        flag.value = flag.name.as_str().to_ascii_uppercase().contains("WORKLOAD");
+    }
+    Json(flags)
 }

@@ -1,11 +1,13 @@
 use actix_web::{
-    HttpResponse, get, post,
+    HttpResponse, delete, get, patch, post, put,
     web::{Data, Json, Path},
 };
 use berth_model::{
-    artifact::{Allowances, Artifact, ArtifactInput},
+    artifact::{Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactSpec, CloneInput},
     fault::{self, Faults},
+    filter::ArtifactFilter,
     id::ArtifactId,
+    page::Page,
     problem::Problem,
 };
 use berth_store::Caller;
@@ -13,36 +15,55 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
+use super::Tagged;
 use crate::{
     Api,
     error::Result,
-    extract::{Authenticated, Body},
+    extract::{Authenticated, Body, Creation, IdempotencyKey, IfMatch, Listing, Paging},
 };
 
 pub fn configure(config: &mut ServiceConfig) {
-    config.service(create).service(read);
+    config
+        .service(create)
+        .service(list)
+        .service(read)
+        .service(overwrite)
+        .service(update)
+        .service(remove)
+        .service(copy);
 }
 
 #[derive(Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
-struct ArtifactPath {
-    artifact_id: ArtifactId,
+pub struct ArtifactPath {
+    pub artifact_id: ArtifactId,
 }
 
 /// Create an artifact
-#[utoipa::path(tag = "Artifacts", operation_id = "createArtifact", request_body = ArtifactInput, responses(
+#[utoipa::path(tag = "Artifacts", operation_id = "createArtifact", params(IdempotencyKey), request_body = ArtifactInput, responses(
     (status = CREATED, description = "The artifact.", body = Artifact),
-    (status = FORBIDDEN, description = "The repository is someone else's.", body = Problem),
     (status = NOT_FOUND, description = "There is no such repository.", body = Problem),
 ))]
 #[post("/artifacts")]
 async fn create(
     api: Data<Api>,
-    Authenticated(caller): Authenticated,
-    Body(input): Body<ArtifactInput>,
+    Creation { caller, input }: Creation<ArtifactInput>,
 ) -> Result<HttpResponse> {
-    check(&api, &caller, &input, &fault::Path::ROOT)?;
-    Ok(HttpResponse::Created().json(api.store.create_artifact(&caller, &input).await?))
+    check(&api, &caller, &input.spec, &fault::Path::ROOT)?;
+    let artifact = api.store.create_artifact(&caller, &input).await?;
+    Ok(HttpResponse::Created().tagged(artifact.revision, &artifact))
+}
+
+/// List the organization's artifacts
+#[utoipa::path(tag = "Artifacts", operation_id = "listArtifacts", params(ArtifactFilter, Paging),
+    responses((status = OK, description = "One page.", body = Page<Artifact>)))]
+#[get("/artifacts")]
+async fn list(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    listing: Listing<ArtifactFilter>,
+) -> Result<Json<Page<Artifact>>> {
+    Ok(listing.page(api.store.artifacts(&caller, &listing.filter, listing.window).await?))
 }
 
 /// Read an artifact
@@ -53,18 +74,92 @@ async fn read(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     path: Path<ArtifactPath>,
-) -> Result<Json<Artifact>> {
-    Ok(Json(api.store.artifact(&caller, path.artifact_id).await?))
+) -> Result<HttpResponse> {
+    Ok(ok(&api.store.artifact(&caller, path.artifact_id).await?))
 }
 
+/// Overwrite a draft
+///
+/// Its type and its repository cannot change. A locked artifact gives 403.
+#[utoipa::path(tag = "Artifacts", operation_id = "overwriteArtifact", params(ArtifactPath, IfMatch), request_body = ArtifactInput,
+    responses((status = OK, description = "The artifact.", body = Artifact)))]
+#[put("/artifacts/{artifactId}")]
+async fn overwrite(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<ArtifactPath>,
+    Body(input): Body<ArtifactInput>,
+) -> Result<HttpResponse> {
+    check(&api, &caller, &input.spec, &fault::Path::ROOT)?;
+    Ok(ok(&api.store.overwrite_artifact(&caller, path.artifact_id, input).await?))
+}
+
+/// Change or lock a draft
+///
+/// A workload that runs it sees the change at its next replacement. A locked artifact gives 403.
+#[utoipa::path(tag = "Artifacts", operation_id = "updateArtifact", params(ArtifactPath, IfMatch), request_body = ArtifactPatch,
+    responses((status = OK, description = "The artifact.", body = Artifact)))]
+#[patch("/artifacts/{artifactId}")]
+async fn update(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<ArtifactPath>,
+    Body(changes): Body<ArtifactPatch>,
+) -> Result<HttpResponse> {
+    changes.spec.as_ref().map(|spec| check(&api, &caller, spec, &fault::Path::ROOT)).transpose()?;
+    Ok(ok(&api.store.update_artifact(&caller, path.artifact_id, changes).await?))
+}
+
+/// Delete a draft
+///
+/// A repository goes with its last artifact. Someone who is not an owner gets 404.
+#[utoipa::path(tag = "Artifacts", operation_id = "deleteArtifact", params(ArtifactPath, IfMatch), responses(
+    (status = NO_CONTENT, description = "It is deleted."),
+    (status = CONFLICT, description = "It is locked, or workloads use it.", body = Problem),
+))]
+#[delete("/artifacts/{artifactId}")]
+async fn remove(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<ArtifactPath>,
+) -> Result<HttpResponse> {
+    api.store.delete_artifact(&caller, path.artifact_id).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+/// Copy an artifact as a new draft in its repository
+#[utoipa::path(tag = "Artifacts", operation_id = "cloneArtifact", params(ArtifactPath, IdempotencyKey), request_body = CloneInput,
+    responses((status = OK, description = "The new draft.", body = Artifact)))]
+#[post("/artifacts/{artifactId}/clone")]
+async fn copy(
+    api: Data<Api>,
+    path: Path<ArtifactPath>,
+    Creation { caller, input }: Creation<CloneInput>,
+) -> Result<HttpResponse> {
+    Ok(ok(&api
+        .store
+        .clone_artifact(&caller, path.artifact_id, input.name, allowances(&api, &caller))
+        .await?))
+}
+
+fn ok(artifact: &Artifact) -> HttpResponse {
+    HttpResponse::Ok().tagged(artifact.revision, artifact)
+}
+
+fn allowances(api: &Api, caller: &Caller) -> Allowances {
+    Allowances {
+        limits: api.settings.limits,
+        privilege_escalation: caller.is_platform_admin || caller.allows_root_images,
+        routes: api.settings.routes_enabled,
+    }
+}
+
+/// `at` is where the artifact stands in the request.
 pub fn check(
     api: &Api,
     caller: &Caller,
-    input: &ArtifactInput,
+    spec: &ArtifactSpec,
     at: &fault::Path,
 ) -> Result<(), Faults> {
-    let privilege_escalation = caller.is_platform_admin || caller.allows_root_images;
-    Faults::collect(|faults| {
-        input.check(at, Allowances { limits: api.settings.limits, privilege_escalation }, faults)
-    })
+    Faults::collect(|faults| spec.check(at, allowances(api, caller), faults))
 }

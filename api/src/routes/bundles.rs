@@ -4,6 +4,7 @@ use actix_web::{
 };
 use berth_model::{
     bundle::{Bundle, ResourceBundle},
+    filter::Filter,
     page::Page,
 };
 use serde::Deserialize;
@@ -36,6 +37,8 @@ struct BundleFilter {
     use_cases: Vec<String>,
 }
 
+impl Filter for BundleFilter {}
+
 /// List bundles
 ///
 /// Smallest first.
@@ -47,7 +50,7 @@ async fn list(
     listing: Listing<BundleFilter>,
 ) -> Result<Json<Page<ResourceBundle>>> {
     let wanted = &listing.filter.use_cases;
-    let catalog = api.store.catalog(&api.settings.bundles).await?;
+    let catalog = api.catalog().await?;
     let bundles = catalog
         .iter()
         .filter(|bundle| wanted.is_empty() || wanted.iter().any(|case| bundle.serves(case)));
@@ -63,6 +66,6 @@ async fn read(api: Data<Api>, path: Path<BundlePath>) -> Result<Json<ResourceBun
 }
 
 pub async fn find(api: &Api, id: &str) -> Result<Bundle> {
-    let catalog = api.store.catalog(&api.settings.bundles).await?;
+    let catalog = api.catalog().await?;
     Ok(catalog.get(id).cloned().ok_or(berth_store::Error::NotFound("bundle"))?)
 }

@@ -3,18 +3,53 @@
 mod account;
 mod admin;
 mod artifacts;
+mod audit;
 mod bundles;
+mod credentials;
+mod events;
+mod keys;
+mod logs;
 mod protons;
+mod replacements;
+mod repositories;
+mod sharing;
+mod statistics;
+mod tags;
 mod workloads;
 
+use actix_web::{HttpResponse, HttpResponseBuilder, http::header::ETAG};
+use berth_model::revision::Revision;
+use serde::Serialize;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 pub fn configure(config: &mut ServiceConfig) {
     config
+        // First, or `/workloads/stats` would be taken for a workload's id.
+        .configure(statistics::configure)
         .configure(workloads::configure)
         .configure(protons::configure)
+        .configure(replacements::configure)
+        .configure(events::configure)
+        .configure(logs::configure)
         .configure(artifacts::configure)
+        .configure(repositories::configure)
+        .configure(credentials::configure)
+        .configure(sharing::configure)
+        .configure(tags::configure)
         .configure(bundles::configure)
         .configure(account::configure)
+        .configure(keys::configure)
+        .configure(audit::configure)
         .configure(admin::configure);
+}
+
+trait Tagged {
+    /// A JSON body, with the `ETag` that a later `If-Match` can name.
+    fn tagged(&mut self, revision: Revision, body: &impl Serialize) -> HttpResponse;
+}
+
+impl Tagged for HttpResponseBuilder {
+    fn tagged(&mut self, revision: Revision, body: &impl Serialize) -> HttpResponse {
+        self.insert_header((ETAG, revision.to_string())).json(body)
+    }
 }

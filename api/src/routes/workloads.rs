@@ -5,33 +5,29 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use berth_model::{
-    artifact::ArtifactSpec,
-    event::Event,
-    fault::{self, Fault, Faults},
+    fault,
+    filter::WorkloadFilter,
     id::WorkloadId,
     page::Page,
     problem::Problem,
-    proton::{Offer, freeze},
     workload::{
-        Acknowledgement, ArtifactChoice, Origin, Workload, WorkloadFilter, WorkloadInput,
-        WorkloadPatch,
+        Acknowledgement, ArtifactChoice, Origin, Related, Workload, WorkloadInput, WorkloadPatch,
     },
 };
-use berth_store::{Caller, NewWorkload};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::artifacts;
+use super::{Tagged, artifacts};
 use crate::{
     Api,
-    error::{Error, Result},
-    extract::{Authenticated, Body, Called, Listing, Paging},
+    error::Result,
+    extract::{Authenticated, Body, Called, Creation, IdempotencyKey, IfMatch, Listing, Paging},
 };
 
 pub fn configure(config: &mut ServiceConfig) {
     config.service(read).service(create).service(list).service(update).service(remove);
-    config.service(start).service(stop).service(events);
+    config.service(start).service(stop).service(related);
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -43,7 +39,7 @@ pub struct WorkloadPath {
 /// Create and start a workload
 ///
 /// It is `submitted` at first. Poll it until it is `running`, then call its `endpoint`.
-#[utoipa::path(tag = "Workloads", operation_id = "createWorkload", request_body = WorkloadInput, responses(
+#[utoipa::path(tag = "Workloads", operation_id = "createWorkload", params(IdempotencyKey), request_body = WorkloadInput, responses(
     (status = CREATED, description = "The workload.", body = Workload),
     (status = FORBIDDEN, description = "It would exceed one of the organization's limits.", body = Problem),
     (status = NOT_FOUND, description = "There is no such artifact repository.", body = Problem),
@@ -52,37 +48,16 @@ pub struct WorkloadPath {
 #[post("/workloads")]
 async fn create(
     api: Data<Api>,
-    Authenticated(caller): Authenticated,
     Called(origin): Called,
-    Body(input): Body<WorkloadInput>,
+    Creation { caller, input }: Creation<WorkloadInput>,
 ) -> Result<HttpResponse> {
-    let spec = spec_to_run(&api, &caller, &input).await?;
-    let offer = Offer {
-        catalog: &api.store.catalog(&api.settings.bundles).await?,
-        node_groups: &api.settings.node_groups,
-        startup_timeout_seconds: api.settings.startup_timeout_seconds,
-    };
-    let proton = freeze(&spec, input.runtime.clone(), offer)?;
-    let new =
-        NewWorkload { input: &input, proton: &proton, limits: api.entitlements.of(&caller).await? };
-    Ok(HttpResponse::Created().json(api.store.create_workload(&caller, new, &origin).await?))
-}
-
-async fn spec_to_run(api: &Api, caller: &Caller, input: &WorkloadInput) -> Result<ArtifactSpec> {
-    match input.artifact_choice()? {
-        ArtifactChoice::Inline(artifact) => {
-            artifacts::check(api, caller, artifact, &fault::Path::of("artifact"))?;
-            Ok(artifact.spec.clone())
-        }
-        ArtifactChoice::Existing(id) => match api.store.artifact(caller, id).await {
-            Err(berth_store::Error::NotFound(_)) => Err(Fault::not_found(
-                fault::Path::of("artifactId"),
-                format!("there is no artifact {id}"),
-            )
-            .into()),
-            found => Ok(found?.spec),
-        },
+    if let ArtifactChoice::Inline(artifact) = input.artifact_choice()? {
+        artifacts::check(&api, &caller, &artifact.spec, &fault::Path::of("artifact"))?;
     }
+    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&caller).await?);
+    let workload =
+        api.store.create_workload(&caller, &input, api.offer(&catalog), limits, &origin).await?;
+    Ok(HttpResponse::Created().tagged(workload.revision, &workload))
 }
 
 /// List the organization's workloads
@@ -95,7 +70,6 @@ async fn list(
     Called(origin): Called,
     listing: Listing<WorkloadFilter>,
 ) -> Result<Json<Page<Workload>>> {
-    Faults::collect(|faults| listing.filter.check(faults)).map_err(Error::in_query)?;
     Ok(listing.page(api.store.workloads(&caller, &listing.filter, listing.window, &origin).await?))
 }
 
@@ -108,12 +82,13 @@ async fn read(
     Authenticated(caller): Authenticated,
     Called(origin): Called,
     path: Path<WorkloadPath>,
-) -> Result<Json<Workload>> {
-    Ok(Json(api.store.workload(&caller, path.workload_id, &origin).await?))
+) -> Result<HttpResponse> {
+    let workload = api.store.workload(&caller, path.workload_id, &origin).await?;
+    Ok(HttpResponse::Ok().tagged(workload.revision, &workload))
 }
 
 /// Change a workload's name, description or importance
-#[utoipa::path(tag = "Workloads", operation_id = "updateWorkload", params(WorkloadPath), request_body = WorkloadPatch, responses(
+#[utoipa::path(tag = "Workloads", operation_id = "updateWorkload", params(WorkloadPath, IfMatch), request_body = WorkloadPatch, responses(
     (status = OK, description = "The workload.", body = Workload),
     (status = FORBIDDEN, description = "The caller may only read it.", body = Problem),
 ))]
@@ -124,14 +99,15 @@ async fn update(
     Called(origin): Called,
     path: Path<WorkloadPath>,
     Body(changes): Body<WorkloadPatch>,
-) -> Result<Json<Workload>> {
-    Ok(Json(api.store.update_workload(&caller, path.workload_id, &changes, &origin).await?))
+) -> Result<HttpResponse> {
+    let workload = api.store.update_workload(&caller, path.workload_id, &changes, &origin).await?;
+    Ok(HttpResponse::Ok().tagged(workload.revision, &workload))
 }
 
 /// Delete a workload
 ///
 /// It may be running. It is gone at once, and its pods follow. Its artifact stays.
-#[utoipa::path(tag = "Workloads", operation_id = "deleteWorkload", params(WorkloadPath), responses(
+#[utoipa::path(tag = "Workloads", operation_id = "deleteWorkload", params(WorkloadPath, IfMatch), responses(
     (status = NO_CONTENT, description = "It is deleted."),
     (status = FORBIDDEN, description = "The caller may only read it.", body = Problem),
 ))]
@@ -146,7 +122,7 @@ async fn remove(
 }
 
 /// Start a stopped workload
-#[utoipa::path(tag = "Workloads", operation_id = "startWorkload", params(WorkloadPath), responses(
+#[utoipa::path(tag = "Workloads", operation_id = "startWorkload", params(WorkloadPath, IfMatch), responses(
     (status = ACCEPTED, description = "It is starting.", body = Acknowledgement),
     (status = OK, description = "It was already starting or running.", body = Acknowledgement),
     (status = FORBIDDEN, description = "The organization is at its limit, or the caller may only read it.", body = Problem),
@@ -169,8 +145,8 @@ async fn start(
 
 /// Stop a workload
 ///
-/// It gets no new request, and its containers have 30 seconds from SIGTERM to finish those they have.
-#[utoipa::path(tag = "Workloads", operation_id = "stopWorkload", params(WorkloadPath), responses(
+/// It gets no new request, and its pods end once those in flight are done.
+#[utoipa::path(tag = "Workloads", operation_id = "stopWorkload", params(WorkloadPath, IfMatch), responses(
     (status = ACCEPTED, description = "It is stopping.", body = Acknowledgement),
     (status = OK, description = "It was already stopping or stopped.", body = Acknowledgement),
     (status = FORBIDDEN, description = "The caller may only read it.", body = Problem),
@@ -201,17 +177,15 @@ fn acknowledge(
     })
 }
 
-/// List a workload's events
-///
-/// Newest first.
-#[utoipa::path(tag = "Workloads", operation_id = "listWorkloadEvents", params(WorkloadPath, Paging),
-    responses((status = OK, description = "One page.", body = Page<Event>)))]
-#[get("/workloads/{workloadId}/events")]
-async fn events(
+/// List what a workload is made of
+#[utoipa::path(tag = "Workloads", operation_id = "listRelatedEntities", params(WorkloadPath),
+    responses((status = OK, description = "Its artifact, repository and current protons.", body = Related)))]
+#[get("/workloads/{workloadId}/related")]
+async fn related(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
+    Called(origin): Called,
     path: Path<WorkloadPath>,
-    listing: Listing,
-) -> Result<Json<Page<Event>>> {
-    Ok(listing.page(api.store.events(&caller, path.workload_id, listing.window).await?))
+) -> Result<Json<Related>> {
+    Ok(Json(api.store.related(&caller, path.workload_id, &origin).await?))
 }

@@ -2,7 +2,7 @@
 
 mod sources;
 
-use std::{net::SocketAddr, num::NonZeroU32, path::Path, time::Duration};
+use std::{net::SocketAddr, num::NonZeroU32, path::Path, sync::Arc, time::Duration};
 
 use berth_cluster::{ClientSettings, DialMode, Peer};
 use berth_model::{
@@ -12,7 +12,8 @@ use berth_model::{
     placement::NodeGroups,
     runtime::MAX_STARTUP_TIMEOUT_SECONDS,
 };
-use secrecy::SecretString;
+use berth_store::{Keyring, Retention};
+use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 pub use self::sources::blame;
@@ -23,6 +24,7 @@ const DAY_SECONDS: u32 = 86_400;
 pub struct Settings {
     pub database_url: SecretString,
     pub database_connections: u32,
+    pub keyring: Arc<Keyring>,
     pub listen: SocketAddr,
     pub worker_listen: SocketAddr,
     pub log: String,
@@ -51,7 +53,9 @@ impl Settings {
         let usual_mode =
             if kubeconfig.is_some() { DialMode::PortForward } else { DialMode::Direct };
         let dial_mode = from.value("dialMode")?.unwrap_or(usual_mode);
+        let routes_enabled = from.value("routesEnabled")?.unwrap_or(false);
         let settings = Self {
+            keyring: Arc::new(keyring(&mut from)?),
             database_url: database_url.clone().unwrap_or_default(),
             database_connections: from.number("databaseConnections", 16, 4..=1_000)?.get(),
             listen: from.value("listen")?.unwrap_or(([127, 0, 0, 1], 8080).into()),
@@ -63,32 +67,19 @@ impl Settings {
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
             account_service: account_service(&mut from)?,
-            api: api(&mut from)?,
+            api: api(&mut from, routes_enabled)?,
             gateway: berth_gateway::Settings {
                 dial_mode,
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
+                routes_enabled,
+                idle_timeout: seconds(from.number(
+                    "gatewayIdleTimeoutSeconds",
+                    300,
+                    1..=DAY_SECONDS,
+                )?),
                 stale_limit: seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
             },
-            workers: berth_workers::Settings {
-                max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
-                dial_mode,
-                network_policy_peer: from.document(
-                    "networkPolicyPeer",
-                    Dialect::BODY,
-                    Peer::check,
-                )?,
-                nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
-                release_timeout: seconds(from.number(
-                    "releaseTimeoutSeconds",
-                    300,
-                    1..=DAY_SECONDS,
-                )?),
-                sweep_interval: seconds(from.number(
-                    "sweepIntervalSeconds",
-                    300,
-                    1..=DAY_SECONDS,
-                )?),
-            },
+            workers: workers(&mut from, dial_mode)?,
         };
         // A misspelt key is the likelier cause of a missing one.
         from.refuse_unknown_keys()?;
@@ -96,7 +87,7 @@ impl Settings {
     }
 }
 
-fn api(from: &mut Sources) -> Result<berth_api::Settings, Error> {
+fn api(from: &mut Sources, routes_enabled: bool) -> Result<berth_api::Settings, Error> {
     let defaults = InstallLimits::default();
     let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
     let mut bundles = EnvironmentBundles::default();
@@ -122,10 +113,43 @@ fn api(from: &mut Sources) -> Result<berth_api::Settings, Error> {
         },
         bundles,
         node_groups,
+        routes_enabled,
         startup_timeout_seconds: from
             .number("startupTimeoutSeconds", 1_800, 1..=MAX_STARTUP_TIMEOUT_SECONDS)?
             .get(),
     })
+}
+
+fn workers(from: &mut Sources, dial_mode: DialMode) -> Result<berth_workers::Settings, Error> {
+    let mut days = |key, default| from.number(key, default, 1..=36_500);
+    let retention = Retention {
+        events: days("eventRetentionDays", 30)?,
+        logs: days("logRetentionDays", 7)?,
+        statistics: days("statisticsRetentionDays", 30)?,
+        audit: days("auditRetentionDays", 365)?,
+    };
+    Ok(berth_workers::Settings {
+        max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
+        dial_mode,
+        network_policy_peer: from.document("networkPolicyPeer", Dialect::BODY, Peer::check)?,
+        nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
+        otlp_endpoint: from.value("workloadOtlpEndpoint")?,
+        draft_lifetime: from
+            .optional_number("draftLifetimeSeconds", 1..=365 * DAY_SECONDS)?
+            .map(seconds),
+        drain_timeout: seconds(from.number("drainTimeoutSeconds", 120, 1..=DAY_SECONDS)?),
+        release_timeout: seconds(from.number("releaseTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
+        sweep_interval: seconds(from.number("sweepIntervalSeconds", 300, 1..=DAY_SECONDS)?),
+        retention,
+    })
+}
+
+fn keyring(from: &mut Sources) -> Result<Keyring, Error> {
+    let keys: Option<SecretString> = from.value("encryptionKeys")?;
+    keys.map_or_else(
+        || Ok(Keyring::default()),
+        |keys| keys.expose_secret().parse().map_err(blame("encryptionKeys")),
+    )
 }
 
 fn account_service(from: &mut Sources) -> Result<Option<AccountServiceSettings>, Error> {

@@ -11,7 +11,7 @@ use std::{
 
 use berth_model::{
     decode::{self, Dialect},
-    fault::{self, Faults},
+    fault::Faults,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -102,12 +102,29 @@ impl Sources {
         default: u32,
         range: RangeInclusive<u32>,
     ) -> Result<NonZeroU32, Error> {
-        let found =
-            self.find(key)?.unwrap_or_else(|| Found { value: default.into(), place: key.into() });
-        let number: u32 = found.decode(Dialect::TEXT)?;
-        Faults::collect(|faults| faults.within(fault::Path::ROOT, number, range))
-            .map_err(|faults| found.refuse(faults))?;
-        NonZeroU32::new(number).ok_or_else(|| found.refuse("must not be 0"))
+        Ok(self
+            .optional_number(key, range)?
+            .or(NonZeroU32::new(default))
+            .unwrap_or(NonZeroU32::MIN))
+    }
+
+    pub fn optional_number(
+        &mut self,
+        key: &str,
+        range: RangeInclusive<u32>,
+    ) -> Result<Option<NonZeroU32>, Error> {
+        let Some(found) = self.find(key)? else { return Ok(None) };
+        let number = found
+            .decode(Dialect::TEXT)
+            .ok()
+            .filter(|number| range.contains(number))
+            .and_then(NonZeroU32::new);
+        let (value, least, most) = (&found.value, range.start(), range.end());
+        number.map(Some).ok_or_else(|| {
+            found.refuse(format_args!(
+                "is {value}; it must be a whole number from {least} to {most}"
+            ))
+        })
     }
 
     pub fn document<T: DeserializeOwned + Default>(

@@ -58,7 +58,7 @@ fn a_bad_file_is_refused_with_the_line_the_key_and_the_cause() {
     let cases: [(&[u8], &str); 6] = [
         (
             b"\nmaxConcurrentReconciles: 0",
-            "FILE, line 2, maxConcurrentReconciles: is 0; it must be 1 to 1000",
+            "FILE, line 2, maxConcurrentReconciles: is 0; it must be a whole number from 1 to 1000",
         ),
         (
             b"dialMode: proxy",

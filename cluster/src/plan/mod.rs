@@ -5,12 +5,13 @@
 //! has acted on a newer one. A create cannot be fenced so, which is why it asks for no pods.
 
 use berth_model::{
+    credential::SecretMaterial,
     id::InstallId,
     proton::{ProtonSpec, Site},
 };
 use k8s_openapi::api::{
     apps::v1::Deployment,
-    core::v1::{Service, ServiceSpec},
+    core::v1::{Secret, Service, ServiceSpec},
     networking::v1::NetworkPolicy,
 };
 use kube::{Resource, ResourceExt, api::ObjectMeta};
@@ -32,6 +33,7 @@ pub enum Write<K> {
 #[derive(Debug, Default, PartialEq)]
 pub struct Plan {
     pub(crate) policy: Option<Write<NetworkPolicy>>,
+    pub(crate) secrets: Vec<Write<Secret>>,
     pub(crate) service: Option<Write<Service>>,
     pub(crate) deployment: Option<Write<Deployment>>,
     /// ReplicaSets and pods that have lost their owner, and that nothing else will remove.
@@ -46,20 +48,27 @@ impl Plan {
     /// Whether the namespace may be missing.
     pub fn creates(&self) -> bool {
         matches!(self.policy, Some(Write::Create(_)))
+            || self.secrets.iter().any(|write| matches!(write, Write::Create(_)))
             || matches!(self.service, Some(Write::Create(_)))
             || matches!(self.deployment, Some(Write::Create(_)))
     }
 }
 
-/// The next writes towards running `replicas` pods of `template`.
-pub fn to_run(
-    install: InstallId,
-    site: &Site,
-    spec: &ProtonSpec,
-    template: &serde_json::Value,
-    replicas: u32,
-    live: &Live,
-) -> Result<Plan> {
+#[derive(Clone, Copy)]
+pub struct Goal<'a> {
+    pub spec: &'a ProtonSpec,
+    pub template: &'a serde_json::Value,
+    pub replicas: u32,
+    pub secrets: &'a SecretMaterial,
+}
+
+/// The next writes towards running `goal`.
+pub fn to_run(install: InstallId, site: &Site, goal: Goal, live: &Live) -> Result<Plan> {
+    let Goal { spec, template, replicas, secrets } = goal;
+    let secrets = [
+        render::secrets::variables(install, site, spec, secrets),
+        render::secrets::pull(install, site, spec, secrets),
+    ];
     let fingerprint = hex::encode(Sha256::digest(template.to_string()).split_at(8).0);
     let wanted = render::deployment(
         install,
@@ -70,6 +79,11 @@ pub fn to_run(
     );
     Ok(Plan {
         policy: policy(render::workload_policy(install, site), live.policy.as_ref()),
+        secrets: secrets
+            .into_iter()
+            .flatten()
+            .filter_map(|wanted| secret(wanted, &live.secrets))
+            .collect(),
         service: service(render::service(install, site, spec.port), live.service.as_ref()),
         deployment: deployment(wanted, &fingerprint, live.deployment.as_ref()),
         strays: live.has_unowned_pod(),
@@ -90,6 +104,7 @@ pub fn to_remove(live: &Live) -> Plan {
     }
     Plan {
         policy: delete(live.policy.as_ref()),
+        secrets: live.secrets.iter().filter_map(|secret| delete(Some(secret))).collect(),
         service: delete(live.service.as_ref()),
         deployment: delete(live.deployment.as_ref()),
         strays: false,
@@ -136,6 +151,20 @@ fn service(wanted: Service, live: Option<&Service>) -> Option<Write<Service>> {
         exposure(live) == exposure(&wanted) && labels::are_kept(&wanted.metadata, &live.metadata);
     (!is_in_line).then(|| {
         Write::Replace(Service { metadata: relabelled(&live.metadata, &wanted.metadata), ..wanted })
+    })
+}
+
+fn secret(wanted: Secret, live: &[Secret]) -> Option<Write<Secret>> {
+    let Some(live) = live.iter().find(|live| live.metadata.name == wanted.metadata.name) else {
+        return Some(Write::Create(wanted));
+    };
+    // Neither can be changed back.
+    if live.type_ != wanted.type_ || live.immutable == Some(true) {
+        return delete(Some(live));
+    }
+    let is_in_line = live.data == wanted.data && labels::are_kept(&wanted.metadata, &live.metadata);
+    (!is_in_line).then(|| {
+        Write::Replace(Secret { metadata: relabelled(&live.metadata, &wanted.metadata), ..wanted })
     })
 }
 

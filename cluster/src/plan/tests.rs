@@ -6,8 +6,14 @@ use crate::render::tests::{install, site, spec};
 
 fn plan(live: &Live) -> Plan {
     let spec = spec(json!([{"port": 80}]), json!([]));
-    let template = render::pod_template(install(), &site(), &spec, false);
-    to_run(install(), &site(), &spec, &template, 2, live).unwrap()
+    let template = render::pod_template(install(), &site(), &spec, Default::default());
+    to_run(
+        install(),
+        &site(),
+        Goal { spec: &spec, template: &template, replicas: 2, secrets: &Default::default() },
+        live,
+    )
+    .unwrap()
 }
 
 /// Does to `live` what the API server would.

@@ -8,19 +8,28 @@ use berth_model::{
 };
 use k8s_openapi::{
     api::core::v1::{
-        Capabilities, Container, ContainerPort, EnvVar, ResourceRequirements, SeccompProfile,
-        SecurityContext, VolumeMount,
+        Capabilities, Container, ContainerPort, EnvVar, EnvVarSource, Lifecycle, LifecycleHandler,
+        ResourceRequirements, SeccompProfile, SecretKeySelector, SecurityContext, SleepAction,
+        VolumeMount,
     },
     apimachinery::pkg::api::resource::Quantity,
 };
 
-use super::{pod::RunAs, probes, unless_empty};
+use super::{pod::RunAs, probes, secrets, unless_empty};
 
 pub(super) const HOME_VOLUME: &str = "home";
 const HOME: &str = "/home/berth";
+/// A pod that is being removed serves on for this long before SIGTERM, so that every gateway's watch has
+/// seen it go, whoever removed it.
+pub(super) const LINGER_SECONDS: i64 = 2;
 const NUMBERED_PREFIX: &str = "container-";
 
-pub(super) fn render_all(site: &Site, spec: &ProtonSpec, run_as: RunAs) -> Vec<Container> {
+pub(super) fn render_all(
+    site: &Site,
+    spec: &ProtonSpec,
+    run_as: RunAs,
+    otlp_endpoint: Option<&str>,
+) -> Vec<Container> {
     let render =
         |(index, SizedContainer { container, resources }): (usize, &SizedContainer)| Container {
             name: name(index, container),
@@ -28,7 +37,14 @@ pub(super) fn render_all(site: &Site, spec: &ProtonSpec, run_as: RunAs) -> Vec<C
             command: unless_empty(
                 container.entrypoint.iter().flatten().map(|word| literal(word)).collect(),
             ),
-            env: Some(environment(site, container, run_as)),
+            env: Some(environment(site, container, run_as, otlp_endpoint)),
+            lifecycle: Some(Lifecycle {
+                pre_stop: Some(LifecycleHandler {
+                    sleep: Some(SleepAction { seconds: LINGER_SECONDS }),
+                    ..Default::default()
+                }),
+                ..Default::default()
+            }),
             ports: container.port.map(|port| {
                 vec![ContainerPort { container_port: port.into(), ..Default::default() }]
             }),
@@ -65,23 +81,39 @@ fn literal(text: &str) -> String {
     text.replace('$', "$$")
 }
 
-fn environment(site: &Site, container: &artifact::Container, run_as: RunAs) -> Vec<EnvVar> {
-    let given = container
-        .environment_vars
-        .iter()
-        .filter_map(|each| each.name.as_deref().zip(each.value.as_deref()));
-    let needs_home =
-        run_as == RunAs::Unprivileged && !given.clone().any(|(name, _)| name == "HOME");
-    [(WORKLOAD_ID_VARIABLE, site.workload.as_str())]
-        .into_iter()
-        .chain(needs_home.then_some(("HOME", HOME)))
-        .chain(given)
-        .map(|(name, value)| EnvVar {
+fn environment(
+    site: &Site,
+    container: &artifact::Container,
+    run_as: RunAs,
+    otlp_endpoint: Option<&str>,
+) -> Vec<EnvVar> {
+    let plain = |name: &str, value: &str| EnvVar {
+        name: name.into(),
+        value: Some(literal(value)),
+        value_from: None,
+    };
+    let given = container.environment_vars.iter().filter_map(|variable| {
+        let name = variable.name()?;
+        let Some(key) = secrets::key_of(variable) else {
+            return Some(plain(name, variable.value.as_deref()?));
+        };
+        let secret_key_ref =
+            Some(SecretKeySelector { name: secrets::variables_name(site), key, optional: None });
+        Some(EnvVar {
             name: name.into(),
-            value: Some(literal(value)),
-            value_from: None,
+            value: None,
+            value_from: Some(EnvVarSource { secret_key_ref, ..Default::default() }),
         })
-        .collect()
+    });
+    let defaults = [
+        (WORKLOAD_ID_VARIABLE, Some(site.workload.as_str())),
+        ("HOME", (run_as == RunAs::Unprivileged).then_some(HOME)),
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", otlp_endpoint),
+    ];
+    let is_given =
+        |name| container.environment_vars.iter().any(|variable| variable.name() == Some(name));
+    let defaults = defaults.into_iter().filter(|(name, _)| !is_given(name));
+    defaults.filter_map(|(name, value)| Some(plain(name, value?))).chain(given).collect()
 }
 
 fn requirements(resources: Resources, gpu_resource: Option<&str>) -> ResourceRequirements {

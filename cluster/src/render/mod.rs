@@ -4,6 +4,7 @@ mod container;
 mod network;
 mod pod;
 mod probes;
+pub(crate) mod secrets;
 
 use berth_model::{
     id::{InstallId, OrganizationId},
@@ -19,7 +20,10 @@ use k8s_openapi::{
 use kube::api::ObjectMeta;
 
 pub(crate) use self::network::{namespace_policy, service, workload_policy};
-pub use self::{network::Peer, pod::pod_template};
+pub use self::{
+    network::Peer,
+    pod::{PodOptions, pod_template},
+};
 use crate::labels::{self, Labels};
 
 pub(crate) fn namespace(install: InstallId, organization: OrganizationId, name: &str) -> Namespace {

@@ -6,17 +6,19 @@ use berth_model::{
     proton::{ProtonSpec, Site},
 };
 use k8s_openapi::api::core::v1::{
-    Affinity, EmptyDirVolumeSource, NodeAffinity, NodeSelector, NodeSelectorRequirement,
-    NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec, SeccompProfile, Sysctl,
-    Toleration, Volume,
+    Affinity, EmptyDirVolumeSource, LocalObjectReference, NodeAffinity, NodeSelector,
+    NodeSelectorRequirement, NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec,
+    SeccompProfile, Sysctl, Toleration, Volume,
 };
 use kube::api::ObjectMeta;
 
-use super::{container, unless_empty};
+use super::{container, secrets, unless_empty};
 use crate::labels;
 
 /// The first ordinary user of most images, so files that an image made for "its" user stay readable.
 const UID: i64 = 1_000;
+/// From SIGTERM to SIGKILL.
+const GRACE_SECONDS: i64 = 30;
 
 /// Whom a pod's processes run as.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,14 +27,21 @@ pub(super) enum RunAs {
     ImageUser,
 }
 
+/// What the organization and the install add to a spec.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PodOptions<'a> {
+    pub allows_root_images: bool,
+    pub otlp_endpoint: Option<&'a str>,
+}
+
 /// The pod template, as JSON for the store to keep.
 pub fn pod_template(
     install: InstallId,
     site: &Site,
     spec: &ProtonSpec,
-    allows_root_images: bool,
+    options: PodOptions,
 ) -> serde_json::Value {
-    let run_as = if allows_root_images { RunAs::ImageUser } else { RunAs::Unprivileged };
+    let run_as = if options.allows_root_images { RunAs::ImageUser } else { RunAs::Unprivileged };
     let placement = &spec.shape.placement;
     let home = Volume {
         name: container::HOME_VOLUME.into(),
@@ -40,7 +49,10 @@ pub fn pod_template(
         ..Default::default()
     };
     let pod = PodSpec {
-        containers: container::render_all(site, spec, run_as),
+        containers: container::render_all(site, spec, run_as, options.otlp_endpoint),
+        image_pull_secrets: (!spec.pull_credentials.is_empty())
+            .then(|| vec![LocalObjectReference { name: secrets::pull_name(site) }]),
+        termination_grace_period_seconds: Some(container::LINGER_SECONDS + GRACE_SECONDS),
         automount_service_account_token: Some(false),
         // They would tell each workload the addresses of all the others.
         enable_service_links: Some(false),

@@ -26,13 +26,14 @@ pub fn spec(containers: Value, groups: Value) -> ProtonSpec {
     from_value(json!({
         "containers": sized.collect::<Vec<_>>(),
         "shape": {"resources": resources, "gpuResource": "amd.com/gpu", "placement": {"groups": groups}},
-        "port": 80, "replicaCount": 2, "startupTimeoutSeconds": 600,
+        "pullCredentials": [], "port": 80, "replicaCount": 2, "startupTimeoutSeconds": 600,
     }))
     .unwrap()
 }
 
 fn pod(containers: Value, groups: Value) -> Value {
-    pod_template(install(), &site(), &spec(containers, groups), false)["spec"].take()
+    pod_template(install(), &site(), &spec(containers, groups), PodOptions::default())["spec"]
+        .take()
 }
 
 fn container(fields: Value) -> Value {

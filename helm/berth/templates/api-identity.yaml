@@ -6,5 +6,8 @@
 - apiGroups: [""]
   resources: [pods/portforward]
   verbs: [get, create]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
 {{- end }}
 {{ include "berth.identity" (dict "root" . "component" "api" "rules" (include "berth.api.rules" .)) }}

@@ -1,6 +1,6 @@
 {{- define "berth.workers.rules" -}}
 - apiGroups: [""]
-  resources: [namespaces, services]
+  resources: [namespaces, secrets, services]
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [apps]
   resources: [deployments]

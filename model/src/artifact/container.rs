@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Allowances, EnvironmentVariable, Probe, SecurityContext, environment};
+use super::{
+    Allowances, EnvironmentVariable, PathRule, Probe, SecurityContext, environment, route,
+};
 use crate::{
     decode::Ignored,
     fault::{Faults, Path},
@@ -32,10 +34,11 @@ pub struct Container {
     /// Restarts the container when it fails, once the container has answered for the first time.
     pub liveness_probe: Option<Probe>,
     pub security_context: Option<SecurityContext>,
+    /// Paths that need no API key, on the primary container. The install must have `routesEnabled`.
+    pub routes: Option<Vec<PathRule>>,
     #[serde(skip_serializing)]
     image_build_config: Option<Ignored>,
-    #[serde(skip_serializing)]
-    routes: Vec<Ignored>,
+
     /// Set by servers, and sent back by clients that write what they read.
     #[serde(skip_serializing)]
     build: Ignored,
@@ -59,8 +62,15 @@ impl Container {
         } else {
             check_image(at.field("imageUri"), &self.image_uri, faults);
         }
-        if !self.routes.is_empty() {
-            faults.invalid(at.field("routes"), "is not supported: every path needs an API key");
+        match self.routes.as_deref().unwrap_or_default() {
+            [] => {}
+            _ if !allowances.routes => {
+                faults.invalid(at.field("routes"), "needs the install's setting routesEnabled")
+            }
+            _ if !self.primary => {
+                faults.invalid(at.field("routes"), "is only for the primary container")
+            }
+            rules => route::check(&at.field("routes"), rules, faults),
         }
         if self.entrypoint.iter().flatten().next().is_some_and(String::is_empty) {
             faults.invalid(at.field("entrypoint").index(0), "must name a program");

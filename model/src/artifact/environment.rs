@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    fault::{Fault, Faults, Path},
+    fault::{Faults, Path},
     id::CredentialId,
     limits::InstallLimits,
     text::Quoted,
@@ -13,10 +13,13 @@ use crate::{
 /// Berth sets this variable in every container.
 pub const WORKLOAD_ID_VARIABLE: &str = "WORKLOAD_ID";
 
+/// Where the workload's own key goes unless the variable has a name.
+const TOKEN_VARIABLE: &str = "DATAROBOT_API_TOKEN";
+
 /// Linux starts no program with a longer `NAME=value`.
 const MAX_VARIABLE_BYTES: usize = (128 << 10) - 2;
 
-/// Where a variable's value comes from. Only `string` can be used.
+/// Where a variable's value comes from.  `api-key` is a key of the workload's own, which can read and call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum VariableSource {
@@ -60,45 +63,56 @@ pub(super) fn check(
     let mut names = HashSet::new();
     for (index, variable) in variables.iter().enumerate() {
         let at = at.index(index);
-        if variable.name.as_ref().is_some_and(|name| !names.insert(name)) {
-            faults.invalid(at.field("name"), "is also the name of an earlier variable");
-        }
-        match variable.source {
-            VariableSource::String => variable.check_literal(&at, faults),
-            VariableSource::DrCredential => faults.push(Fault::not_found(
-                at.field("drCredentialId"),
-                "names no credential: Berth stores none",
-            )),
-            VariableSource::ApiKey => {
-                faults.invalid(
-                    at.field("source"),
-                    "is not supported: Berth issues no keys to workloads",
-                );
+        match variable.name() {
+            None => faults.missing(at.field("name"), "is required"),
+            Some(name) if !names.insert(name) => {
+                faults.invalid(at.field("name"), "is also the name of an earlier variable")
             }
+            Some(name) => check_name(at.field("name"), name, faults),
         }
+        variable.check_value(&at, faults);
+    }
+}
+
+fn check_name(at: Path, name: &str, faults: &mut Faults) {
+    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    if !is_name {
+        let rule = "it must start with a letter or _ and go on with letters, digits, _, - or .";
+        faults.invalid(at, format!("is {}; {rule}", Quoted(name)));
+    } else if name == WORKLOAD_ID_VARIABLE {
+        faults.invalid(at, "is set by Berth, to the workload's id");
     }
 }
 
 impl EnvironmentVariable {
-    fn check_literal(&self, at: &Path, faults: &mut Faults) {
-        if self.dr_credential_id.is_some() || self.key.is_some() {
-            faults
-                .invalid(at.field("source"), "must be dr-credential to use drCredentialId or key");
+    /// The name that the container sees.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref().or((self.source == VariableSource::ApiKey).then_some(TOKEN_VARIABLE))
+    }
+
+    /// The credential, and the field of it, that the value comes from.
+    pub fn credential(&self) -> Option<(CredentialId, &str)> {
+        self.dr_credential_id.zip(self.key.as_deref())
+    }
+
+    fn check_value(&self, at: &Path, faults: &mut Faults) {
+        let fields = [
+            ("value", self.value.is_some(), VariableSource::String),
+            ("drCredentialId", self.dr_credential_id.is_some(), VariableSource::DrCredential),
+            ("key", self.key.is_some(), VariableSource::DrCredential),
+        ];
+        for (field, is_given, source) in fields {
+            match (is_given, source == self.source) {
+                (false, true) => faults.missing(at.field(field), "is required"),
+                (true, false) => {
+                    faults.invalid(at.field(field), "is not for a variable with this source")
+                }
+                _ => {}
+            }
         }
-        let Some(name) = &self.name else { return faults.missing(at.field("name"), "is required") };
-        let Some(value) = &self.value else {
-            return faults.missing(at.field("value"), "is required");
-        };
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-        if !is_name {
-            let rule = "it must start with a letter or _ and go on with letters, digits, _, - or .";
-            faults.invalid(at.field("name"), format!("is {}; {rule}", Quoted(name)));
-        }
-        if name == WORKLOAD_ID_VARIABLE {
-            faults.invalid(at.field("name"), "is set by Berth, to the workload's id");
-        }
-        let size = name.len() + value.len();
+        let size =
+            self.name().unwrap_or_default().len() + self.value.as_deref().unwrap_or_default().len();
         if size > MAX_VARIABLE_BYTES {
             let message =
                 format!("takes {size} bytes with its name; the limit is {MAX_VARIABLE_BYTES}");

@@ -3,6 +3,8 @@
 mod container;
 mod environment;
 mod probe;
+mod repository;
+mod route;
 mod security;
 
 use std::collections::HashSet;
@@ -11,13 +13,16 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::{container::*, environment::*, probe::*, security::*};
+pub use self::{container::*, environment::*, probe::*, repository::*, route::*, security::*};
 use crate::{
+    access::Permission,
     decode::Ignored,
     fault::{Faults, Path},
-    id::{ArtifactId, RepositoryId},
-    identity::{Permission, Tag, UserSummary},
+    id::{ArtifactId, CredentialId, RepositoryId},
+    identity::UserSummary,
     limits::InstallLimits,
+    revision::Revision,
+    tag::Tag,
     text::{Description, Name},
 };
 
@@ -49,7 +54,7 @@ pub enum ArtifactStatus {
     Locked,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Artifact {
     pub id: ArtifactId,
@@ -62,11 +67,14 @@ pub struct Artifact {
     pub version: Option<i32>,
     pub artifact_repository_id: RepositoryId,
     pub spec: ArtifactSpec,
+    pub image_pull_credential_ids: Vec<CredentialId>,
     pub creator: Option<UserSummary>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
     pub tags: Vec<Tag>,
     pub permissions: Vec<Permission>,
+    #[serde(skip)]
+    pub revision: Revision,
 }
 
 /// An artifact, as named on a workload.
@@ -95,6 +103,36 @@ pub struct ArtifactInput {
     /// Omit it to start a new repository.
     pub artifact_repository_id: Option<RepositoryId>,
     pub spec: ArtifactSpec,
+    /// Credentials of type `container_registry` for its images. An overwrite that omits this keeps it.
+    pub image_pull_credential_ids: Option<Vec<CredentialId>>,
+}
+
+/// What is omitted stays as it is. `spec` replaces all groups, and `status: locked` is final.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactPatch {
+    pub name: Option<Name>,
+    pub description: Option<Description>,
+    pub spec: Option<ArtifactSpec>,
+    pub status: Option<ArtifactStatus>,
+    pub image_pull_credential_ids: Option<Vec<CredentialId>>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct CloneInput {
+    pub name: Name,
+}
+
+impl From<ArtifactInput> for ArtifactPatch {
+    fn from(input: ArtifactInput) -> Self {
+        Self {
+            name: Some(input.name),
+            description: Some(input.description),
+            spec: Some(input.spec),
+            status: Some(input.status),
+            image_pull_credential_ids: input.image_pull_credential_ids,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -133,22 +171,41 @@ pub(crate) fn default_group_name() -> String {
 pub struct Allowances {
     pub limits: InstallLimits,
     pub privilege_escalation: bool,
+    pub routes: bool,
 }
 
-impl ArtifactInput {
+impl ArtifactSpec {
+    /// Every variable, with its place. `at` is where the artifact stands in the request.
+    pub fn variables(&self, at: &Path) -> impl Iterator<Item = (Path, &EnvironmentVariable)> {
+        let containers = at.field("spec").field("containerGroups").index(0).field("containers");
+        self.containers().enumerate().flat_map(move |(index, container)| {
+            let at = containers.index(index).field("environmentVars");
+            container
+                .environment_vars
+                .iter()
+                .enumerate()
+                .map(move |(index, variable)| (at.index(index), variable))
+        })
+    }
+
+    pub fn containers(&self) -> impl Iterator<Item = &Container> {
+        self.container_groups.iter().flat_map(|group| &group.containers)
+    }
+
+    /// `at` is where the artifact stands in the request.
     pub fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
-        let (at, spec) = (at.field("spec"), &self.spec);
-        if spec.storage.is_some() {
+        let at = at.field("spec");
+        if self.storage.is_some() {
             faults.invalid(at.field("storage"), "is not supported: Berth provisions no volumes");
         }
-        match spec.container_groups.as_slice() {
+        match self.container_groups.as_slice() {
             [group] => group.check(&at.field("containerGroups").index(0), allowances, faults),
             groups => faults.invalid(
                 at.field("containerGroups"),
                 format!("has {} groups; it must have exactly one", groups.len()),
             ),
         }
-        let size = serde_json::to_vec(spec).map_or(0, |json| json.len());
+        let size = serde_json::to_vec(self).map_or(0, |json| json.len());
         if size > MAX_SPEC_BYTES {
             faults.invalid(at, format!("takes {size} bytes; the limit is {MAX_SPEC_BYTES}"));
         }

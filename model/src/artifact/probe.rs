@@ -66,6 +66,11 @@ impl Probe {
     pub(super) fn check(&self, at: &Path, max_successes: u32, faults: &mut Faults) {
         let is_path = (1..=Self::MAX_PATH_BYTES).contains(&self.path.len())
             && self.path.chars().all(|c| c.is_ascii_graphic())
+            && self
+                .path
+                .split('%')
+                .skip(1)
+                .all(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2)
             && !self.path.starts_with("//")
             && !self.path.contains("://");
         if !is_path {

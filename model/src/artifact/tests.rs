@@ -8,7 +8,7 @@ fn faulty_paths(containers: Value) -> Vec<String> {
     let input = json!({"name": "a", "spec": {"containerGroups": [{"containers": containers}]}});
     let input: ArtifactInput = from_value(&input, Dialect::BODY).unwrap();
     let mut faults = Faults::default();
-    input.check(&Path::ROOT, Allowances::default(), &mut faults);
+    input.spec.check(&Path::ROOT, Allowances::default(), &mut faults);
     let paths = faults.iter().map(|fault| fault.path.to_string());
     paths.map(|path| path.replace("spec.containerGroups[0].containers", "")).collect()
 }
@@ -52,6 +52,7 @@ fn a_faulty_container_is_refused_at_the_field() {
             "readinessProbe.host",
         ),
         (json!({"readinessProbe": {"path": "//elsewhere.example/"}}), "readinessProbe.path"),
+        (json!({"readinessProbe": {"path": "/%zz"}}), "readinessProbe.path"),
         (json!({"startupProbe": {"path": "/", "periodSeconds": 0}}), "startupProbe.periodSeconds"),
         (
             json!({"livenessProbe": {"path": "/", "successThreshold": 2}}),
@@ -72,7 +73,7 @@ fn a_faulty_container_is_refused_at_the_field() {
             variables(json!([{"name": "A", "value": ""}, {"name": "A", "value": ""}])),
             "environmentVars[1].name",
         ),
-        (variables(json!([{"source": "api-key"}])), "environmentVars[0].source"),
+        (variables(json!([{"source": "api-key", "value": ""}])), "environmentVars[0].value"),
         (
             security(json!({"allowPrivilegeEscalation": true})),
             "securityContext.allowPrivilegeEscalation",

@@ -168,7 +168,8 @@ impl From<&Bundle> for ResourceBundle {
         Self {
             id: bundle.id.clone(),
             name: bundle.name.clone(),
-            description: bundle.description.clone(),
+            // The Python client refuses an empty one.
+            description: bundle.description.clone().filter(|text| !text.as_str().is_empty()),
             cpu_count: cpu,
             memory_bytes: memory,
             has_gpu: gpus > 0,

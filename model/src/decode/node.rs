@@ -135,6 +135,13 @@ impl<'a> Deserializer<'a> for Node<'a> {
         visitor.visit_u32(self.whole_number(u32::MAX)?)
     }
 
+    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.value.as_str().filter(|_| self.dialect.is_textual).map(str::parse) {
+            Some(Ok(number)) => visitor.visit_f64(number),
+            _ => visitor.visit_f64(self.value.as_f64().ok_or_else(|| self.mismatch("a number"))?),
+        }
+    }
+
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
@@ -195,7 +202,7 @@ impl<'a> Deserializer<'a> for Node<'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        i8 i16 i32 i64 u8 u64 f32 f64 char str string bytes byte_buf unit unit_struct tuple
+        i8 i16 i32 i64 u8 u64 f32 char str string bytes byte_buf unit unit_struct tuple
         tuple_struct map identifier
     }
 }

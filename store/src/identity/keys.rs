@@ -1,73 +1,126 @@
+//! API keys. Users manage their own, and a platform admin anyone's.
+
 use berth_model::{
-    id::{ApiKeyId, UserId},
+    audit::{AuditAction, AuditSubject},
+    id::{ApiKeyId, OrganizationId, UserId},
     identity::{ApiKey, ApiKeyInput, IssuedApiKey},
     page::{Slice, Window},
 };
+use serde_json::json;
+use sqlx::PgConnection;
 
 use super::lock_organization;
-use crate::{Error, KeyHash, PlatformAdmin, Result, Store, Transaction, new_id, routes};
+use crate::{
+    Caller, Error, KEY_PREFIX, KeyHash, Result, Store, Transaction, audit::Audit, new_id, routes,
+};
 
 const NOT_FOUND: Error = Error::NotFound("API key");
+const NO_USER: Error = Error::NotFound("user");
+const MOST_KEYS_PER_USER: usize = 100;
 
 impl Store {
     pub async fn create_key(
         &self,
-        admin: &PlatformAdmin,
+        caller: &Caller,
         user: UserId,
         input: &ApiKeyInput,
     ) -> Result<IssuedApiKey> {
-        let organization = self.user(admin, user).await?.organization_id;
         let mut tx = self.pool.begin().await?;
+        let organization = organization_of(&mut tx, caller, user).await?;
         lock_organization(&mut tx, organization).await?;
+        if all_keys(&mut tx, user).await?.len() >= MOST_KEYS_PER_USER {
+            return Err(Error::Conflict(format!(
+                "The user has {MOST_KEYS_PER_USER} keys, which is the limit. Revoke one."
+            )));
+        }
         let key = issue(&mut tx, user, input.name.as_str()).await?;
+        audit(AuditAction::Create, &key.api_key)
+            .record_in(&mut tx, Some(organization), Some(caller))
+            .await?;
         tx.commit().await?;
         Ok(key)
     }
 
     pub async fn keys(
         &self,
-        admin: &PlatformAdmin,
+        caller: &Caller,
         user: UserId,
         window: Window,
     ) -> Result<Slice<ApiKey>> {
-        Ok(window.cut(self.all_keys(admin, user).await?))
+        let mut db = self.pool.acquire().await?;
+        organization_of(&mut db, caller, user).await?;
+        Ok(window.cut(all_keys(&mut db, user).await?))
     }
 
-    pub async fn key(&self, admin: &PlatformAdmin, user: UserId, id: ApiKeyId) -> Result<ApiKey> {
-        self.all_keys(admin, user).await?.into_iter().find(|key| key.id == id).ok_or(NOT_FOUND)
+    pub async fn key(&self, caller: &Caller, user: UserId, id: ApiKeyId) -> Result<ApiKey> {
+        self.keys(caller, user, Window::ALL)
+            .await?
+            .items
+            .into_iter()
+            .find(|key| key.id == id)
+            .ok_or(NOT_FOUND)
     }
 
     /// When this returns, no gateway that can reach the database accepts the key.
-    pub async fn revoke_key(&self, _: &PlatformAdmin, user: UserId, id: ApiKeyId) -> Result<()> {
+    pub async fn revoke_key(&self, caller: &Caller, user: UserId, id: ApiKeyId) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        sqlx::query!(
-            "DELETE FROM api_keys WHERE id = $1 AND user_id = $2 RETURNING id",
+        let organization = organization_of(&mut tx, caller, user).await?;
+        let key = sqlx::query_as!(
+            ApiKey,
+            "DELETE FROM api_keys WHERE id = $1 AND user_id = $2 AND workload_id IS NULL RETURNING id, user_id, name, created_at",
             id.as_str(),
-            user.as_str()
+            user.as_str(),
         )
         .fetch_optional(&mut *tx)
         .await?
         .ok_or(NOT_FOUND)?;
-        let version = routes::forget(&mut tx, id.as_str()).await?;
-        tx.commit().await?;
-        self.await_gateways(version).await;
-        Ok(())
-    }
-
-    async fn all_keys(&self, admin: &PlatformAdmin, user: UserId) -> Result<Vec<ApiKey>> {
-        self.user(admin, user).await?;
-        let keys = sqlx::query_as!(
-            ApiKey,
-            "SELECT id, user_id, name, created_at FROM api_keys WHERE user_id = $1 ORDER BY created_at DESC, id DESC",
-            user.as_str(),
-        );
-        Ok(keys.fetch_all(&self.pool).await?)
+        audit(AuditAction::Delete, &key)
+            .record_in(&mut tx, Some(organization), Some(caller))
+            .await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await
     }
 }
 
+pub(super) fn audit(action: AuditAction, key: &ApiKey) -> Audit {
+    Audit::new(action, AuditSubject::ApiKey, key.id)
+        .details(json!({"userId": key.user_id, "name": key.name}))
+}
+
+/// The organization of a user whose keys the caller may manage.
+async fn organization_of(
+    db: &mut PgConnection,
+    caller: &Caller,
+    user: UserId,
+) -> Result<OrganizationId> {
+    caller.must_be_a_person()?;
+    sqlx::query_scalar!(
+        "SELECT o.id FROM users u JOIN organizations o ON o.id = u.organization_id
+         WHERE u.id = $1 AND o.deleted_at IS NULL AND (u.id = $2 OR $3)",
+        user.as_str(),
+        caller.user.as_str(),
+        caller.is_platform_admin,
+    )
+    .fetch_optional(db)
+    .await?
+    .ok_or(NO_USER)
+}
+
+async fn all_keys(db: &mut PgConnection, user: UserId) -> Result<Vec<ApiKey>> {
+    let keys = sqlx::query_as!(
+        ApiKey,
+        "SELECT id, user_id, name, created_at FROM api_keys WHERE user_id = $1 AND workload_id IS NULL
+         ORDER BY created_at DESC, id DESC",
+        user.as_str(),
+    );
+    Ok(keys.fetch_all(db).await?)
+}
+
+pub(crate) fn new_secret() -> String {
+    format!("{KEY_PREFIX}{}", hex::encode(rand::random::<[u8; 32]>()))
+}
+
 pub(super) async fn issue(tx: &mut Transaction, user: UserId, name: &str) -> Result<IssuedApiKey> {
-    // The prefix lets secret scanners recognize a leaked key.
-    let key = format!("berth_{}", hex::encode(rand::random::<[u8; 32]>()));
+    let key = new_secret();
     let (id, hash): (ApiKeyId, _) = (new_id(), KeyHash::of(&key));
     let api_key = sqlx::query_as!(
         ApiKey,
@@ -80,6 +133,6 @@ pub(super) async fn issue(tx: &mut Transaction, user: UserId, name: &str) -> Res
     )
     .fetch_optional(&mut **tx)
     .await?
-    .ok_or(Error::NotFound("user"))?;
+    .ok_or(NO_USER)?;
     Ok(IssuedApiKey { api_key, key })
 }

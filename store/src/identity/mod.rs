@@ -5,12 +5,13 @@ mod organizations;
 mod users;
 
 use berth_model::{
-    id::UserId,
+    audit::AuditAction,
+    id::{OrganizationId, UserId},
     identity::{IssuedApiKey, UserSummary},
     text::Name,
 };
 
-pub(crate) use self::organizations::lock_organization;
+pub(crate) use self::{keys::new_secret, organizations::lock_organization};
 use crate::{Result, Store, new_id};
 
 impl Store {
@@ -18,17 +19,19 @@ impl Store {
     /// database may do this, so it is also the way back in after the last key is lost.
     pub async fn bootstrap(&self) -> Result<IssuedApiKey> {
         let mut tx = self.pool.begin().await?;
-        sqlx::query!("SELECT FROM install FOR UPDATE").execute(&mut *tx).await?;
-        let existing = sqlx::query_scalar!(
-            "SELECT id FROM users WHERE platform_admin ORDER BY created_at LIMIT 1"
+        // Two first runs take turns, so that the second finds what the first made.
+        sqlx::query!("SELECT FROM clusters FOR NO KEY UPDATE").execute(&mut *tx).await?;
+        let existing = sqlx::query!(
+            "SELECT id, organization_id FROM users WHERE platform_admin ORDER BY created_at LIMIT 1"
         )
         .fetch_optional(&mut *tx)
         .await?;
-        let admin = match existing {
-            Some(admin) => admin,
+        let (admin, organization) = match existing {
+            Some(admin) => (admin.id, admin.organization_id),
             None => {
-                let organization =
-                    organizations::insert(&mut tx, "platform", Default::default(), false).await?;
+                let organization: OrganizationId = new_id();
+                organizations::insert(&mut tx, organization, "platform", Default::default(), false)
+                    .await?;
                 let admin: UserId = new_id();
                 sqlx::query!(
                     "INSERT INTO users (id, organization_id, username, role, platform_admin)
@@ -38,10 +41,13 @@ impl Store {
                 )
                 .execute(&mut *tx)
                 .await?;
-                admin
+                (admin, organization)
             }
         };
         let key = keys::issue(&mut tx, admin, "bootstrap").await?;
+        keys::audit(AuditAction::Create, &key.api_key)
+            .record_in(&mut tx, Some(organization), None)
+            .await?;
         tx.commit().await?;
         Ok(key)
     }

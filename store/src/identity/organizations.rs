@@ -1,4 +1,5 @@
 use berth_model::{
+    audit::{AuditAction, AuditSubject},
     id::OrganizationId,
     identity::{Organization, OrganizationInput, OrganizationPatch},
     limits::Limits,
@@ -7,7 +8,10 @@ use berth_model::{
 use sqlx::PgConnection;
 
 use crate::{
-    Error, PlatformAdmin, Result, Store, Subject, Transaction, new_id, routes, wakeups, workloads,
+    Error, PlatformAdmin, Result, Store, Subject, Transaction,
+    audit::Audit,
+    idempotency::{Claim, claim},
+    routes, wakeups, workloads,
 };
 
 const NOT_FOUND: Error = Error::NotFound("organization");
@@ -16,13 +20,16 @@ const NAME_TAKEN: &str = "An organization with this name already exists.";
 impl Store {
     pub async fn create_organization(
         &self,
-        _: &PlatformAdmin,
+        admin: &PlatformAdmin,
         input: &OrganizationInput,
     ) -> Result<Organization> {
         let mut tx = self.pool.begin().await?;
-        let id =
-            insert(&mut tx, input.name.as_str(), input.limits, input.allow_root_images).await?;
-        let organization = load_one(&mut tx, id).await?;
+        let id = match claim(&mut tx, &admin.0).await? {
+            Claim::Replayed(id) => return load_one(&mut tx, id).await,
+            Claim::New(id) => id,
+        };
+        insert(&mut tx, id, input.name.as_str(), input.limits, input.allow_root_images).await?;
+        let organization = audit(&mut tx, admin, AuditAction::Create, id).await?;
         tx.commit().await?;
         Ok(organization)
     }
@@ -51,34 +58,41 @@ impl Store {
 
     pub async fn update_organization(
         &self,
-        _: &PlatformAdmin,
+        admin: &PlatformAdmin,
         id: OrganizationId,
         patch: &OrganizationPatch,
     ) -> Result<Organization> {
         let mut tx = self.pool.begin().await?;
         lock_organization(&mut tx, id).await?;
         let current = load_one(&mut tx, id).await?;
+        admin.0.expects(current.revision)?;
+        let is_suspended = patch.suspended.unwrap_or(current.suspended);
+        if is_suspended && admin.0.organization == id {
+            return Err(Error::Conflict("You cannot suspend your own organization.".into()));
+        }
         let limits = current.limits.patched(patch.limits.unwrap_or_default());
         sqlx::query!(
             "UPDATE organizations
              SET name = $2, max_concurrent_workloads = $3, max_workload_replicas = $4,
-                 allow_root_images = $5, updated_at = now()
+                 allow_root_images = $5, is_suspended = $6, revision = revision + 1, updated_at = now()
              WHERE id = $1",
             id.as_str(),
             patch.name.as_ref().unwrap_or(&current.name).as_str(),
             limits.max_concurrent_workloads as _,
             limits.max_workload_replicas as _,
-            patch.allow_root_images.unwrap_or(current.allow_root_images),
+            patch.allow_root_images.unwrap_or(current.allow_root_images), is_suspended,
         )
         .execute(&mut *tx)
         .await
         .map_err(Error::or_taken(NAME_TAKEN))?;
-        let organization = load_one(&mut tx, id).await?;
-        tx.commit().await?;
-        Ok(organization)
+        if is_suspended {
+            workloads::stop_all(&mut tx, id, admin.0.user).await?;
+        }
+        let organization = audit(&mut tx, admin, AuditAction::Update, id).await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await.map(|()| organization)
     }
 
-    /// Its users and keys end at once. Its row goes when its pods and its namespace have.
+    /// Its keys, credentials and artifacts end at once. Its row goes when its pods and its namespace have.
     pub async fn delete_organization(
         &self,
         admin: &PlatformAdmin,
@@ -93,37 +107,55 @@ impl Store {
         if !cascade {
             refuse_unless_empty(&mut tx, id).await?;
         }
+        admin.0.expects(audit(&mut tx, admin, AuditAction::Delete, id).await?.revision)?;
         workloads::delete_all(&mut tx, id, admin.0.user).await?;
-        sqlx::query!("UPDATE organizations SET deleted_at = now() WHERE id = $1", id.as_str())
-            .execute(&mut *tx)
-            .await?;
+        sqlx::query!(
+            "WITH credentials AS (DELETE FROM credentials WHERE organization_id = $1),
+                  artifacts AS (DELETE FROM artifact_repositories WHERE organization_id = $1)
+             UPDATE organizations SET deleted_at = now() WHERE id = $1",
+            id.as_str(),
+        )
+        .execute(&mut *tx)
+        .await?;
         wakeups::wake(&mut tx, &[Subject::Namespace(id)]).await?;
-        let version = routes::forget(&mut tx, id.as_str()).await?;
-        tx.commit().await?;
-        self.await_gateways(version).await;
-        Ok(())
+        routes::commit_and_forget(self, tx, id.as_str()).await
     }
 }
 
-/// Serializes the changes that depend on how much an organization has.
-pub(crate) async fn lock_organization(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
-    sqlx::query!(
-        "SELECT id FROM organizations WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE",
-        id.as_str()
-    )
-    .fetch_optional(&mut **tx)
-    .await?
-    .map(drop)
-    .ok_or(NOT_FOUND)
+/// Records the organization as it is now, and gives that.
+async fn audit(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    action: AuditAction,
+    id: OrganizationId,
+) -> Result<Organization> {
+    let organization = load_one(tx, id).await?;
+    let audit =
+        Audit::new(action, AuditSubject::Organization, id).details(serde_json::json!(organization));
+    audit.record_in(tx, Some(id), Some(&admin.0)).await.map(|()| organization)
+}
+
+pub(crate) struct Standing {
+    pub is_suspended: bool,
+}
+
+pub(crate) async fn lock_organization(
+    tx: &mut Transaction,
+    id: OrganizationId,
+) -> Result<Standing> {
+    sqlx::query_as!(Standing, "SELECT is_suspended FROM organizations WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE", id.as_str())
+        .fetch_optional(&mut **tx)
+        .await?
+        .ok_or(NOT_FOUND)
 }
 
 pub(super) async fn insert(
     tx: &mut Transaction,
+    id: OrganizationId,
     name: &str,
     limits: Limits,
     allow_root_images: bool,
-) -> Result<OrganizationId> {
-    let id: OrganizationId = new_id();
+) -> Result<()> {
     sqlx::query!(
         "WITH organization AS (
              INSERT INTO organizations (id, name, max_concurrent_workloads, max_workload_replicas, allow_root_images)
@@ -139,22 +171,22 @@ pub(super) async fn insert(
     .execute(&mut **tx)
     .await
     .map_err(Error::or_taken(NAME_TAKEN))?;
-    wakeups::wake(tx, &[Subject::Namespace(id)]).await?;
-    Ok(id)
+    wakeups::wake(tx, &[Subject::Namespace(id)]).await
 }
 
 async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
     let remaining = sqlx::query!(
         r#"SELECT (SELECT count(*) FROM workloads WHERE organization_id = $1 AND deleted_at IS NULL) AS "workloads!",
-                  (SELECT count(*) FROM artifacts WHERE organization_id = $1) AS "artifacts!""#,
+                  (SELECT count(*) FROM artifacts WHERE organization_id = $1) AS "artifacts!",
+                  (SELECT count(*) FROM credentials WHERE organization_id = $1) AS "credentials!""#,
         id.as_str(),
     )
     .fetch_one(&mut **tx)
     .await?;
-    match (remaining.workloads, remaining.artifacts) {
-        (0, 0) => Ok(()),
-        (workloads, artifacts) => Err(Error::Conflict(format!(
-            "The organization still has {workloads} workloads and {artifacts} artifacts. \
+    match (remaining.workloads, remaining.artifacts, remaining.credentials) {
+        (0, 0, 0) => Ok(()),
+        (workloads, artifacts, credentials) => Err(Error::Conflict(format!(
+            "The organization still has {workloads} workloads, {artifacts} artifacts and {credentials} credentials. \
              Add ?cascade=true to delete them with it."
         ))),
     }
@@ -171,7 +203,7 @@ async fn load(
 ) -> Result<Vec<Organization>> {
     let organizations = sqlx::query!(
         "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
-                o.allow_root_images, o.created_at, o.updated_at
+                o.allow_root_images, o.is_suspended, o.revision, o.created_at, o.updated_at
          FROM organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
          ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3",
@@ -187,7 +219,7 @@ async fn load(
             max_concurrent_workloads: row.max_concurrent_workloads,
             max_workload_replicas: row.max_workload_replicas,
         },
-        allow_root_images: row.allow_root_images,
+        allow_root_images: row.allow_root_images, suspended: row.is_suspended, revision: row.revision,
         created_at: row.created_at,
         updated_at: row.updated_at,
     });

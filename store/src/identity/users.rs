@@ -1,24 +1,35 @@
 use berth_model::{
+    audit::{AuditAction, AuditSubject},
     id::{OrganizationId, UserId},
     identity::{User, UserInput},
     page::{Slice, Window},
 };
+use serde_json::json;
+use sqlx::PgConnection;
 
 use super::{lock_organization, organizations};
-use crate::{Error, PlatformAdmin, Result, Store, new_id, routes};
+use crate::{
+    Error, PlatformAdmin, Result, Store, Subject, Transaction,
+    audit::Audit,
+    idempotency::{Claim, claim},
+    routes, wakeups,
+};
 
 const NOT_FOUND: Error = Error::NotFound("user");
 
 impl Store {
     pub async fn create_user(
         &self,
-        _: &PlatformAdmin,
+        admin: &PlatformAdmin,
         organization: OrganizationId,
         input: &UserInput,
     ) -> Result<User> {
         let mut tx = self.pool.begin().await?;
         lock_organization(&mut tx, organization).await?;
-        let id: UserId = new_id();
+        let id: UserId = match claim(&mut tx, &admin.0).await? {
+            Claim::Replayed(id) => return load(&mut tx, id).await,
+            Claim::New(id) => id,
+        };
         let user = sqlx::query_as!(
             User,
             "INSERT INTO users (id, organization_id, username, role) VALUES ($1, $2, $3, $4)
@@ -31,21 +42,13 @@ impl Store {
         .fetch_one(&mut *tx)
         .await
         .map_err(Error::or_taken("The organization already has a user with this username."))?;
+        audit(&mut tx, admin, AuditAction::Create, &user).await?;
         tx.commit().await?;
         Ok(user)
     }
 
     pub async fn user(&self, _: &PlatformAdmin, id: UserId) -> Result<User> {
-        sqlx::query_as!(
-            User,
-            "SELECT u.id, u.organization_id, u.username, u.role, u.platform_admin, u.created_at
-             FROM users u JOIN organizations o ON o.id = u.organization_id
-             WHERE u.id = $1 AND o.deleted_at IS NULL",
-            id.as_str(),
-        )
-        .fetch_optional(&self.pool)
-        .await?
-        .ok_or(NOT_FOUND)
+        load(&mut *self.pool.acquire().await?, id).await
     }
 
     pub async fn users(
@@ -81,21 +84,50 @@ impl Store {
         if admin.0.user == id {
             return Err(Error::Conflict("You cannot delete yourself.".into()));
         }
-        let organization = self.user(admin, id).await?.organization_id;
         let mut tx = self.pool.begin().await?;
-        lock_organization(&mut tx, organization).await?;
-        // In the usual order, before the foreign keys lock them in their own.
-        sqlx::query!(
-            "SELECT FROM workloads WHERE organization_id = $1 AND creator_id = $2 ORDER BY id FOR NO KEY UPDATE",
-            organization.as_str(),
+        let user = load(&mut tx, id).await?;
+        lock_organization(&mut tx, user.organization_id).await?;
+        // In the usual order, before the foreign keys lock them and their protons in their own.
+        let touched = sqlx::query_scalar!(
+            "SELECT id FROM workloads w
+             WHERE organization_id = $1 AND (creator_id = $2
+                   OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND creator_id = $2)
+                   OR EXISTS (SELECT FROM api_keys WHERE workload_id = w.id AND user_id = $2))
+             ORDER BY id FOR NO KEY UPDATE",
+            user.organization_id.as_str(),
             id.as_str(),
         )
-        .execute(&mut *tx)
+        .fetch_all(&mut *tx)
         .await?;
         sqlx::query!("DELETE FROM users WHERE id = $1", id.as_str()).execute(&mut *tx).await?;
-        let version = routes::forget(&mut tx, id.as_str()).await?;
-        tx.commit().await?;
-        self.await_gateways(version).await;
-        Ok(())
+        audit(&mut tx, admin, AuditAction::Delete, &user).await?;
+        // A workload's own key was theirs, and needs issuing again.
+        wakeups::wake(&mut tx, &touched.into_iter().map(Subject::Workload).collect::<Vec<_>>())
+            .await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await
     }
+}
+
+async fn audit(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    action: AuditAction,
+    user: &User,
+) -> Result<()> {
+    let audit = Audit::new(action, AuditSubject::User, user.id)
+        .details(json!({"username": user.username, "role": user.role}));
+    audit.record_in(tx, Some(user.organization_id), Some(&admin.0)).await
+}
+
+async fn load(db: &mut PgConnection, id: UserId) -> Result<User> {
+    sqlx::query_as!(
+        User,
+        "SELECT u.id, u.organization_id, u.username, u.role, u.platform_admin, u.created_at
+         FROM users u JOIN organizations o ON o.id = u.organization_id
+         WHERE u.id = $1 AND o.deleted_at IS NULL",
+        id.as_str(),
+    )
+    .fetch_optional(db)
+    .await?
+    .ok_or(NOT_FOUND)
 }

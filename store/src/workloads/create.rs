@@ -1,61 +1,52 @@
 use berth_model::{
+    access::Shares,
+    audit::AuditAction,
     event::EventType,
     fault::Path,
-    id::{ProtonId, WorkloadId},
+    id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     limits::Limits,
-    proton::Frozen,
-    workload::ArtifactChoice,
-    workload::{Origin, Workload, WorkloadInput},
+    proton::{Frozen, Offer, freeze},
+    workload::{ArtifactChoice, Origin, Workload, WorkloadInput},
 };
+use serde_json::json;
 use sqlx::types::Json;
 
-use super::read;
+use super::{audit, read};
 use crate::{
-    Caller, Result, Store, Transaction, admission, artifacts, events::NewEvent,
-    identity::lock_organization, new_id,
+    Caller, Result, Store, Transaction, artifacts,
+    credentials::check_references,
+    events::NewEvent,
+    idempotency::{Claim, claim},
+    new_id, reservations,
 };
-
-/// A request that has passed validation.
-pub struct NewWorkload<'a> {
-    pub input: &'a WorkloadInput,
-    pub proton: &'a Frozen,
-    /// The organization's entitlements, from wherever this install keeps them.
-    pub limits: Limits,
-}
 
 impl Store {
     /// Stores the workload, its inline artifact and its first proton, and asks for admission.
+    /// `limits` are the organization's entitlements, from wherever this install keeps them.
     pub async fn create_workload(
         &self,
         caller: &Caller,
-        new: NewWorkload<'_>,
+        input: &WorkloadInput,
+        offer: Offer<'_>,
+        limits: Limits,
         origin: &Origin,
     ) -> Result<Workload> {
-        let NewWorkload { input, proton: frozen, limits } = new;
-        limits.allow_replicas(frozen.spec.replica_count)?;
-
-        let mut tx = self.pool.begin().await?;
-        lock_organization(&mut tx, caller.organization).await?;
-        claim_slot(&mut tx, caller, limits).await?;
-        let artifact = match input.artifact_choice()? {
-            ArtifactChoice::Inline(artifact) => {
-                artifacts::insert(&mut tx, caller, artifact, &Path::of("artifact")).await?
-            }
-            ArtifactChoice::Existing(id) => {
-                artifacts::load(&mut tx, caller, id).await?;
-                artifacts::refuse_busy_draft(&mut tx, id).await?;
-                id
-            }
+        let mut tx = self.begin_for(caller).await?;
+        let id: WorkloadId = match claim(&mut tx, caller).await? {
+            Claim::Replayed(id) => return read::load_one(&mut tx, caller, id, origin).await,
+            Claim::New(id) => id,
         };
+        let (artifact, frozen) = self.resolve_artifact(&mut tx, caller, input, offer).await?;
+        limits.allow_replicas(frozen.spec.replica_count)?;
+        claim_slot(&mut tx, caller, limits).await?;
+        if input.artifact_id.is_some() {
+            artifacts::refuse_busy_draft(&mut tx, artifact, id).await?;
+        }
 
-        let (id, proton): (WorkloadId, ProtonId) = (new_id(), new_id());
+        let proton: ProtonId = new_id();
         sqlx::query!(
-            "WITH workload AS (
-                 INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7)
-             )
-             INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, deployment)
-             VALUES ($2, $1, $4, $8, $9, $10, 'proton-' || $2)",
+            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             id.as_str(),
             proton.as_str(),
             caller.organization.as_str(),
@@ -63,29 +54,84 @@ impl Store {
             input.name.as_str(),
             input.description.as_str(),
             input.importance,
-            artifact.as_str(),
-            Json(&frozen.spec) as _,
-            Json(&frozen.runtime) as _,
+            Json(Shares::owned_by(caller.user)) as _,
         )
         .execute(&mut *tx)
         .await?;
+        insert_proton(&mut tx, caller, (id, proton), artifact, &frozen, None).await?;
         NewEvent::new(EventType::Created, proton, "The workload was created.")
             .by(caller.user)
             .record(&mut tx)
             .await?;
-        admission::request(&mut tx, proton).await?;
+        audit(AuditAction::Create, id)
+            .details(json!({"name": input.name}))
+            .record(&mut tx, caller)
+            .await?;
+        reservations::request(&mut tx, proton).await?;
 
         let workload = read::load_one(&mut tx, caller, id, origin).await?;
         tx.commit().await?;
         Ok(workload)
     }
+
+    async fn resolve_artifact(
+        &self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        input: &WorkloadInput,
+        offer: Offer<'_>,
+    ) -> Result<(ArtifactId, Frozen)> {
+        let (at, runtime) = (Path::of("artifact"), input.runtime.clone());
+        match input.artifact_choice()? {
+            ArtifactChoice::Inline(artifact) => {
+                let (id, pull) =
+                    (new_id(), artifact.image_pull_credential_ids.as_deref().unwrap_or_default());
+                let frozen = freeze(&artifact.spec, pull, runtime, offer)?;
+                self.insert_artifact(tx, caller, id, artifact, &at).await?;
+                Ok((id, frozen))
+            }
+            ArtifactChoice::Existing(id) => {
+                let artifact = artifacts::load_named(tx, caller, id).await?;
+                let pull = &artifact.image_pull_credential_ids;
+                check_references(tx, &self.keyring, caller, (&artifact.spec, pull), &at).await?;
+                Ok((id, freeze(&artifact.spec, pull, runtime, offer)?))
+            }
+        }
+    }
+}
+
+/// With `beside`, the proton shares that one's Deployment rather than having its own.
+pub(crate) async fn insert_proton(
+    tx: &mut Transaction,
+    caller: &Caller,
+    (workload, id): (WorkloadId, ProtonId),
+    artifact: ArtifactId,
+    frozen: &Frozen,
+    beside: Option<ProtonId>,
+) -> Result<()> {
+    let credentials = frozen.spec.credentials();
+    sqlx::query!(
+        "INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, credentials, deployment)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce((SELECT deployment FROM protons WHERE id = $8), 'proton-' || $1))",
+        id.as_str(),
+        workload.as_str(),
+        caller.user.as_str(),
+        artifact.as_str(),
+        Json(&frozen.spec) as _,
+        Json(&frozen.runtime) as _,
+        &credentials.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
+        beside.as_ref().map(ProtonId::as_str),
+    )
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
 }
 
 /// Refuses unless the organization has room for one more active workload.
 ///
 /// The caller holds the organization's lock until it commits, and this statement starts after that
 /// lock was taken, so it counts every workload that got in before.
-pub(super) async fn claim_slot(
+pub(crate) async fn claim_slot(
     tx: &mut Transaction,
     caller: &Caller,
     limits: Limits,

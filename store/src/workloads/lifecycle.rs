@@ -1,15 +1,18 @@
 use berth_model::{
+    access::Access,
+    audit::AuditAction,
     event::EventType,
     id::{OrganizationId, UserId, WorkloadId},
     limits::Limits,
     status::Effect,
     workload::{Origin, Workload, WorkloadPatch},
 };
+use serde_json::json;
 
-use super::{Locked, create::claim_slot, lock_for, read};
+use super::{Locked, audit, claim_slot, lock_for, read};
 use crate::{
-    Caller, Error, Result, Store, Subject, Transaction, admission, artifacts, events::NewEvent,
-    identity::lock_organization, routes, wakeups,
+    Caller, Error, Result, Store, Subject, Transaction, artifacts, events::NewEvent, replacements,
+    reservations, routes, wakeups,
 };
 
 impl Store {
@@ -20,12 +23,12 @@ impl Store {
         patch: &WorkloadPatch,
         origin: &Origin,
     ) -> Result<Workload> {
-        let mut tx = self.pool.begin().await?;
-        let locked = lock_for(&mut tx, caller, id).await?;
+        let mut tx = self.begin_for(caller).await?;
+        let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
         let changed = sqlx::query!(
             "UPDATE workloads
              SET name = coalesce($2, name), description = coalesce($3, description),
-                 importance = coalesce($4, importance), updated_at = now()
+                 importance = coalesce($4, importance), revision = revision + 1, updated_at = now()
              WHERE id = $1 AND (name <> $2 OR description <> $3 OR importance <> $4)",
             id.as_str(),
             patch.name.as_ref().map(|name| name.as_str()),
@@ -40,6 +43,8 @@ impl Store {
                 .by(caller.user)
                 .record(&mut tx)
                 .await?;
+            let details = json!({"name": patch.name, "description": patch.description, "importance": patch.importance});
+            audit(AuditAction::Update, id).details(details).record(&mut tx, caller).await?;
         }
         let workload = read::load_one(&mut tx, caller, id, origin).await?;
         tx.commit().await?;
@@ -53,51 +58,43 @@ impl Store {
         id: WorkloadId,
         limits: Limits,
     ) -> Result<bool> {
-        let mut tx = self.pool.begin().await?;
-        lock_organization(&mut tx, caller.organization).await?;
-        let locked = lock_for(&mut tx, caller, id).await?;
+        let mut tx = self.begin_for(caller).await?;
+        let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
         if !changes(locked, locked.status.on_start())? {
             return Ok(false);
         }
         claim_slot(&mut tx, caller, limits).await?;
         let artifact = locked.artifact(&mut tx).await?;
-        artifacts::refuse_busy_draft(&mut tx, artifact).await?;
+        artifacts::refuse_busy_draft(&mut tx, artifact, id).await?;
         NewEvent::new(EventType::StartRequested, locked.proton, "A start was requested.")
             .by(caller.user)
             .record(&mut tx)
             .await?;
-        admission::request(&mut tx, locked.proton).await?;
+        audit(AuditAction::Start, id).record(&mut tx, caller).await?;
+        reservations::request(&mut tx, locked.proton).await?;
         tx.commit().await?;
         Ok(true)
     }
 
     /// Returns whether it was wanted before. Afterwards the gateways send it no new request.
     pub async fn stop_workload(&self, caller: &Caller, id: WorkloadId) -> Result<bool> {
-        let mut tx = self.pool.begin().await?;
-        let locked = lock_for(&mut tx, caller, id).await?;
+        let mut tx = self.begin_for(caller).await?;
+        let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
         if !changes(locked, locked.status.on_stop())? {
             return Ok(false);
         }
-        NewEvent::new(EventType::StopRequested, locked.proton, "A stop was requested.")
-            .by(caller.user)
-            .record(&mut tx)
-            .await?;
-        admission::withdraw(&mut tx, locked.proton).await?;
-        let version = routes::forget(&mut tx, id.as_str()).await?;
-        tx.commit().await?;
-        self.await_gateways(version).await;
-        Ok(true)
+        audit(AuditAction::Stop, id).record(&mut tx, caller).await?;
+        stop(&mut tx, locked, caller.user, "A stop was requested.").await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await.map(|()| true)
     }
 
     /// Hides it at once. Its row stays, as a tombstone, until Kubernetes confirms that nothing is left.
     pub async fn delete_workload(&self, caller: &Caller, id: WorkloadId) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
-        let locked = lock_for(&mut tx, caller, id).await?;
+        let mut tx = self.begin_for(caller).await?;
+        let locked = lock_for(&mut tx, caller, id, Access::Own).await?;
+        audit(AuditAction::Delete, id).record(&mut tx, caller).await?;
         delete(&mut tx, locked, caller.user).await?;
-        let version = routes::forget(&mut tx, id.as_str()).await?;
-        tx.commit().await?;
-        self.await_gateways(version).await;
-        Ok(())
+        routes::commit_and_forget(self, tx, id.as_str()).await
     }
 }
 
@@ -111,18 +108,52 @@ fn changes(workload: Locked, effect: Effect) -> Result<bool> {
     }
 }
 
+/// Ends whatever the workload has running or waiting. The caller tells the gateways.
+pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
+    replacements::abandon(tx, workload).await?;
+    let wanted = sqlx::query_scalar!(
+        "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
+         WHERE p.workload_id = $1 AND r.state <> 'releasing'",
+        workload.id.as_str(),
+    );
+    for proton in wanted.fetch_all(&mut **tx).await? {
+        reservations::withdraw(tx, proton).await?;
+    }
+    wakeups::wake(tx, &[Subject::Workload(workload.id)]).await
+}
+
+async fn stop(tx: &mut Transaction, workload: Locked, actor: UserId, why: &str) -> Result<()> {
+    NewEvent::new(EventType::StopRequested, workload.proton, why).by(actor).record(tx).await?;
+    halt(tx, workload).await
+}
+
 async fn delete(tx: &mut Transaction, workload: Locked, actor: UserId) -> Result<()> {
-    sqlx::query!("UPDATE workloads SET deleted_at = now() WHERE id = $1", workload.id.as_str())
-        .execute(&mut **tx)
-        .await?;
+    sqlx::query!(
+        "WITH token AS (DELETE FROM api_keys WHERE workload_id = $1) UPDATE workloads SET deleted_at = now() WHERE id = $1",
+        workload.id.as_str(),
+    )
+    .execute(&mut **tx)
+    .await?;
     NewEvent::new(EventType::Deleted, workload.proton, "The workload was deleted.")
         .by(actor)
         .record(tx)
         .await?;
-    if workload.status.is_wanted() {
-        admission::withdraw(tx, workload.proton).await?;
+    halt(tx, workload).await
+}
+
+pub(crate) async fn stop_all(
+    tx: &mut Transaction,
+    organization: OrganizationId,
+    actor: UserId,
+) -> Result<()> {
+    for workload in lock_all_of(tx, organization)
+        .await?
+        .into_iter()
+        .filter(|workload| workload.status.is_wanted())
+    {
+        stop(tx, workload, actor, "The organization was suspended.").await?;
     }
-    wakeups::wake(tx, &[Subject::Proton(workload.proton)]).await
+    Ok(())
 }
 
 pub(crate) async fn delete_all(
@@ -130,16 +161,18 @@ pub(crate) async fn delete_all(
     organization: OrganizationId,
     actor: UserId,
 ) -> Result<()> {
+    for workload in lock_all_of(tx, organization).await? {
+        delete(tx, workload, actor).await?;
+    }
+    Ok(())
+}
+
+async fn lock_all_of(tx: &mut Transaction, organization: OrganizationId) -> Result<Vec<Locked>> {
     let workloads = sqlx::query_as!(
         Locked,
         "SELECT id, proton_id AS proton, status FROM workloads
          WHERE organization_id = $1 AND deleted_at IS NULL ORDER BY id FOR NO KEY UPDATE",
         organization.as_str(),
-    )
-    .fetch_all(&mut **tx)
-    .await?;
-    for workload in workloads {
-        delete(tx, workload, actor).await?;
-    }
-    Ok(())
+    );
+    Ok(workloads.fetch_all(&mut **tx).await?)
 }

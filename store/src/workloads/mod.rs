@@ -3,20 +3,26 @@
 mod create;
 mod lifecycle;
 mod read;
+mod related;
 
 use berth_model::{
+    access::Access,
+    audit::{AuditAction, AuditSubject},
     id::{ArtifactId, ProtonId, WorkloadId},
     status::WorkloadStatus,
 };
 
-pub use self::create::NewWorkload;
-pub(crate) use self::{lifecycle::delete_all, read::ensure_visible};
-use crate::{Caller, Error, Result, Transaction};
+pub(crate) use self::{
+    create::{claim_slot, insert_proton},
+    lifecycle::{delete_all, halt, stop_all},
+    read::{ensure_visible, load_one, matching},
+};
+use crate::{Caller, Error, Result, Transaction, audit::Audit};
 
 pub(crate) const NOT_FOUND: Error = Error::NotFound("workload");
 
 /// A workload whose row this transaction holds. Every change to its protons, reservations and
-/// events happens under that lock.
+/// replacements happens under that lock.
 #[derive(Clone, Copy)]
 pub(crate) struct Locked {
     pub id: WorkloadId,
@@ -25,9 +31,14 @@ pub(crate) struct Locked {
 }
 
 /// Locks a workload that the caller wants to change.
-async fn lock_for(tx: &mut Transaction, caller: &Caller, id: WorkloadId) -> Result<Locked> {
+pub(crate) async fn lock_for(
+    tx: &mut Transaction,
+    caller: &Caller,
+    id: WorkloadId,
+    needed: Access,
+) -> Result<Locked> {
     let row = sqlx::query!(
-        "SELECT proton_id, status, creator_id FROM workloads
+        "SELECT proton_id, status, shares, revision FROM workloads
          WHERE id = $1 AND organization_id = $2 AND deleted_at IS NULL FOR NO KEY UPDATE",
         id.as_str(),
         caller.organization.as_str(),
@@ -35,24 +46,27 @@ async fn lock_for(tx: &mut Transaction, caller: &Caller, id: WorkloadId) -> Resu
     .fetch_optional(&mut **tx)
     .await?
     .ok_or(NOT_FOUND)?;
-    caller.must_manage("workload", row.creator_id)?;
+    caller.needs(needed, "workload", &row.shares)?;
+    caller.expects(row.revision)?;
     Ok(Locked { id, proton: row.proton_id, status: row.status })
 }
 
 /// Locks workloads for Berth's own purposes, deleted ones included.
-pub(crate) async fn lock_all(tx: &mut Transaction, ids: &[WorkloadId]) -> Result<()> {
-    let ids: Vec<_> = ids.iter().map(WorkloadId::as_str).collect();
-    sqlx::query!(
-        "SELECT FROM workloads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE",
-        &ids as &[&str]
-    )
-    .execute(&mut **tx)
-    .await?;
-    Ok(())
+pub(crate) async fn lock_all(tx: &mut Transaction, ids: &[WorkloadId]) -> Result<Vec<Locked>> {
+    let locked = sqlx::query_as!(
+        Locked,
+        "SELECT id, proton_id AS proton, status FROM workloads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE",
+        &ids.iter().map(WorkloadId::as_str).collect::<Vec<_>>() as &[&str],
+    );
+    Ok(locked.fetch_all(&mut **tx).await?)
+}
+
+pub(crate) fn audit(action: AuditAction, id: WorkloadId) -> Audit {
+    Audit::new(action, AuditSubject::Workload, id)
 }
 
 impl Locked {
-    async fn artifact(self, tx: &mut Transaction) -> Result<ArtifactId> {
+    pub async fn artifact(self, tx: &mut Transaction) -> Result<ArtifactId> {
         let artifact = sqlx::query_scalar!(
             "SELECT artifact_id FROM protons WHERE id = $1",
             self.proton.as_str()

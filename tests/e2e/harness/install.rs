@@ -5,6 +5,8 @@ use url::Url;
 
 use super::{Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, provided};
 
+pub const ENCRYPTION_KEY: &str = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
+
 /// One install of Berth: a new database and an API process. It has no worker until a test adds one.
 pub struct Install {
     pub api: Process,
@@ -64,7 +66,10 @@ impl Database {
         let account = if command == "work" { "workers" } else { "api" };
         let mut berth = berth(command);
         berth.env("BERTH_DATABASE_URL", &self.url).env("BERTH_KUBECONFIG", kubeconfig_for(account));
-        berth.env("BERTH_DIAL_MODE", "direct").envs(environment.iter().copied());
+        berth
+            .env("BERTH_ENCRYPTION_KEYS", ENCRYPTION_KEY)
+            .env("BERTH_DIAL_MODE", "direct")
+            .envs(environment.iter().copied());
         berth
     }
 

@@ -4,12 +4,13 @@ mod kubernetes;
 mod process;
 mod relay;
 mod specs;
+mod streams;
 
 use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::{client::*, install::*, kubernetes::*, process::*, relay::*, specs::*};
+pub use self::{client::*, install::*, kubernetes::*, process::*, relay::*, specs::*, streams::*};
 
 /// Far longer than anything takes; it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);

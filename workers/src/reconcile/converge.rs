@@ -1,7 +1,7 @@
-//! Reads, plans and writes until a proton's objects are as its goal says.
+//! Reads, plans and writes until a Deployment and its companions are as the database says.
 
 use berth_cluster::{Error as ClusterError, Live, plan};
-use berth_store::{Goal, ProtonState};
+use berth_store::{DeploymentState, Error as StoreError, Goal, Wanted};
 
 use crate::{Error, Workers};
 
@@ -10,75 +10,115 @@ const MOST_ROUNDS: usize = 12;
 
 /// Where converging got to.
 pub struct Outcome {
-    /// The goal that was last read.
-    pub proton: ProtonState,
+    /// What the database last said.
+    pub state: DeploymentState,
     /// `None` if the cluster could not be read.
     pub live: Option<Live>,
-    pub failure: Option<ClusterError>,
+    pub failure: Option<Error>,
+    /// The requests that its removal waits for.
+    pub draining: i64,
 }
 
 enum Round {
     Settled,
+    Draining(i64),
     Again,
 }
 
-/// `None` if the proton was purged meanwhile.
+/// `None` if the database has nothing more to say about the Deployment.
 pub async fn converge(
     workers: &Workers,
-    mut proton: ProtonState,
+    mut state: DeploymentState,
 ) -> berth_store::Result<Option<Outcome>> {
     let mut rounds = 1..MOST_ROUNDS;
     loop {
         // The objects first and the goal after, or their versions would be no fence.
-        let live = match workers.cluster.read(&proton.site).await {
+        let has_secrets = state.protons.iter().any(|proton| proton.spec.needs_secrets());
+        let live = match workers.cluster.read(&state.site, has_secrets).await {
             Ok(live) => live,
             Err(failure) => {
-                return Ok(Some(Outcome { proton, live: None, failure: Some(failure) }));
+                return Ok(Some(Outcome {
+                    state,
+                    live: None,
+                    failure: Some(failure.into()),
+                    draining: 0,
+                }));
             }
         };
-        let Some(current) = workers.store.proton_state(proton.id).await? else { return Ok(None) };
-        proton = current;
+        let mut all = workers.store.deployments(state.site.workload).await?.into_iter();
+        let Some(current) = all.find(|current| current.site == state.site) else { return Ok(None) };
+        state = current;
 
-        let failure = match write(workers, &proton, &live).await {
-            Ok(Round::Settled) => None,
+        let round = match state.wanted() {
+            Some(wanted) => write_to_run(workers, &state, wanted, &live).await,
+            None => write_to_remove(workers, &state, &live).await,
+        };
+        let (failure, draining) = match round {
+            Ok(Round::Settled) => (None, 0),
+            Ok(Round::Draining(requests)) => (None, requests),
             Ok(Round::Again) | Err(Error::Cluster(ClusterError::Stale)) => match rounds.next() {
                 Some(_) => continue,
-                None => Some(ClusterError::Stale),
+                None => (Some(ClusterError::Stale.into()), 0),
             },
-            Err(Error::Cluster(failure)) => Some(failure),
+            Err(failure @ (Error::Cluster(_) | Error::Store(StoreError::Keyring(_)))) => {
+                (Some(failure), 0)
+            }
             Err(Error::Store(error)) => return Err(error),
         };
-        return Ok(Some(Outcome { proton, live: Some(live), failure }));
+        return Ok(Some(Outcome { state, live: Some(live), failure, draining }));
     }
 }
 
-async fn write(workers: &Workers, proton: &ProtonState, live: &Live) -> Result<Round, Error> {
+async fn write_to_run(
+    workers: &Workers,
+    state: &DeploymentState,
+    wanted: Wanted<'_>,
+    live: &Live,
+) -> Result<Round, Error> {
     let Workers { store, cluster, settings, .. } = workers;
-    let site = &proton.site;
-    let plan = match &proton.goal {
-        Goal::Run { template, replicas } => {
-            plan::to_run(cluster.install(), site, &proton.spec, template, *replicas, live)?
-        }
-        Goal::Release { .. } | Goal::Absent => plan::to_remove(live),
-    };
+    let (site, Wanted { spec, template, replicas }) = (&state.site, wanted);
+    let secrets = &store.secret_material(state.organization, site.workload, spec).await?;
+    let plan = plan::to_run(
+        cluster.install(),
+        site,
+        plan::Goal { spec, template, replicas, secrets },
+        live,
+    )?;
     if plan.is_empty() {
         return Ok(Round::Settled);
     }
-    match proton.goal {
-        Goal::Run { .. } if !store.dispatch(proton).await? => return Ok(Round::Again),
-        Goal::Run { .. } if plan.creates() => {
+    if store.dispatch(state).await? {
+        if plan.creates() {
             cluster
                 .ensure_namespace(
-                    proton.organization,
+                    state.organization,
                     &site.namespace,
                     &settings.network_policy_peer,
                 )
                 .await?;
         }
-        // No pod is told to end while a gateway may still send it requests.
-        Goal::Release { .. } => store.await_all_route_changes().await?,
-        Goal::Run { .. } | Goal::Absent => {}
+        cluster.execute(site, plan).await?;
     }
-    cluster.execute(site, plan).await?;
+    Ok(Round::Again)
+}
+
+async fn write_to_remove(
+    workers: &Workers,
+    state: &DeploymentState,
+    live: &Live,
+) -> Result<Round, Error> {
+    let plan = plan::to_remove(live);
+    if plan.is_empty() {
+        return Ok(Round::Settled);
+    }
+    // No pod is told to end while a gateway has a request with it, or may still send it one.
+    let may_drain = |goal: &Goal| matches!(goal, Goal::Release { since } if *since < workers.settings.drain_timeout);
+    if live.pods_remaining() > 0
+        && state.protons.iter().any(|proton| may_drain(&proton.goal))
+        && let requests @ 1.. = workers.store.requests_in_flight(&state.site).await?
+    {
+        return Ok(Round::Draining(requests));
+    }
+    workers.cluster.execute(&state.site, plan).await?;
     Ok(Round::Again)
 }

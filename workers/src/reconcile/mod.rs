@@ -1,10 +1,11 @@
 //! One job: bring a subject in line with the database, whatever woke it.
 
 mod converge;
-mod gate;
 mod namespace;
-mod proton;
+mod observe;
+mod removal;
 mod verdict;
+mod workload;
 
 use berth_store::{Next, Result, Run, Subject, Wakeup};
 
@@ -14,7 +15,7 @@ use crate::{Workers, backoff};
 pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
     let Some(run) = workers.store.begin_run(job).await? else { return Ok(()) };
     let outcome = match job.subject {
-        Subject::Proton(id) => proton::reconcile(workers, run, id).await,
+        Subject::Workload(id) => workload::reconcile(workers, run, id).await,
         Subject::Namespace(id) => namespace::reconcile(workers, run, id).await,
     };
     match outcome {

@@ -17,7 +17,7 @@ pub async fn reconcile(
         Some(NamespaceGoal::Present(name)) => {
             match cluster.ensure_namespace(organization, &name, &settings.network_policy_peer).await
             {
-                // A proton's job got there first.
+                // A workload's job got there first.
                 Err(berth_cluster::Error::Stale) => Next::After(Duration::ZERO),
                 outcome => outcome.map(|()| Next::WhenWoken)?,
             }

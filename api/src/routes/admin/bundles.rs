@@ -26,7 +26,7 @@ pub fn configure(config: &mut ServiceConfig) {
     responses((status = OK, description = "All bundles, unless `limit` is given.", body = Page<Bundle>)))]
 #[get("/admin/bundles")]
 async fn list(api: Data<Api>, _: Admin, listing: Listing) -> Result<Json<Page<Bundle>>> {
-    let catalog = api.store.catalog(&api.settings.bundles).await?;
+    let catalog = api.catalog().await?;
     Ok(listing.whole_unless_limited(catalog.iter().cloned().collect()))
 }
 

@@ -1,13 +1,12 @@
 use actix_web::{
-    HttpResponse, delete, get,
-    http::header::CACHE_CONTROL,
-    post,
+    HttpResponse, delete, get, post,
     web::{Data, Json, Path},
 };
 use berth_model::{
     id::{ApiKeyId, UserId},
     identity::{ApiKey, ApiKeyInput, IssuedApiKey},
     page::Page,
+    problem::Problem,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -18,6 +17,7 @@ use crate::{
     Api,
     error::Result,
     extract::{Admin, Body, Listing, Paging},
+    routes::keys::issue,
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -33,7 +33,10 @@ struct KeyPath {
 
 /// Issue an API key to a user
 #[utoipa::path(tag = "Administration", operation_id = "createApiKey", params(UserPath), request_body = ApiKeyInput,
-    responses((status = CREATED, description = "The key, with its secret for the only time.", body = IssuedApiKey)))]
+    responses(
+    (status = CREATED, description = "The key, with its secret for the only time.", body = IssuedApiKey),
+    (status = CONFLICT, description = "The user has 100 keys.", body = Problem),
+))]
 #[post("/admin/users/{userId}/apiKeys")]
 async fn create(
     api: Data<Api>,
@@ -41,8 +44,7 @@ async fn create(
     path: Path<UserPath>,
     Body(input): Body<ApiKeyInput>,
 ) -> Result<HttpResponse> {
-    let key = api.store.create_key(&admin, path.user_id, &input).await?;
-    Ok(HttpResponse::Created().insert_header((CACHE_CONTROL, "no-store")).json(key))
+    issue(&api, admin.caller(), path.user_id, &input).await
 }
 
 /// List a user's API keys
@@ -55,7 +57,7 @@ async fn list(
     path: Path<UserPath>,
     listing: Listing,
 ) -> Result<Json<Page<ApiKey>>> {
-    Ok(listing.page(api.store.keys(&admin, path.user_id, listing.window).await?))
+    Ok(listing.page(api.store.keys(admin.caller(), path.user_id, listing.window).await?))
 }
 
 /// Read an API key
@@ -63,7 +65,7 @@ async fn list(
     responses((status = OK, description = "The key, without its secret.", body = ApiKey)))]
 #[get("/admin/users/{userId}/apiKeys/{keyId}")]
 async fn read(api: Data<Api>, Admin(admin): Admin, path: Path<KeyPath>) -> Result<Json<ApiKey>> {
-    Ok(Json(api.store.key(&admin, path.user_id, path.key_id).await?))
+    Ok(Json(api.store.key(admin.caller(), path.user_id, path.key_id).await?))
 }
 
 /// Revoke an API key
@@ -71,6 +73,6 @@ async fn read(api: Data<Api>, Admin(admin): Admin, path: Path<KeyPath>) -> Resul
     responses((status = NO_CONTENT, description = "Neither the API nor the gateway accepts it any more.")))]
 #[delete("/admin/users/{userId}/apiKeys/{keyId}")]
 async fn revoke(api: Data<Api>, Admin(admin): Admin, path: Path<KeyPath>) -> Result<HttpResponse> {
-    api.store.revoke_key(&admin, path.user_id, path.key_id).await?;
+    api.store.revoke_key(admin.caller(), path.user_id, path.key_id).await?;
     Ok(HttpResponse::NoContent().finish())
 }

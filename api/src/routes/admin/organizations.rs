@@ -15,7 +15,8 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     Api,
     error::Result,
-    extract::{Admin, Body, Listing, MergePatch, Paging, Query},
+    extract::{Admin, Creation, IdempotencyKey, IfMatch, Listing, MergePatch, Paging, Query},
+    routes::Tagged,
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -29,17 +30,19 @@ pub struct OrganizationPath {
 }
 
 /// Create an organization
-#[utoipa::path(tag = "Administration", operation_id = "createOrganization", request_body = OrganizationInput, responses(
+#[utoipa::path(tag = "Administration", operation_id = "createOrganization", params(IdempotencyKey), request_body = OrganizationInput, responses(
     (status = CREATED, description = "The organization.", body = Organization),
     (status = CONFLICT, description = "The name is taken.", body = Problem),
 ))]
 #[post("/admin/organizations")]
 async fn create(
     api: Data<Api>,
-    Admin(admin): Admin,
-    Body(input): Body<OrganizationInput>,
+    _: Admin,
+    Creation { caller, input }: Creation<OrganizationInput>,
 ) -> Result<HttpResponse> {
-    Ok(HttpResponse::Created().json(api.store.create_organization(&admin, &input).await?))
+    let organization =
+        api.store.create_organization(&caller.into_platform_admin()?, &input).await?;
+    Ok(HttpResponse::Created().tagged(organization.revision, &organization))
 }
 
 /// List organizations
@@ -62,14 +65,15 @@ async fn read(
     api: Data<Api>,
     Admin(admin): Admin,
     path: Path<OrganizationPath>,
-) -> Result<Json<Organization>> {
-    Ok(Json(api.store.organization(&admin, path.organization_id).await?))
+) -> Result<HttpResponse> {
+    let organization = api.store.organization(&admin, path.organization_id).await?;
+    Ok(HttpResponse::Ok().tagged(organization.revision, &organization))
 }
 
 /// Change an organization
 ///
 /// A new limit holds from the next request. Lowering one stops nothing that runs.
-#[utoipa::path(tag = "Administration", operation_id = "updateOrganization", params(OrganizationPath), request_body = OrganizationPatch, responses(
+#[utoipa::path(tag = "Administration", operation_id = "updateOrganization", params(OrganizationPath, IfMatch), request_body = OrganizationPatch, responses(
     (status = OK, description = "The organization.", body = Organization),
     (status = CONFLICT, description = "The name is taken.", body = Problem),
 ))]
@@ -79,8 +83,10 @@ async fn update(
     Admin(admin): Admin,
     path: Path<OrganizationPath>,
     MergePatch(changes): MergePatch<OrganizationPatch>,
-) -> Result<Json<Organization>> {
-    Ok(Json(api.store.update_organization(&admin, path.organization_id, &changes).await?))
+) -> Result<HttpResponse> {
+    let organization =
+        api.store.update_organization(&admin, path.organization_id, &changes).await?;
+    Ok(HttpResponse::Ok().tagged(organization.revision, &organization))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -94,7 +100,7 @@ struct Deletion {
 /// Delete an organization
 ///
 /// Its users, their keys and its namespace go with it.
-#[utoipa::path(tag = "Administration", operation_id = "deleteOrganization", params(OrganizationPath, Deletion), responses(
+#[utoipa::path(tag = "Administration", operation_id = "deleteOrganization", params(OrganizationPath, Deletion, IfMatch), responses(
     (status = NO_CONTENT, description = "It is deleted."),
     (status = CONFLICT, description = "It is not empty, or it is the caller's own.", body = Problem),
 ))]

@@ -16,7 +16,7 @@ use super::organizations::OrganizationPath;
 use crate::{
     Api,
     error::Result,
-    extract::{Admin, Body, Listing, Paging},
+    extract::{Admin, Creation, IdempotencyKey, Listing, Paging},
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -30,17 +30,18 @@ pub struct UserPath {
 }
 
 /// Add a user to an organization
-#[utoipa::path(tag = "Administration", operation_id = "createUser", params(OrganizationPath), request_body = UserInput, responses(
+#[utoipa::path(tag = "Administration", operation_id = "createUser", params(OrganizationPath, IdempotencyKey), request_body = UserInput, responses(
     (status = CREATED, description = "The user.", body = User),
     (status = CONFLICT, description = "The username is taken.", body = Problem),
 ))]
 #[post("/admin/organizations/{organizationId}/users")]
 async fn create(
     api: Data<Api>,
-    Admin(admin): Admin,
+    _: Admin,
     path: Path<OrganizationPath>,
-    Body(input): Body<UserInput>,
+    Creation { caller, input }: Creation<UserInput>,
 ) -> Result<HttpResponse> {
+    let admin = caller.into_platform_admin()?;
     Ok(HttpResponse::Created()
         .json(api.store.create_user(&admin, path.organization_id, &input).await?))
 }

@@ -49,14 +49,21 @@ pub enum Finding<'a> {
         verdict: Verdict,
         pod: &'a str,
         container: &'a str,
-        has_restarted: bool,
     },
 }
 
 pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
     let wanted = facts.wanted as usize;
-    let (finished, alive): (Vec<_>, Vec<_>) =
+    let (finished, mut alive): (Vec<_>, Vec<_>) =
         facts.replicas.iter().partition(|replica| replica.is_finished());
+    // While the count is being changed there are more pods than this proton wants, and the best are its.
+    alive.sort_by_key(|replica| {
+        (
+            !replica.is_ready(),
+            replica.containers.iter().map(|each| u64::from(each.restart_count)).sum::<u64>(),
+        )
+    });
+    alive.truncate(wanted);
     let containers = alive
         .iter()
         .flat_map(|replica| replica.containers.iter().map(move |each| (*replica, each)));
@@ -66,7 +73,7 @@ pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
         return finding;
     }
     let ready = alive.iter().filter(|replica| replica.is_ready()).count();
-    if let Some(replica) = alive.first().filter(|_| ready == alive.len() && ready >= wanted) {
+    if let Some(replica) = alive.first().filter(|_| ready == wanted) {
         return Finding::Ready(replica);
     }
 
@@ -96,6 +103,15 @@ pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
             Provisioning,
             reason.unwrap_or("Scheduling"),
             message.unwrap_or("Kubernetes is choosing nodes."),
+        );
+    }
+    if alive.iter().any(|replica| {
+        replica.condition("PodReadyToStartContainers").is_some_and(|sandbox| !sandbox.value)
+    }) {
+        return starting(
+            Launching,
+            "ContainerCreating",
+            "The node has not yet set up the pod's sandbox, network and volumes, or is pulling its images.",
         );
     }
     match containers.map(|(_, container)| container).find(|container| !container.ready) {
@@ -156,7 +172,7 @@ fn trouble<'a>(
     } else {
         return None;
     };
-    Some(Finding::Crashing { verdict, pod: &replica.name, container: name, has_restarted })
+    Some(Finding::Crashing { verdict, pod: &replica.name, container: name })
 }
 
 fn present_exit(container: &ContainerReport) -> ContainerExit {

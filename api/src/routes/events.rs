@@ -1,0 +1,141 @@
+use std::{convert::Infallible, time::Duration};
+
+use actix_web::{
+    HttpRequest, HttpResponse, get,
+    http::header,
+    web::{Bytes, Data, Json, Path},
+};
+use berth_model::{
+    event::Event,
+    fault::{self, Fault},
+    id::WorkloadId,
+    page::Page,
+    problem::Problem,
+};
+use berth_store::KeyHash;
+use futures::{StreamExt, stream};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::workloads::WorkloadPath;
+use crate::{
+    Api,
+    error::{Error, Result},
+    extract::{Authenticated, Listing, Paging, Query, key_of},
+    feed::Listener,
+};
+
+/// Keeps proxies from closing a quiet stream, and bounds how long a revoked key keeps one open.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(list).service(follow);
+}
+
+/// List a workload's events
+///
+/// Newest first.
+#[utoipa::path(tag = "Observability", operation_id = "listWorkloadEvents", params(WorkloadPath, Paging),
+    responses((status = OK, description = "One page.", body = Page<Event>)))]
+#[get("/workloads/{workloadId}/events")]
+async fn list(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+    listing: Listing,
+) -> Result<Json<Page<Event>>> {
+    Ok(listing.page(api.store.events(&caller, path.workload_id, listing.window).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+struct StreamQuery {
+    /// Only this workload's events.
+    workload_id: Option<WorkloadId>,
+    /// Resume after the event with this `id:`. The header `Last-Event-ID` takes precedence.
+    after: Option<String>,
+}
+
+/// Stream the events of the organization's workloads
+///
+/// Server-sent events, each with an `id:` and an event as JSON in `data:`. The stream begins at the
+/// present, or resumes after the last id seen and skips nothing.
+#[utoipa::path(tag = "Observability", operation_id = "streamEvents",
+    params(StreamQuery, ("Last-Event-ID" = Option<String>, Header, description = "The last `id:` seen.")), responses(
+    (status = OK, description = "The stream.", content_type = "text/event-stream", body = String),
+    (status = GONE, description = "Events since that id are no longer all kept.", body = Problem),
+))]
+#[get("/events/stream")]
+async fn follow(
+    api: Data<Api>,
+    request: HttpRequest,
+    Query(query): Query<StreamQuery>,
+) -> Result<HttpResponse> {
+    let header =
+        request.headers().get("last-event-id").map(|value| value.to_str().unwrap_or_default());
+    let malformed = |_| {
+        Error::in_query(Fault::invalid(
+            fault::Path::of("after"),
+            "and Last-Event-ID must be an id from the stream",
+        ))
+    };
+    let resume =
+        header.or(query.after.as_deref()).map(str::parse).transpose().map_err(malformed)?;
+
+    let listener = api
+        .feed
+        .listen()
+        .ok_or(Error::Unavailable("This server has too many open streams.".into()))?;
+    let cursor = api.store.open_stream(resume).await?;
+    let reader = Reader {
+        key: key_of(request.headers())?,
+        workload: query.workload_id,
+        cursor,
+        listener,
+        api,
+    };
+    // With an id from the start, a client that has seen no event can resume all the same.
+    let opening = stream::iter([format!("id: {cursor}\n\n")]);
+    let rest =
+        stream::unfold(reader, |mut reader| async move { Some((reader.next().await?, reader)) });
+    Ok(HttpResponse::Ok()
+        .content_type("text/event-stream")
+        .insert_header((header::CACHE_CONTROL, "no-store"))
+        .insert_header(("x-accel-buffering", "no"))
+        .streaming(opening.chain(rest).map(|text| Ok::<_, Infallible>(Bytes::from(text)))))
+}
+
+struct Reader {
+    api: Data<Api>,
+    key: KeyHash,
+    workload: Option<WorkloadId>,
+    cursor: i64,
+    listener: Listener,
+}
+
+impl Reader {
+    /// `None` ends the stream, and the client resumes where it was.
+    async fn next(&mut self) -> Option<String> {
+        let quiet = tokio::time::sleep(HEARTBEAT);
+        tokio::pin!(quiet);
+        loop {
+            let caller = self.api.store.authenticate(self.key).await.ok()??;
+            let events =
+                self.api.store.events_after(&caller, self.workload, self.cursor).await.ok()?;
+            if let Some((last, _)) = events.last() {
+                self.cursor = *last;
+                let frame = |(id, event): &(i64, Event)| {
+                    Some(format!("id: {id}\ndata: {}\n\n", serde_json::to_string(event).ok()?))
+                };
+                return events.iter().map(frame).collect();
+            }
+            tokio::select! {
+                () = self.listener.news_of(caller.organization) => {}
+                () = &mut quiet => return Some(":\n\n".into()),
+                () = self.api.shutdown.cancelled() => return None,
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+use actix_web::{
+    HttpResponse, delete, get, patch, post,
+    web::{Data, Json, Path},
+};
+use berth_model::{
+    fault::Faults,
+    id::WorkloadId,
+    page::Page,
+    problem::Problem,
+    replacement::{Replacement, ReplacementInput, SettingsInput, WorkloadSettings},
+    workload::Workload,
+};
+use berth_store::{Caller, Change};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{Tagged, workloads::WorkloadPath};
+use crate::{
+    Api,
+    error::Result,
+    extract::{
+        Authenticated, Called, Creation, IdempotencyKey, IfMatch, LenientCreation, Listing, Paging,
+    },
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(begin).service(read).service(cancel).service(history).service(promote);
+    config.service(read_settings).service(change_settings);
+}
+
+/// Replace a workload's artifact without a gap
+///
+/// A candidate starts beside the old proton and gets the traffic once it is ready. If it fails, the
+/// old proton keeps serving. A stopped workload is started.
+#[utoipa::path(tag = "Replacements", operation_id = "beginReplacement", params(WorkloadPath, IdempotencyKey, IfMatch),
+    request_body = ReplacementInput, responses(
+    (status = ACCEPTED, description = "It has begun.", body = Replacement),
+    (status = BAD_REQUEST, description = "One artifact is a draft and the other is locked.", body = Problem),
+    (status = CONFLICT, description = "Another is in progress, the workload is stopping, or the draft backs another workload.", body = Problem),
+))]
+#[post("/workloads/{workloadId}/replacement")]
+async fn begin(
+    api: Data<Api>,
+    path: Path<WorkloadPath>,
+    LenientCreation(Creation { caller, input }): LenientCreation<ReplacementInput>,
+) -> Result<HttpResponse> {
+    Faults::collect(|faults| input.check(faults))?;
+    roll_out(&api, &caller, path.workload_id, Change::Artifact(&input)).await
+}
+
+/// Change a workload's runtime
+///
+/// It runs as a replacement. A change of `replicaCount` alone restarts no pod, and a runtime that is
+/// unchanged restarts all of them. A stopped workload is started.
+#[utoipa::path(tag = "Replacements", operation_id = "updateWorkloadSettings", params(WorkloadPath, IdempotencyKey, IfMatch),
+    request_body = SettingsInput, responses(
+    (status = ACCEPTED, description = "It has begun.", body = Replacement),
+    (status = CONFLICT, description = "A replacement is in progress, or the workload is stopping.", body = Problem),
+))]
+#[patch("/workloads/{workloadId}/settings")]
+async fn change_settings(
+    api: Data<Api>,
+    path: Path<WorkloadPath>,
+    Creation { caller, input }: Creation<SettingsInput>,
+) -> Result<HttpResponse> {
+    roll_out(&api, &caller, path.workload_id, Change::Settings(&input.runtime)).await
+}
+
+async fn roll_out(
+    api: &Api,
+    caller: &Caller,
+    workload: WorkloadId,
+    change: Change<'_>,
+) -> Result<HttpResponse> {
+    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(caller).await?);
+    let replacement =
+        api.store.begin_replacement(caller, workload, change, api.offer(&catalog), limits).await?;
+    Ok(HttpResponse::Accepted().json(replacement))
+}
+
+/// Read a workload's runtime
+#[utoipa::path(tag = "Replacements", operation_id = "getWorkloadSettings", params(WorkloadPath),
+    responses((status = OK, description = "The active proton's runtime.", body = WorkloadSettings)))]
+#[get("/workloads/{workloadId}/settings")]
+async fn read_settings(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    Called(origin): Called,
+    path: Path<WorkloadPath>,
+) -> Result<HttpResponse> {
+    let Workload { runtime, replacement, revision, .. } =
+        api.store.workload(&caller, path.workload_id, &origin).await?;
+    Ok(HttpResponse::Ok().tagged(revision, &WorkloadSettings { runtime, replacement }))
+}
+
+/// Read a workload's replacement
+///
+/// One that has completed shows for six seconds, and one that has failed until the next begins.
+/// Otherwise it is 404.
+#[utoipa::path(tag = "Replacements", operation_id = "getReplacement", params(WorkloadPath),
+    responses((status = OK, description = "The replacement.", body = Replacement)))]
+#[get("/workloads/{workloadId}/replacement")]
+async fn read(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+) -> Result<Json<Replacement>> {
+    Ok(Json(api.store.replacement(&caller, path.workload_id).await?))
+}
+
+/// Cancel a replacement
+///
+/// It works at every step. After the switch, the traffic goes back once the old proton is ready again.
+#[utoipa::path(tag = "Replacements", operation_id = "cancelReplacement", params(WorkloadPath, IfMatch), responses(
+    (status = ACCEPTED, description = "It is being cancelled.", body = Replacement),
+    (status = CONFLICT, description = "The workload is stopping.", body = Problem),
+))]
+#[delete("/workloads/{workloadId}/replacement")]
+async fn cancel(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+) -> Result<HttpResponse> {
+    Ok(HttpResponse::Accepted()
+        .json(api.store.cancel_replacement(&caller, path.workload_id).await?))
+}
+
+/// List a workload's finished replacements and promotions
+#[utoipa::path(tag = "Replacements", operation_id = "listWorkloadHistory", params(WorkloadPath, Paging),
+    responses((status = OK, description = "One page, newest first.", body = Page<Replacement>)))]
+#[get("/workloads/{workloadId}/history")]
+async fn history(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+    listing: Listing,
+) -> Result<Json<Page<Replacement>>> {
+    Ok(listing.page(api.store.history(&caller, path.workload_id, listing.window).await?))
+}
+
+/// Lock the draft that a workload runs
+///
+/// The artifact gets a version and the statistics start afresh. Nothing restarts. It is 422 unless the
+/// workload is running the draft as it is now, with no replacement in progress.
+#[utoipa::path(tag = "Replacements", operation_id = "promoteWorkload", params(WorkloadPath, IfMatch),
+    responses((status = ACCEPTED, description = "The workload.", body = Workload)))]
+#[post("/workloads/{workloadId}/promote")]
+async fn promote(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    Called(origin): Called,
+    path: Path<WorkloadPath>,
+) -> Result<HttpResponse> {
+    let workload = api.store.promote(&caller, path.workload_id, &origin).await?;
+    Ok(HttpResponse::Accepted().tagged(workload.revision, &workload))
+}

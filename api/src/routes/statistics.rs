@@ -1,0 +1,106 @@
+use actix_web::{
+    HttpResponse, delete, get,
+    web::{Data, Json, Path},
+};
+use berth_model::{
+    fault::Faults,
+    filter::{Filter, WorkloadFilter},
+    id::WorkloadId,
+    problem::Problem,
+    statistics::{Metric, Overview, Series, Statistics, StatisticsQuery},
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::workloads::WorkloadPath;
+use crate::{
+    Api,
+    error::{Error, Result},
+    extract::{Authenticated, Query},
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(overview).service(read).service(series).service(reset);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+struct SeriesPath {
+    workload_id: WorkloadId,
+    metric: Metric,
+}
+
+fn checked(Query(query): Query<StatisticsQuery>) -> Result<StatisticsQuery> {
+    Faults::collect(|faults| query.check(faults)).map(|()| query).map_err(Error::in_query)
+}
+
+/// Sum up the organization's workloads
+#[utoipa::path(tag = "Observability", operation_id = "getWorkloadsOverview", params(WorkloadFilter),
+    responses((status = OK, description = "The last seven days of those that pass the filters.", body = Overview)))]
+#[get("/workloads/stats")]
+async fn overview(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    Query(filter): Query<WorkloadFilter>,
+) -> Result<Json<Overview>> {
+    Faults::collect(|faults| filter.check(faults)).map_err(Error::in_query)?;
+    Ok(Json(api.store.overview(&caller, &filter).await?))
+}
+
+/// Read a workload's request statistics
+///
+/// They are measured at the gateway, and are about a second behind.
+#[utoipa::path(tag = "Observability", operation_id = "getWorkloadStatistics", params(WorkloadPath, StatisticsQuery), responses(
+    (status = OK, description = "The figures for the period.", body = Statistics),
+    (status = BAD_REQUEST, description = "The period ends before it starts.", body = Problem),
+))]
+#[get("/workloads/{workloadId}/stats")]
+async fn read(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+    query: Query<StatisticsQuery>,
+) -> Result<Json<Statistics>> {
+    let query = checked(query)?;
+    Ok(Json(api.store.measurements(&caller, path.workload_id, &query).await?.statistics(&query)))
+}
+
+/// Read one figure over time
+#[utoipa::path(tag = "Observability", operation_id = "getWorkloadSeries", params(SeriesPath, StatisticsQuery), responses(
+    (status = OK, description = "The series.", body = Series),
+    (status = BAD_REQUEST, description = "The period ends before it starts.", body = Problem),
+))]
+#[get("/workloads/{workloadId}/stats/{metric}")]
+async fn series(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<SeriesPath>,
+    query: Query<StatisticsQuery>,
+) -> Result<Json<Series>> {
+    let query = checked(query)?;
+    Ok(Json(
+        api.store
+            .measurements(&caller, path.workload_id, &query)
+            .await?
+            .series(path.metric, &query),
+    ))
+}
+
+/// Delete a workload's request statistics
+///
+/// All of them, or those of a period or a proton.
+#[utoipa::path(tag = "Observability", operation_id = "resetWorkloadStatistics", params(WorkloadPath, StatisticsQuery), responses(
+    (status = NO_CONTENT, description = "They are deleted."),
+    (status = BAD_REQUEST, description = "The period ends before it starts.", body = Problem),
+))]
+#[delete("/workloads/{workloadId}/stats")]
+async fn reset(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+    query: Query<StatisticsQuery>,
+) -> Result<HttpResponse> {
+    api.store.reset_statistics(&caller, path.workload_id, &checked(query)?).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,181 @@
+//! Reading containers' logs from their nodes, in bounded memory.
+
+use std::collections::VecDeque;
+
+use berth_model::{logs::LogLine, proton::Site, replica::ContainerPhase, text::excerpt};
+use chrono::{DateTime, Utc};
+use futures::{AsyncBufReadExt, AsyncReadExt};
+use k8s_openapi::{api::core::v1::Pod, jiff::Timestamp};
+use kube::api::LogParams;
+
+use crate::{Cluster, Error, Live, Result, plan::is_terminating, pods};
+
+/// The rest of a longer line is dropped.
+const LINE_BYTES: usize = 16 << 10;
+
+/// One run of one container.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Run {
+    pub pod: String,
+    pub container: String,
+    /// How often the container had restarted before it.
+    pub number: u32,
+    pub state: RunState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RunState {
+    Going,
+    /// Its pod is being removed, and its log will go with it.
+    Ending,
+    Ended,
+    /// A newer run has begun. The node keeps only one such log.
+    Superseded,
+}
+
+impl Run {
+    pub fn is_over(&self) -> bool {
+        matches!(self.state, RunState::Ended | RunState::Superseded)
+    }
+}
+
+/// The newest lines that fit.
+pub struct Tail {
+    lines: VecDeque<LogLine>,
+    most_lines: usize,
+    bytes_left: isize,
+}
+
+impl Tail {
+    pub fn new(most_lines: usize, most_bytes: usize) -> Self {
+        Self { lines: VecDeque::new(), most_lines, bytes_left: most_bytes.cast_signed() }
+    }
+
+    pub fn into_lines(self) -> Vec<LogLine> {
+        self.lines.into()
+    }
+
+    /// Takes a line as the kubelet gives it. One without a time is the kubelet's own, or the rest of a long one.
+    fn push(&mut self, raw: &[u8]) {
+        let text = String::from_utf8_lossy(raw);
+        let Some((time, message)) = text.split_once(' ') else { return };
+        let Ok(timestamp) = time.parse() else { return };
+        let message = excerpt(message.trim_end_matches(['\n', '\r']), LINE_BYTES);
+        self.bytes_left -= message.len().cast_signed();
+        self.lines.push_back(LogLine { timestamp, message });
+        while self.bytes_left < 0 || self.lines.len() > self.most_lines {
+            let Some(oldest) = self.lines.pop_front() else { break };
+            self.bytes_left += oldest.message.len().cast_signed();
+        }
+    }
+}
+
+fn runs(pod: &Pod) -> impl Iterator<Item = Run> {
+    let replica = pods::replica(pod);
+    let going = if is_terminating(pod) { RunState::Ending } else { RunState::Going };
+    replica.containers.into_iter().flat_map(move |container| {
+        let (count, has_ended_before) = (container.restart_count, container.last_state.is_some());
+        let run = |number, state| Run {
+            pod: replica.name.clone(),
+            container: container.name.clone(),
+            number,
+            state,
+        };
+        let previous = count
+            .checked_sub(1)
+            .filter(|_| has_ended_before)
+            .map(|number| run(number, RunState::Superseded));
+        let runs = match container.status {
+            ContainerPhase::Running => [previous, Some(run(count, going))],
+            ContainerPhase::Terminated => [previous, Some(run(count, RunState::Ended))],
+            // While it waits to restart, its present log is that of its last run.
+            ContainerPhase::Waiting | ContainerPhase::Unknown => {
+                [None, has_ended_before.then(|| run(count, RunState::Ended))]
+            }
+        };
+        runs.into_iter().flatten()
+    })
+}
+
+impl Live {
+    pub fn runs(&self) -> impl Iterator<Item = Run> {
+        self.pods.iter().flat_map(runs)
+    }
+}
+
+impl Cluster {
+    /// The runs whose logs the site's nodes have.
+    pub async fn runs(&self, site: &Site) -> Result<Vec<Run>> {
+        Ok(self.list::<Pod>(site).await?.iter().flat_map(runs).collect())
+    }
+
+    pub async fn read_log(
+        &self,
+        site: &Site,
+        run: &Run,
+        since: Option<DateTime<Utc>>,
+        into: &mut Tail,
+    ) -> Result<()> {
+        let since_time =
+            since.and_then(|since| Timestamp::from_second(since.timestamp().max(1)).ok());
+        self.stream_log(site, run, LogParams { since_time, ..LogParams::default() }, into).await
+    }
+
+    /// Reads until the container ends. If it is cancelled, `into` has what was read.
+    pub async fn follow_log(&self, site: &Site, run: &Run, into: &mut Tail) -> Result<()> {
+        self.stream_log(site, run, LogParams { follow: true, ..LogParams::default() }, into).await
+    }
+
+    async fn stream_log(
+        &self,
+        site: &Site,
+        run: &Run,
+        params: LogParams,
+        into: &mut Tail,
+    ) -> Result<()> {
+        let params = LogParams {
+            container: Some(run.container.clone()),
+            previous: run.state == RunState::Superseded,
+            tail_lines: into.most_lines.try_into().ok(),
+            timestamps: true,
+            ..params
+        };
+        let mut log = match self.api::<Pod>(&site.namespace).log_stream(&run.pod, &params).await {
+            // The pod or the container has gone meanwhile.
+            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 404) => return Ok(()),
+            opened => opened?,
+        };
+        let (mut line, mut starts_a_line) = (Vec::new(), true);
+        loop {
+            line.clear();
+            let read = (&mut log).take(LINE_BYTES as u64).read_until(b'\n', &mut line).await;
+            if read.map_err(|error| Error::Unreachable(error.to_string()))? == 0 {
+                return Ok(());
+            }
+            if starts_a_line {
+                into.push(&line);
+            }
+            starts_a_line = line.ends_with(b"\n");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tail_keeps_the_newest_lines_that_fit() {
+        let kept = |most_lines, most_bytes| {
+            let mut tail = Tail::new(most_lines, most_bytes);
+            for message in ["one", "", "three"] {
+                tail.push(format!("2026-01-01T00:00:00.123456789Z {message}\r\n").as_bytes());
+            }
+            tail.push(b"unable to retrieve container logs");
+            tail.into_lines().into_iter().map(|line| line.message).collect::<Vec<_>>()
+        };
+        assert_eq!(kept(9, 99), ["one", "", "three"]);
+        assert_eq!(kept(1, 99), ["three"]);
+        assert_eq!(kept(9, 7), ["", "three"]);
+    }
+}

@@ -1,0 +1,175 @@
+//! Sends one request to a replica.
+
+use std::{cell::Cell, io, rc::Rc, time::Duration};
+
+use actix_web::{HttpRequest, http::header, web};
+use berth_cluster::{Body, DialError};
+use bytes::Bytes;
+use futures::{SinkExt, StreamExt, TryStreamExt, channel::mpsc};
+use http::{HeaderValue, StatusCode, request::Parts};
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::{
+    body::{Frame, Incoming},
+    upgrade::Upgraded,
+};
+use tokio::time::Instant;
+
+use crate::{
+    headers,
+    proxy::{Admitted, Proxy},
+    refusal::Refusal,
+};
+
+/// A body up to this size that is already here is held, so that the request can be tried on another replica.
+const REPLAYABLE_BYTES: u64 = 64 << 10;
+const MOST_ATTEMPTS: usize = 3;
+
+/// When something last flowed, in either direction.
+#[derive(Clone)]
+pub struct Pulse(Rc<Cell<Instant>>);
+
+impl Pulse {
+    pub fn new() -> Self {
+        Self(Rc::new(Cell::new(Instant::now())))
+    }
+
+    pub fn beat(&self) {
+        self.0.set(Instant::now());
+    }
+
+    /// Returns once nothing has flowed for `limit`.
+    pub async fn silence(&self, limit: Duration) {
+        while self.0.get().elapsed() < limit {
+            tokio::time::sleep_until(self.0.get() + limit).await;
+        }
+    }
+}
+
+pub enum Answer {
+    Plain(http::Response<Incoming>),
+    /// The replica has accepted a WebSocket. From here on, bytes pass as they are.
+    Tunnel {
+        headers: http::HeaderMap,
+        replica: Upgraded,
+        client: web::Payload,
+    },
+}
+
+impl Answer {
+    pub fn status(&self) -> u16 {
+        match self {
+            Self::Plain(response) => response.status(),
+            Self::Tunnel { .. } => StatusCode::SWITCHING_PROTOCOLS,
+        }
+        .as_u16()
+    }
+}
+
+pub struct Exchange<'a> {
+    pub proxy: &'a Proxy,
+    pub admitted: &'a Admitted,
+    pub request: &'a HttpRequest,
+    pub prefix: &'a str,
+    pub path: &'a str,
+    pub pulse: &'a Pulse,
+}
+
+impl Exchange<'_> {
+    pub async fn send(&self, payload: web::Payload) -> Result<Answer, Refusal> {
+        let mut head = self.head().ok_or(Refusal::Path)?;
+        let length = headers::content_length(&head.headers).unwrap_or(0);
+        if self.request.headers().contains_key(header::TRANSFER_ENCODING) {
+            // Or hyper would take a GET to have no body.
+            head.headers.insert("transfer-encoding", HeaderValue::from_static("chunked"));
+            return self.send_once(head, payload).await.map(Answer::Plain);
+        }
+        match length {
+            0 if self.asks_for_websocket() => self.open_tunnel(head, payload).await,
+            0 => self.send_replayable(head, Bytes::new()).await.map(Answer::Plain),
+            1..=REPLAYABLE_BYTES => {
+                let chunks: Result<Vec<_>, _> =
+                    payload.inspect(|_| self.pulse.beat()).try_collect().await;
+                let body = chunks.map_err(|_| Refusal::BrokenBody)?.concat();
+                self.send_replayable(head, body.into()).await.map(Answer::Plain)
+            }
+            _ => self.send_once(head, payload).await.map(Answer::Plain),
+        }
+    }
+
+    fn head(&self) -> Option<Parts> {
+        let query = self.request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+        let path: http::uri::PathAndQuery = format!("{}{query}", self.path).parse().ok()?;
+        let (mut head, ()) = http::Request::builder()
+            .method(self.request.method().as_str())
+            .uri(path)
+            .body(())
+            .ok()?
+            .into_parts();
+        head.headers = headers::for_replica(self.request, self.prefix, self.admitted.auth);
+        Some(head)
+    }
+
+    fn asks_for_websocket(&self) -> bool {
+        let upgrade = self.request.headers().get(header::UPGRADE);
+        self.request.head().upgrade()
+            && upgrade.is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"websocket"))
+    }
+
+    async fn open_tunnel(&self, mut head: Parts, client: web::Payload) -> Result<Answer, Refusal> {
+        head.headers.insert("connection", HeaderValue::from_static("upgrade"));
+        head.headers.insert("upgrade", HeaderValue::from_static("websocket"));
+        let mut response = self.send_replayable(head, Bytes::new()).await?;
+        if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+            return Ok(Answer::Plain(response));
+        }
+        let replica = hyper::upgrade::on(&mut response)
+            .await
+            .map_err(|error| DialError::Exchange(error.to_string()))?;
+        Ok(Answer::Tunnel { headers: response.into_parts().0.headers, replica, client })
+    }
+
+    async fn send_replayable(
+        &self,
+        head: Parts,
+        body: Bytes,
+    ) -> Result<http::Response<Incoming>, Refusal> {
+        let (turn, mut attempt) = (self.proxy.next_turn(), 0);
+        loop {
+            let target = self.proxy.target(self.admitted, turn.wrapping_add(attempt))?;
+            let request = http::Request::from_parts(
+                head.clone(),
+                Full::new(body.clone()).map_err(io::Error::other).boxed_unsync(),
+            );
+            attempt += 1;
+            match self.proxy.dialer.send(&target, self.admitted.route.port, request).await {
+                Err(DialError::Connect(_)) if attempt < MOST_ATTEMPTS => {}
+                Err(DialError::Exchange(_)) if attempt < MOST_ATTEMPTS && head.method.is_safe() => {
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    async fn send_once(
+        &self,
+        head: Parts,
+        payload: web::Payload,
+    ) -> Result<http::Response<Incoming>, Refusal> {
+        let target = self.proxy.target(self.admitted, self.proxy.next_turn())?;
+        let request = http::Request::from_parts(head, pump(payload, self.pulse.clone()));
+        Ok(self.proxy.dialer.send(&target, self.admitted.route.port, request).await?)
+    }
+}
+
+/// actix's payload cannot leave its thread, so it goes through a channel that holds one chunk.
+fn pump(payload: web::Payload, pulse: Pulse) -> Body {
+    let (mut sender, receiver) = mpsc::channel(0);
+    actix_web::rt::spawn(async move {
+        let frames = payload.inspect(|_| pulse.beat()).map_ok(Frame::data);
+        sender
+            .send_all(&mut frames.map_err(|error| io::Error::other(error.to_string())).map(Ok))
+            .await
+            .ok();
+    });
+    StreamBody::new(receiver).boxed_unsync()
+}

@@ -1,0 +1,210 @@
+//! Decides whether a request may pass, and to which replica.
+
+use std::{cell::Cell, sync::Arc, time::Duration};
+
+use actix_web::{HttpRequest, HttpResponse, ResponseError, http::header, web};
+use berth_cluster::{Dialer, Target};
+use berth_model::{
+    artifact::{PathAuth, has_dot_segment},
+    status::WorkloadStatus,
+    workload::ENDPOINTS_PATH,
+};
+use berth_store::{Address, KeyHash, Route};
+
+use crate::{
+    Gateway,
+    exchange::{Exchange, Pulse},
+    refusal::Refusal,
+    relay,
+    routes::Freshness,
+    traffic::Visit,
+};
+
+/// A worker may learn that a replica is ready a moment before this gateway's own watch does.
+const WATCH_LAG: Duration = Duration::from_secs(2);
+const MOST_READINGS: usize = 3;
+
+/// The gateway on one server thread.
+pub struct Proxy {
+    gateway: Arc<Gateway>,
+    pub dialer: Dialer,
+    turn: Cell<usize>,
+}
+
+/// A request that may pass.
+pub struct Admitted {
+    pub route: Arc<Route>,
+    pub auth: PathAuth,
+    is_anonymous: bool,
+    visit: Visit,
+}
+
+pub async fn handle(
+    request: HttpRequest,
+    payload: web::Payload,
+    proxy: web::Data<Proxy>,
+) -> Result<HttpResponse, Refusal> {
+    let (address, prefix, path) = split_path(request.uri().path());
+    let admitted = proxy.admit(&request, address, path).await?;
+    let settings = proxy.gateway.settings;
+    let pulse = Pulse::new();
+    let exchange = Exchange {
+        proxy: &proxy,
+        admitted: &admitted,
+        request: &request,
+        prefix,
+        path,
+        pulse: &pulse,
+    };
+    let answer = tokio::select! {
+        answer = exchange.send(payload) => answer,
+        () = pulse.silence(settings.timeout) => Err(Refusal::Timeout(settings.timeout)),
+    };
+    let visit = admitted.visit;
+    visit.answered(
+        answer
+            .as_ref()
+            .map_or_else(|refusal| refusal.status_code().as_u16(), |answer| answer.status()),
+    );
+    Ok(relay::to_client(answer?, visit, pulse, settings.idle_timeout))
+}
+
+impl Proxy {
+    pub fn new(gateway: Arc<Gateway>, dialer: Dialer) -> Self {
+        Self { gateway, dialer, turn: Cell::new(0) }
+    }
+
+    async fn admit(
+        &self,
+        request: &HttpRequest,
+        address: Option<Address>,
+        path: &str,
+    ) -> Result<Admitted, Refusal> {
+        let Gateway { routes, endpoints, traffic, settings, .. } = &*self.gateway;
+        if !settings.routes_enabled && !request.headers().contains_key(header::AUTHORIZATION) {
+            return Err(Refusal::Unauthenticated);
+        }
+        let mut readings = 1..MOST_READINGS;
+        loop {
+            let version = routes.version();
+            let route = self.route(address).await?;
+            let rules = route
+                .as_ref()
+                .filter(|_| settings.routes_enabled)
+                .map_or(&[][..], |route| &route.rules);
+            let auth =
+                if rules.is_empty() { PathAuth::Required } else { PathAuth::of(rules, path) };
+            let is_anonymous = !self.check_key(request, auth, route.as_deref()).await?;
+            let route = route.ok_or(Refusal::NotFound)?;
+            if has_dot_segment(path) {
+                return Err(Refusal::Path);
+            }
+            if route.status == WorkloadStatus::Running && self.replica(&route, 0).is_none() {
+                tokio::time::timeout(WATCH_LAG, endpoints.await_replica(&route.site)).await.ok();
+            }
+            // A request must be counted by the time that this gateway acknowledges a change, or its
+            // pods could be ended under it. One that a change has overtaken is looked at again.
+            let visit = traffic.enter(&route);
+            if routes.version() == version || readings.next().is_none() {
+                return Ok(Admitted { route, auth, is_anonymous, visit });
+            }
+        }
+    }
+
+    async fn route(&self, address: Option<Address>) -> Result<Option<Arc<Route>>, Refusal> {
+        let Some(address) = address else { return Ok(None) };
+        let routes = &self.gateway.routes;
+        match routes.route(address, Freshness::Remembered).await? {
+            // So that the refusal gives the present reason.
+            Some(route) if self.replica(&route, 0).is_none() => {
+                routes.route(address, Freshness::Present).await
+            }
+            known => Ok(known),
+        }
+    }
+
+    /// Returns whether a key was checked. A stranger learns nothing of whether the route exists.
+    async fn check_key(
+        &self,
+        request: &HttpRequest,
+        auth: PathAuth,
+        route: Option<&Route>,
+    ) -> Result<bool, Refusal> {
+        let header = match (auth, request.headers().get(header::AUTHORIZATION)) {
+            (PathAuth::Disabled, _) | (PathAuth::Optional, None) => return Ok(false),
+            (_, header) => header,
+        };
+        let key = header
+            .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
+            .ok_or(Refusal::Unauthenticated)?;
+        let caller = self.gateway.routes.caller(key).await?.ok_or(Refusal::Unauthenticated)?;
+        Ok(route.ok_or(Refusal::NotFound)?.admits(&caller).map(|()| true)?)
+    }
+
+    fn replica(&self, route: &Route, turn: usize) -> Option<Target> {
+        let Gateway { endpoints, settings, .. } = &*self.gateway;
+        endpoints
+            .target(settings.dial_mode, &route.site, route.service_address, turn)
+            .filter(|_| route.status.is_wanted())
+    }
+
+    pub fn next_turn(&self) -> usize {
+        self.turn.replace(self.turn.get().wrapping_add(1))
+    }
+
+    pub fn target(&self, admitted: &Admitted, turn: usize) -> Result<Target, Refusal> {
+        let Route { status, summary, .. } = &*admitted.route;
+        // The reason may name an image or quote a log, which is not for the public.
+        let why = || {
+            if admitted.is_anonymous {
+                String::new()
+            } else {
+                format!(" It is {status}: {summary}")
+            }
+        };
+        self.replica(&admitted.route, turn).ok_or_else(|| Refusal::NotReady(why()))
+    }
+}
+
+/// What the path names, the endpoint's prefix, and the rest. Nothing is decoded: the replica gets
+/// what was sent.
+fn split_path(path: &str) -> (Option<Address>, &str, &str) {
+    let below = path.strip_prefix(ENDPOINTS_PATH).unwrap_or_default();
+    let end = below.match_indices('/').nth(2).map_or(below.len(), |(end, _)| end);
+    let (names, rest) = below.split_at(end);
+    let address = match names.rsplit_once('/') {
+        Some(("/workloads", id)) => id.parse().ok().map(Address::Workload),
+        Some(("/protons", id)) => id.parse().ok().map(Address::Proton),
+        _ => None,
+    };
+    (address, path.strip_suffix(rest).unwrap_or(path), if rest.is_empty() { "/" } else { rest })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rest_of_the_path_is_passed_on_as_it_was_sent() {
+        let id = "6b2e43a0c1d94f27a85e10b3";
+        let prefix = format!("{ENDPOINTS_PATH}/workloads/{id}");
+        for (sent, passed) in [("", "/"), ("/", "/"), ("//a%2Fb//c/", "//a%2Fb//c/")] {
+            assert_eq!(
+                split_path(&format!("{prefix}{sent}")),
+                (id.parse().ok().map(Address::Workload), prefix.as_str(), passed)
+            );
+        }
+        assert_eq!(
+            split_path(&format!("{ENDPOINTS_PATH}/protons/{id}/a")).0,
+            id.parse().ok().map(Address::Proton)
+        );
+        for bad in [
+            format!("{prefix}x/"),
+            format!("{ENDPOINTS_PATH}/other/{id}/"),
+            ENDPOINTS_PATH.into(),
+            "/".into(),
+        ] {
+            assert_eq!(split_path(&bad).0, None);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Counts requests: those in flight, for draining, and those answered, for statistics.
+
+use std::{
+    collections::BTreeMap,
+    mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use berth_model::{
+    id::{ProtonId, WorkloadId},
+    statistics::Tally,
+};
+use berth_store::{InFlight, Route, Sample, Store};
+use chrono::{DateTime, Utc};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(10);
+/// While Postgres is away, samples pile up to this many and later ones are dropped.
+const MOST_SAMPLES: usize = 50_000;
+
+#[derive(Default)]
+struct Counts {
+    in_flight: InFlight,
+    /// By workload, minute and proton, which is the order that the store needs.
+    samples: BTreeMap<(WorkloadId, i64, ProtonId), Sample>,
+}
+
+impl Counts {
+    fn sample(&mut self, workload: WorkloadId, proton: ProtonId, at: DateTime<Utc>) -> &mut Tally {
+        let fresh = || Sample { workload, proton, last_request_at: at, tally: Tally::default() };
+        let sample =
+            self.samples.entry((workload, at.timestamp() / 60, proton)).or_insert_with(fresh);
+        sample.last_request_at = sample.last_request_at.max(at);
+        &mut sample.tally
+    }
+}
+
+#[derive(Default)]
+pub struct Traffic(Arc<Mutex<Counts>>);
+
+/// One request, in flight until this is dropped.
+pub struct Visit {
+    counts: Arc<Mutex<Counts>>,
+    route: Arc<Route>,
+    began: Instant,
+    concurrency: u32,
+}
+
+impl Traffic {
+    pub fn enter(&self, route: &Arc<Route>) -> Visit {
+        let mut counts = self.0.lock();
+        let deployments = counts.in_flight.entry(route.site.workload).or_default();
+        *deployments.entry(route.site.deployment.clone()).or_default() += 1;
+        let concurrency = deployments.values().sum();
+        Visit {
+            counts: Arc::clone(&self.0),
+            route: Arc::clone(route),
+            began: Instant::now(),
+            concurrency,
+        }
+    }
+
+    pub fn in_flight(&self) -> InFlight {
+        self.0.lock().in_flight.clone()
+    }
+
+    /// Adds the samples to Postgres every second, and once more at `shutdown`.
+    pub async fn report(&self, store: &Store, shutdown: &CancellationToken) {
+        let mut is_last = false;
+        while !is_last {
+            is_last =
+                shutdown.run_until_cancelled(tokio::time::sleep(REPORT_INTERVAL)).await.is_none();
+            let samples = mem::take(&mut self.0.lock().samples);
+            if samples.is_empty() {
+                continue;
+            }
+            let stored =
+                tokio::time::timeout(REPORT_TIMEOUT, store.add_statistics(samples.values())).await;
+            if !matches!(stored, Ok(Ok(()))) {
+                tracing::warn!(cause = ?stored, "the gateway cannot store its statistics yet");
+                let mut counts = self.0.lock();
+                for sample in samples.into_values().take(MOST_SAMPLES) {
+                    counts
+                        .sample(sample.workload, sample.proton, sample.last_request_at)
+                        .add(&sample.tally);
+                }
+            }
+        }
+    }
+}
+
+impl Visit {
+    pub fn answered(&self, status: u16) {
+        let (took, now) = (self.began.elapsed(), Utc::now());
+        self.counts.lock().sample(self.route.site.workload, self.route.proton, now).record(
+            status,
+            took,
+            self.concurrency,
+        );
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        let (mut counts, site) = (self.counts.lock(), &self.route.site);
+        let Some(deployments) = counts.in_flight.get_mut(&site.workload) else { return };
+        deployments.retain(|deployment, requests| {
+            *requests -= u32::from(*deployment == site.deployment);
+            *requests > 0
+        });
+        if deployments.is_empty() {
+            counts.in_flight.remove(&site.workload);
+        }
+    }
+}

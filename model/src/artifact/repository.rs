@@ -1,0 +1,24 @@
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::ArtifactType;
+use crate::{access::Permission, id::RepositoryId, identity::UserSummary, tag::Tag, text::Name};
+
+/// A line of artifacts. It numbers them as they are locked, and goes when the last one does.
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactRepository {
+    pub id: RepositoryId,
+    /// That of its first artifact.
+    pub name: Name,
+    #[serde(rename = "type")]
+    pub kind: ArtifactType,
+    pub last_version_number: i32,
+    pub num_artifacts: i64,
+    pub creator: Option<UserSummary>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+    pub tags: Vec<Tag>,
+    pub permissions: Vec<Permission>,
+}

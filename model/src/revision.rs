@@ -1,0 +1,44 @@
+//! Conditional updates: `ETag` and `If-Match`.
+
+use std::fmt;
+
+/// Counts the changes that people make to something. A change of status is not one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct Revision(i64);
+
+/// As an entity tag.
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.0)
+    }
+}
+
+impl Revision {
+    /// Whether an `If-Match` header names it. A weak tag counts, as proxies that compress weaken tags.
+    pub fn is_among(self, if_match: &str) -> bool {
+        let own = self.to_string();
+        if_match
+            .split(',')
+            .map(|tag| tag.trim().trim_start_matches("W/"))
+            .any(|tag| tag == "*" || tag == own)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_revision_matches_its_own_tag_or_any() {
+        let cases = [
+            (r#""7""#, true),
+            (r#""6", W/"7""#, true),
+            ("*", true),
+            (r#""77""#, false),
+            ("7", false),
+            ("", false),
+        ];
+        for (header, expected) in cases {
+            assert_eq!(super::Revision(7).is_among(header), expected, "{header}");
+        }
+    }
+}

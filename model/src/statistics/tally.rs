@@ -1,0 +1,121 @@
+//! Counts of requests that can be added up, across gateways and across time.
+
+use std::time::Duration;
+
+/// The upper bounds of the response-time buckets within each power of ten, in tenths.
+const STEPS: [i64; 10] = [12, 15, 20, 25, 30, 40, 50, 60, 80, 100];
+/// From 1 ms to 1,000 s, after a first bucket for up to 1 ms. Stored rows depend on this layout.
+const BUCKETS: usize = 1 + 6 * STEPS.len();
+
+/// The longest response time that a bucket holds, in tenths of a millisecond. The last holds the rest.
+fn bound(bucket: usize) -> i64 {
+    bucket
+        .checked_sub(1)
+        .map_or(10, |step| STEPS[step % STEPS.len()] * 10i64.pow((step / STEPS.len()) as u32))
+}
+
+/// Integers as Postgres has them. None is ever negative.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub requests: i64,
+    pub user_errors: i64,
+    pub server_errors: i64,
+    pub total_micros: i64,
+    pub peak_concurrency: i64,
+    /// Requests by response time. Empty buckets at the end may be left out.
+    pub histogram: Vec<i64>,
+}
+
+impl Tally {
+    pub fn record(&mut self, status: u16, took: Duration, concurrency: u32) {
+        let micros = i64::try_from(took.as_micros()).unwrap_or(i64::MAX);
+        let bucket =
+            (0..BUCKETS).find(|bucket| micros <= bound(*bucket) * 100).unwrap_or(BUCKETS - 1);
+        self.requests += 1;
+        self.user_errors += i64::from((400..500).contains(&status));
+        self.server_errors += i64::from(status >= 500);
+        self.total_micros = self.total_micros.saturating_add(micros);
+        self.peak_concurrency = self.peak_concurrency.max(concurrency.into());
+        self.histogram.resize(self.histogram.len().max(bucket + 1), 0);
+        self.histogram[bucket] += 1;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.requests += other.requests;
+        self.user_errors += other.user_errors;
+        self.server_errors += other.server_errors;
+        self.total_micros = self.total_micros.saturating_add(other.total_micros);
+        self.peak_concurrency = self.peak_concurrency.max(other.peak_concurrency);
+        self.histogram.resize(self.histogram.len().max(other.histogram.len()), 0);
+        self.histogram.iter_mut().zip(&other.histogram).for_each(|(sum, count)| *sum += count);
+    }
+
+    pub fn errors(&self) -> i64 {
+        self.user_errors + self.server_errors
+    }
+
+    pub fn share(&self, count: i64) -> f64 {
+        if self.requests == 0 { 0.0 } else { count as f64 / self.requests as f64 }
+    }
+
+    pub fn mean_millis(&self) -> i64 {
+        (self.share(self.total_micros) / 1_000.0).ceil() as i64
+    }
+
+    /// Rounded up to a bucket's bound, which is at most a third more, and then to a millisecond.
+    pub fn quantile_millis(&self, quantile: f64) -> i64 {
+        let rank = ((self.requests as f64 * quantile).ceil() as i64).max(1);
+        let mut seen = 0;
+        let bucket = self.histogram.iter().position(|count| {
+            seen += count;
+            seen >= rank
+        });
+        bucket.map_or(0, |bucket| (bound(bucket) + 9) / 10)
+    }
+
+    /// Exact where `millis` is a bucket's bound. Otherwise it leaves out the bucket that `millis` is in.
+    pub fn slower_than(&self, millis: u32) -> i64 {
+        let starts = (0..BUCKETS).map(|bucket| bucket.checked_sub(1).map_or(0, bound));
+        starts
+            .zip(&self.histogram)
+            .filter(|(start, _)| *start >= i64::from(millis) * 10)
+            .map(|(_, count)| count)
+            .sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn tally(millis: &[u64]) -> Tally {
+        let mut tally = Tally::default();
+        millis.iter().for_each(|millis| tally.record(200, Duration::from_millis(*millis), 1));
+        tally
+    }
+
+    #[test]
+    fn slow_requests_are_exact_at_round_thresholds() {
+        let tally = tally(&[0, 1_999, 2_000, 2_001, 9_000_000]);
+        assert_eq!([0, 1, 2_000, 2_500].map(|millis| tally.slower_than(millis)), [5, 4, 2, 1]);
+        assert_eq!(Tally::default().quantile_millis(0.5), 0);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn tallies_add_up_and_quantiles_are_close(mut millis in prop::collection::vec(1..900_000u64, 2..50), quantile in 0.0..=1.0f64) {
+            let (first, second) = millis.split_at(millis.len() / 2);
+            let mut sum = tally(first);
+            sum.add(&tally(second));
+            prop_assert_eq!(&sum, &tally(&millis));
+
+            millis.sort_unstable();
+            let exact = millis[((millis.len() as f64 * quantile).ceil() as usize).max(1) - 1] as i64;
+            prop_assert!((exact..=exact * 4 / 3 + 1).contains(&sum.quantile_millis(quantile)));
+        }
+    }
+}

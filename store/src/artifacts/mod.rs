@@ -1,0 +1,289 @@
+//! Making, changing, locking and deleting artifacts.
+
+mod read;
+mod repositories;
+
+use berth_model::{
+    access::{Access, Shares},
+    artifact::{Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactStatus},
+    audit::{AuditAction, AuditSubject},
+    fault::{Fault, Faults, Path},
+    id::{ArtifactId, WorkloadId},
+    text::Name,
+};
+use serde_json::json;
+use sqlx::types::Json;
+
+pub(crate) use self::{read::load_one, repositories::load_one as load_repository};
+use crate::{
+    Caller, Error, Result, Store, Transaction,
+    audit::Audit,
+    credentials::check_references,
+    idempotency::{Claim, claim},
+};
+
+const NOT_FOUND: Error = Error::NotFound("artifact");
+
+impl Store {
+    pub async fn create_artifact(
+        &self,
+        caller: &Caller,
+        input: &ArtifactInput,
+    ) -> Result<Artifact> {
+        let mut tx = self.begin_for(caller).await?;
+        let id = match claim(&mut tx, caller).await? {
+            Claim::Replayed(id) => id,
+            Claim::New(id) => {
+                self.insert_artifact(&mut tx, caller, id, input, &Path::ROOT).await.map(|()| id)?
+            }
+        };
+        finish(tx, caller, id).await
+    }
+
+    /// A new draft in the same repository.
+    pub async fn clone_artifact(
+        &self,
+        caller: &Caller,
+        id: ArtifactId,
+        name: Name,
+        allowances: Allowances,
+    ) -> Result<Artifact> {
+        let mut tx = self.begin_for(caller).await?;
+        let original = load_one(&mut tx, caller, id).await?;
+        Faults::collect(|faults| original.spec.check(&Path::ROOT, allowances, faults))?;
+        let input = ArtifactInput {
+            name,
+            description: original.description,
+            kind: original.kind,
+            status: ArtifactStatus::Draft,
+            artifact_repository_id: Some(original.artifact_repository_id),
+            spec: original.spec,
+            image_pull_credential_ids: Some(original.image_pull_credential_ids),
+        };
+        let id = match claim(&mut tx, caller).await? {
+            Claim::Replayed(id) => id,
+            Claim::New(id) => {
+                self.insert_artifact(&mut tx, caller, id, &input, &Path::ROOT).await.map(|()| id)?
+            }
+        };
+        finish(tx, caller, id).await
+    }
+
+    pub async fn overwrite_artifact(
+        &self,
+        caller: &Caller,
+        id: ArtifactId,
+        input: ArtifactInput,
+    ) -> Result<Artifact> {
+        let current = self.artifact(caller, id).await?;
+        Faults::collect(|faults| {
+            if input.kind != current.kind {
+                faults.invalid(Path::of("type"), "cannot differ from the type of its repository");
+            }
+            if input
+                .artifact_repository_id
+                .is_some_and(|given| given != current.artifact_repository_id)
+            {
+                faults.invalid(Path::of("artifactRepositoryId"), "cannot be changed");
+            }
+        })?;
+        self.update_artifact(caller, id, input.into()).await
+    }
+
+    /// No running workload sees the change before its next replacement.
+    pub async fn update_artifact(
+        &self,
+        caller: &Caller,
+        id: ArtifactId,
+        patch: ArtifactPatch,
+    ) -> Result<Artifact> {
+        let mut tx = self.begin_for(caller).await?;
+        let current = load_one(&mut tx, caller, id).await?;
+        caller.needs(Access::Edit, "artifact", &shares(&mut tx, id).await?)?;
+        if let Some(version) = current.version {
+            let message = format!(
+                "The artifact is locked, as version {version}, and cannot change. Clone it instead."
+            );
+            return Err(Error::Forbidden(message));
+        }
+        caller.expects(current.revision)?;
+        let details = json!({"name": patch.name, "status": patch.status, "specChanged": patch.spec.is_some()});
+        let mut spec = patch.spec.unwrap_or(current.spec);
+        spec.kind = current.kind;
+        let pull = patch.image_pull_credential_ids.unwrap_or(current.image_pull_credential_ids);
+        check_references(&mut tx, &self.keyring, caller, (&spec, &pull), &Path::ROOT).await?;
+        sqlx::query!(
+            "UPDATE artifacts
+             SET name = $2, description = $3, spec = $4, pull_credentials = $5, revision = revision + 1, updated_at = now()
+             WHERE id = $1",
+            id.as_str(),
+            patch.name.as_ref().unwrap_or(&current.name).as_str(),
+            patch.description.as_ref().unwrap_or(&current.description).as_str(),
+            Json(&spec) as _,
+            Json(&pull) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        if patch.status == Some(ArtifactStatus::Locked) {
+            lock(&mut tx, id).await?;
+        }
+        audit(AuditAction::Update, id).details(details).record(&mut tx, caller).await?;
+        finish(tx, caller, id).await
+    }
+
+    pub async fn delete_artifact(&self, caller: &Caller, id: ArtifactId) -> Result<()> {
+        let mut tx = self.begin_for(caller).await?;
+        let artifact = load_one(&mut tx, caller, id).await?;
+        // The contract has 404, not 403, for someone who is no owner.
+        caller
+            .needs(Access::Own, "artifact", &shares(&mut tx, id).await?)
+            .map_err(|_| NOT_FOUND)?;
+        caller.expects(artifact.revision)?;
+        Error::unless_unused("artifact", &workloads_using(&mut tx, id.as_str()).await?)?;
+        if artifact.status == ArtifactStatus::Locked {
+            return Err(Error::Conflict(
+                "The artifact is locked, so it goes only with its repository.".into(),
+            ));
+        }
+        sqlx::query!(
+            "WITH artifact AS (DELETE FROM artifacts WHERE id = $1)
+             DELETE FROM artifact_repositories
+             WHERE id = $2 AND NOT EXISTS (SELECT FROM artifacts WHERE repository_id = $2 AND id <> $1)",
+            id.as_str(),
+            artifact.artifact_repository_id.as_str(),
+        )
+        .execute(&mut *tx)
+        .await?;
+        audit(AuditAction::Delete, id)
+            .details(json!({"name": artifact.name}))
+            .record(&mut tx, caller)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// `at` is where `input` stands in the request.
+    pub(crate) async fn insert_artifact(
+        &self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        id: ArtifactId,
+        input: &ArtifactInput,
+        at: &Path,
+    ) -> Result<()> {
+        let pull = input.image_pull_credential_ids.as_deref().unwrap_or_default();
+        check_references(tx, &self.keyring, caller, (&input.spec, pull), at).await?;
+        let repository = repositories::find_or_insert(tx, caller, input, at).await?;
+        let mut spec = input.spec.clone();
+        spec.kind = input.kind;
+        sqlx::query!(
+            "INSERT INTO artifacts
+                 (id, organization_id, repository_id, creator_id, name, description, type, status, spec, pull_credentials, shares)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, 'draft', $8, $9, $10)",
+            id.as_str(),
+            caller.organization.as_str(),
+            repository.as_str(),
+            caller.user.as_str(),
+            input.name.as_str(),
+            input.description.as_str(),
+            input.kind,
+            Json(spec) as _,
+            Json(pull) as _,
+            Json(Shares::owned_by(caller.user)) as _,
+        )
+        .execute(&mut **tx)
+        .await?;
+        if input.status == ArtifactStatus::Locked {
+            lock(tx, id).await?;
+        }
+        audit(AuditAction::Create, id).details(json!({"name": input.name})).record(tx, caller).await
+    }
+}
+
+fn audit(action: AuditAction, id: ArtifactId) -> Audit {
+    Audit::new(action, AuditSubject::Artifact, id)
+}
+
+async fn finish(mut tx: Transaction, caller: &Caller, id: ArtifactId) -> Result<Artifact> {
+    let artifact = load_one(&mut tx, caller, id).await?;
+    tx.commit().await?;
+    Ok(artifact)
+}
+
+pub(crate) async fn shares(tx: &mut Transaction, id: ArtifactId) -> Result<Shares> {
+    Ok(sqlx::query_scalar!("SELECT shares FROM artifacts WHERE id = $1", id.as_str())
+        .fetch_one(&mut **tx)
+        .await?
+        .0)
+}
+
+/// Gives a draft its repository's next version.
+pub(crate) async fn lock(tx: &mut Transaction, id: ArtifactId) -> Result<()> {
+    sqlx::query!(
+        "WITH repository AS (
+             UPDATE artifact_repositories SET last_version = last_version + 1, updated_at = now()
+             WHERE id = (SELECT repository_id FROM artifacts WHERE id = $1) RETURNING last_version
+         )
+         UPDATE artifacts
+         SET status = 'locked', version = (SELECT last_version FROM repository), revision = revision + 1, updated_at = now()
+         WHERE id = $1",
+        id.as_str(),
+    )
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
+}
+
+/// For an `artifactId` in a body, where one that is absent is a fault of that field.
+pub(crate) async fn load_named(
+    db: &mut sqlx::PgConnection,
+    caller: &Caller,
+    id: ArtifactId,
+) -> Result<Artifact> {
+    load_one(db, caller, id).await.map_err(|error| match error {
+        Error::NotFound(_) => {
+            Fault::not_found(Path::of("artifactId"), format!("there is no artifact {id}")).into()
+        }
+        other => other,
+    })
+}
+
+/// The workloads that use an artifact, or any artifact of a repository.
+async fn workloads_using(
+    tx: &mut Transaction,
+    artifact_or_repository: &str,
+) -> Result<Vec<WorkloadId>> {
+    let workloads = sqlx::query_scalar!(
+        "SELECT id FROM workloads WHERE deleted_at IS NULL AND id IN (
+             SELECT p.workload_id FROM artifacts a JOIN current_protons p ON p.artifact_id = a.id
+             WHERE a.id = $1 OR a.repository_id = $1
+         ) ORDER BY id",
+        artifact_or_repository,
+    );
+    Ok(workloads.fetch_all(&mut **tx).await?)
+}
+
+/// A draft backs one active workload at a time, so it must back none but `workload`.
+pub(crate) async fn refuse_busy_draft(
+    tx: &mut Transaction,
+    id: ArtifactId,
+    workload: WorkloadId,
+) -> Result<()> {
+    let other = sqlx::query_scalar!(
+        "SELECT w.id FROM artifacts a
+         JOIN current_protons p ON p.artifact_id = a.id
+         JOIN workloads w ON w.id = p.workload_id
+         WHERE a.id = $1 AND a.status = 'draft' AND w.holds_slot AND w.id <> $2
+         LIMIT 1",
+        id.as_str(),
+        workload.as_str(),
+    )
+    .fetch_optional(&mut **tx)
+    .await?;
+    match other {
+        Some(workload) => Err(Error::Conflict(format!(
+            "The draft artifact {id} already backs the active workload {workload}. \
+             Stop that one, or use a locked artifact, which backs any number."
+        ))),
+        None => Ok(()),
+    }
+}

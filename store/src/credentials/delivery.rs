@@ -1,0 +1,101 @@
+//! Opening secrets for a pod, and sealing them anew under another key.
+
+use berth_model::{
+    audit::{AuditAction, AuditSubject},
+    credential::{Secret, SecretMaterial},
+    id::{ApiKeyId, CredentialId, OrganizationId, WorkloadId},
+    proton::ProtonSpec,
+};
+use serde_json::{Value, json};
+
+use crate::{KeyHash, Result, Store, audit::Audit, identity::new_secret, new_id, workloads};
+
+impl Store {
+    pub async fn secret_material(
+        &self,
+        organization: OrganizationId,
+        workload: WorkloadId,
+        spec: &ProtonSpec,
+    ) -> Result<SecretMaterial> {
+        let mut material = SecretMaterial::default();
+        let ids = spec.credentials();
+        if !ids.is_empty() {
+            let rows = sqlx::query!(
+                "SELECT id, sealed FROM credentials WHERE organization_id = $1 AND id = ANY($2)",
+                organization.as_str(),
+                &ids.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
+            );
+            for row in rows.fetch_all(&self.pool).await? {
+                material
+                    .credentials
+                    .insert(row.id, self.keyring.open(row.id.as_str(), &row.sealed)?);
+            }
+        }
+        if spec.needs_token() {
+            material.token = self.workload_token(workload).await?;
+        }
+        Ok(material)
+    }
+
+    /// Issued on first need, to the workload's creator or else an admin. It ends when the workload stops.
+    async fn workload_token(&self, workload: WorkloadId) -> Result<Option<Secret>> {
+        let mut tx = self.pool.begin().await?;
+        workloads::lock_all(&mut tx, &[workload]).await?;
+        let (id, secret): (ApiKeyId, _) = (new_id(), new_secret());
+        let hash = KeyHash::of(&secret);
+        sqlx::query!(
+            "INSERT INTO api_keys (id, user_id, name, sha256, workload_id, sealed)
+             SELECT $1, u.id, 'workload', $3, w.id, $4
+             FROM workloads w JOIN users u ON u.organization_id = w.organization_id AND (u.id = w.creator_id OR u.role = 'admin')
+             WHERE w.id = $2 AND w.holds_slot ORDER BY u.id = w.creator_id DESC, u.id LIMIT 1
+             ON CONFLICT (workload_id) DO NOTHING",
+            id.as_str(),
+            workload.as_str(),
+            hash.0.as_slice(),
+            self.keyring.seal(id.as_str(), &secret)?,
+        )
+        .execute(&mut *tx)
+        .await?;
+        let stored = sqlx::query!(
+            r#"SELECT id, sealed AS "sealed!" FROM api_keys WHERE workload_id = $1"#,
+            workload.as_str()
+        )
+        .fetch_optional(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        stored.map(|row| self.keyring.open(row.id.as_str(), &row.sealed)).transpose()
+    }
+
+    /// Seals under the first key whatever another one sealed, and says how much that was. It can run
+    /// beside a live Berth, and be run again if it is interrupted.
+    pub async fn reseal_secrets(&self) -> Result<usize> {
+        let prefix = self.keyring.prefix()?;
+        let stale = sqlx::query!(
+            r#"SELECT id AS "id!", sealed AS "sealed!"
+               FROM (SELECT id, sealed FROM credentials UNION ALL SELECT id, sealed FROM api_keys) AS secrets
+               WHERE substring(sealed FOR length($1::bytea)) <> $1"#,
+            prefix,
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        for row in &stale {
+            let resealed =
+                self.keyring.seal(&row.id, &self.keyring.open::<Value>(&row.id, &row.sealed)?)?;
+            sqlx::query!(
+                "WITH credential AS (UPDATE credentials SET sealed = $3 WHERE id = $1 AND sealed = $2)
+                 UPDATE api_keys SET sealed = $3 WHERE id = $1 AND sealed = $2",
+                row.id,
+                row.sealed,
+                resealed,
+            )
+            .execute(&self.pool)
+            .await?;
+        }
+        let mut tx = self.pool.begin().await?;
+        let audit =
+            Audit::new(AuditAction::Update, AuditSubject::EncryptionKey, hex::encode(prefix));
+        audit.details(json!({"resealed": stale.len()})).record_in(&mut tx, None, None).await?;
+        tx.commit().await?;
+        Ok(stale.len())
+    }
+}

@@ -1,0 +1,97 @@
+//! The last lines of containers that have ended. A running container's log stays on its node.
+
+use berth_model::{
+    id::{ProtonId, WorkloadId},
+    logs::{ContainerLog, LogLine},
+    proton::Site,
+};
+use sqlx::types::Json;
+
+use crate::{Caller, Result, Store, workloads};
+
+/// Bounds what a crash loop can store, and what one request reads.
+const MOST_TAILS_PER_WORKLOAD: i64 = 50;
+
+/// Where to find a workload's logs.
+#[derive(Debug)]
+pub struct LogSources {
+    /// Those that may have pods.
+    pub sites: Vec<Site>,
+    pub stored: Vec<ContainerLog>,
+}
+
+impl Store {
+    /// With `protons`, only theirs. Protons that differ only in their count share pods, and so logs.
+    pub async fn log_sources(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        protons: &[ProtonId],
+    ) -> Result<LogSources> {
+        let mut db = self.pool.acquire().await?;
+        workloads::ensure_visible(&mut db, caller, workload).await?;
+        let deployments = sqlx::query!(
+            r#"SELECT n.name AS namespace, p.deployment,
+                      EXISTS (SELECT FROM protons WHERE workload_id = $1 AND deployment = p.deployment AND has_objects) AS "is_live!"
+               FROM protons p JOIN namespaces n ON n.organization_id = $2
+               WHERE p.workload_id = $1 AND (cardinality($3::text[]) = 0 OR p.id = ANY($3))
+               GROUP BY n.name, p.deployment"#,
+            workload.as_str(),
+            caller.organization.as_str(),
+            &protons.iter().map(ProtonId::as_str).collect::<Vec<_>>() as &[&str],
+        )
+        .fetch_all(&mut *db)
+        .await?;
+        let stored = sqlx::query!(
+            "SELECT pod, container, lines FROM log_tails WHERE workload_id = $1 AND deployment = ANY($2)",
+            workload.as_str(),
+            &deployments.iter().map(|row| row.deployment.as_str()).collect::<Vec<_>>() as &[&str],
+        )
+        .map(|row| ContainerLog { pod: row.pod, container: row.container, lines: row.lines.0 })
+        .fetch_all(&mut *db)
+        .await?;
+        let live = deployments.into_iter().filter(|row| row.is_live);
+        Ok(LogSources {
+            sites: live
+                .map(|row| Site { workload, namespace: row.namespace, deployment: row.deployment })
+                .collect(),
+            stored,
+        })
+    }
+
+    /// Keeps the lines of one run of a container, unless later ones of it are already kept.
+    pub async fn keep_log_tail(
+        &self,
+        site: &Site,
+        (pod, container, run): (&str, &str, u32),
+        lines: &[LogLine],
+    ) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        sqlx::query!(
+            "INSERT INTO log_tails AS kept (workload_id, deployment, pod, container, run, lines)
+             SELECT id, $2, $3, $4, $5, $6 FROM workloads WHERE id = $1 AND deleted_at IS NULL FOR KEY SHARE
+             ON CONFLICT (workload_id, pod, container, run) DO UPDATE SET lines = excluded.lines
+             WHERE (excluded.lines -> -1 ->> 'timestamp')::timestamptz >= (kept.lines -> -1 ->> 'timestamp')::timestamptz",
+            site.workload.as_str(),
+            site.deployment,
+            pod,
+            container,
+            run.cast_signed(),
+            Json(lines) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        sqlx::query!(
+            "DELETE FROM log_tails WHERE ctid IN (
+                 SELECT ctid FROM log_tails WHERE workload_id = $1 AND created_at < (
+                     SELECT created_at FROM log_tails WHERE workload_id = $1 ORDER BY created_at DESC OFFSET $2::bigint - 1 LIMIT 1
+                 ) FOR UPDATE SKIP LOCKED
+             )",
+            site.workload.as_str(),
+            MOST_TAILS_PER_WORKLOAD,
+        )
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+}

@@ -1,0 +1,253 @@
+use berth_model::{
+    access::Access,
+    admission::AdmissionState,
+    artifact::{Artifact, ArtifactStatus},
+    audit::AuditAction,
+    event::EventType,
+    fault::Path,
+    id::{ProtonId, ReplacementId, WorkloadId},
+    limits::Limits,
+    proton::{Frozen, Offer},
+    replacement::{
+        Candidate, Replacement, ReplacementConfig, ReplacementInput, ReplacementKind,
+        ReplacementStatus,
+    },
+    runtime::Runtime,
+    status::WorkloadStatus,
+};
+use serde_json::json;
+use sqlx::types::Json;
+
+use super::{NOT_FOUND, Open, find_open, read};
+use crate::{
+    Caller, Error, Result, Store, Subject, Transaction, artifacts,
+    credentials::check_references,
+    idempotency::{Claim, claim},
+    new_id, reservations, routes, wakeups,
+    workloads::{self, Locked, audit},
+};
+
+/// What a replacement is to change.
+#[derive(Clone, Copy)]
+pub enum Change<'a> {
+    Artifact(&'a ReplacementInput),
+    Settings(&'a Runtime),
+}
+
+impl Store {
+    /// Stores the candidate and asks for its admission. The workers take it from there.
+    pub async fn begin_replacement(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+        change: Change<'_>,
+        offer: Offer<'_>,
+        limits: Limits,
+    ) -> Result<Replacement> {
+        let mut tx = self.begin_for(caller).await?;
+        let id: ReplacementId = match claim(&mut tx, caller).await? {
+            Claim::Replayed(id) => return read::load_one(&mut tx, caller, workload, id).await,
+            Claim::New(id) => id,
+        };
+        let locked = workloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
+        refuse_unless_settled(&mut tx, locked).await?;
+        let current = Current::load(&mut tx, caller, locked).await?;
+        let (artifact, candidate) =
+            current.candidate(&mut tx, caller, change, offer, limits).await?;
+        let shares_pods = current.is_admitted && candidate.only_rescales(&current.frozen.spec);
+        if !shares_pods {
+            let uses = (&artifact.spec, artifact.image_pull_credential_ids.as_slice());
+            check_references(&mut tx, &self.keyring, caller, uses, &Path::of("artifact")).await?;
+        }
+        let was_stopped = locked.status == WorkloadStatus::Stopped;
+        if was_stopped {
+            workloads::claim_slot(&mut tx, caller, limits).await?;
+        }
+        artifacts::refuse_busy_draft(&mut tx, artifact.id, workload).await?;
+
+        let proton: ProtonId = new_id();
+        let beside = shares_pods.then_some(locked.proton);
+        workloads::insert_proton(
+            &mut tx,
+            caller,
+            (workload, proton),
+            artifact.id,
+            &candidate.frozen,
+            beside,
+        )
+        .await?;
+        let open = Open {
+            id,
+            status: ReplacementStatus::Submitted,
+            candidate: proton,
+            previous: locked.proton,
+            was_stopped,
+        };
+        let (kind, config) = match change {
+            Change::Artifact(input) => (ReplacementKind::Replacement, input.config),
+            Change::Settings(_) => (ReplacementKind::Settings, ReplacementConfig::default()),
+        };
+        open.insert(&mut tx, caller, workload, kind, config).await?;
+        let count = candidate.frozen.spec.replica_count;
+        open.event(&mut tx, EventType::ReplacementStarted, "A replacement was requested.")
+            .await?
+            .by(caller.user)
+            .record(&mut tx)
+            .await?;
+        if let Some(requested) = candidate.capped_from {
+            let message = format!(
+                "{requested} replicas were requested; maxWorkloadReplicas caps them at {count}."
+            );
+            open.event(&mut tx, EventType::ReplacementCapped, &message)
+                .await?
+                .record(&mut tx)
+                .await?;
+        }
+        let details =
+            json!({"replacementId": id, "artifactId": artifact.id, "replicaCount": count});
+        audit(AuditAction::Replace, workload).details(details).record(&mut tx, caller).await?;
+        if was_stopped {
+            open.switch_to(&mut tx, proton).await?;
+        }
+        reservations::request(&mut tx, proton).await?;
+        wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
+
+        let replacement = read::load_one(&mut tx, caller, workload, id).await?;
+        tx.commit().await?;
+        Ok(replacement)
+    }
+
+    /// After the switch, the old proton is brought back before it gets the traffic again.
+    pub async fn cancel_replacement(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+    ) -> Result<Replacement> {
+        let mut tx = self.begin_for(caller).await?;
+        let locked = workloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
+        let open = find_open(&mut tx, workload).await?.ok_or(NOT_FOUND)?;
+        if !locked.status.is_wanted() {
+            return Err(Error::Conflict(format!(
+                "The workload is {}, and its replacement ends by itself.",
+                locked.status
+            )));
+        }
+        if open.status != ReplacementStatus::Canceling {
+            audit(AuditAction::CancelReplacement, workload)
+                .details(json!({"replacementId": open.id}))
+                .record(&mut tx, caller)
+                .await?;
+            open.enter(&mut tx, ReplacementStatus::Canceling, "Going back to the previous proton.")
+                .await?;
+        }
+        if open.was_stopped {
+            // The workload keeps its slot until the candidate's pods are gone.
+            reservations::withdraw(&mut tx, open.candidate).await?;
+        } else if locked.proton == open.candidate {
+            reservations::reclaim(&mut tx, open.previous).await?;
+        }
+        wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
+        let replacement = read::load_one(&mut tx, caller, workload, open.id).await?;
+        routes::commit_and_forget(self, tx, workload.as_str()).await.map(|()| replacement)
+    }
+}
+
+async fn refuse_unless_settled(tx: &mut Transaction, workload: Locked) -> Result<()> {
+    if let Some(Open { id, status, .. }) = find_open(tx, workload.id).await? {
+        return Err(Error::Conflict(format!(
+            "The replacement {id} is {status}. Wait for it, or cancel it."
+        )));
+    }
+    match workload.status {
+        WorkloadStatus::Stopping | WorkloadStatus::Terminated => Err(Error::Conflict(format!(
+            "The workload is {}, so it cannot be replaced now.",
+            workload.status
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// What the workload runs now.
+struct Current {
+    artifact: Artifact,
+    frozen: Frozen,
+    is_admitted: bool,
+}
+
+impl Current {
+    async fn load(tx: &mut Transaction, caller: &Caller, workload: Locked) -> Result<Self> {
+        let row = sqlx::query!(
+            r#"SELECT p.artifact_id, p.spec, p.runtime, r.state AS "state?"
+               FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id WHERE p.id = $1"#,
+            workload.proton.as_str(),
+        )
+        .fetch_one(&mut **tx)
+        .await?;
+        Ok(Self {
+            artifact: artifacts::load_one(tx, caller, row.artifact_id).await?,
+            frozen: Frozen { spec: row.spec.0, runtime: row.runtime.0 },
+            is_admitted: row.state == Some(AdmissionState::Admitted),
+        })
+    }
+
+    async fn candidate(
+        &self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        change: Change<'_>,
+        offer: Offer<'_>,
+        limits: Limits,
+    ) -> Result<(Artifact, Candidate)> {
+        let input = match change {
+            Change::Artifact(input) => input,
+            Change::Settings(runtime) => {
+                let candidate =
+                    Candidate::for_settings(&self.frozen, &self.artifact, runtime.clone(), offer)?;
+                limits.allow_replicas(candidate.frozen.spec.replica_count)?;
+                return Ok((self.artifact.clone(), candidate));
+            }
+        };
+        let artifact = artifacts::load_named(tx, caller, input.artifact_id).await?;
+        if artifact.status != self.artifact.status {
+            return Err(Error::Rule("Both artifacts must be drafts, or both locked. Lock the new one, or promote the workload.".into()));
+        }
+        if artifact.id == self.artifact.id && artifact.status == ArtifactStatus::Locked {
+            return Err(Error::Unprocessable("The workload already runs this locked artifact. To change its runtime, use its settings.".into()));
+        }
+        let candidate =
+            Candidate::for_artifact(&self.frozen, &artifact, input.runtime.clone(), offer, limits)?;
+        Ok((artifact, candidate))
+    }
+}
+
+impl Open {
+    /// It takes the place of any earlier one that still shows.
+    pub(super) async fn insert(
+        self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        workload: WorkloadId,
+        kind: ReplacementKind,
+        config: ReplacementConfig,
+    ) -> Result<()> {
+        sqlx::query!(
+            "WITH earlier AS (
+                 UPDATE replacements SET cleared_at = now() WHERE workload_id = $2 AND (cleared_at IS NULL OR cleared_at > now())
+             ), workload AS (UPDATE workloads SET revision = revision + 1, updated_at = now() WHERE id = $2)
+             INSERT INTO replacements (id, workload_id, kind, user_id, candidate_id, previous_id, was_stopped, config, status, message)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'Waiting for the candidate to be admitted.')",
+            self.id.as_str(),
+            workload.as_str(),
+            kind,
+            caller.user.as_str(),
+            self.candidate.as_str(),
+            self.previous.as_str(),
+            self.was_stopped,
+            Json(config) as _,
+            self.status,
+        )
+        .execute(&mut **tx)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Roles on workloads, artifacts and repositories.
+
+use berth_model::{
+    access::{Access, RecipientType, RoleGrant, SharedRole, Shares, SharingUpdate},
+    audit::{AuditAction, AuditSubject},
+    fault::{Fault, Path},
+    id::{EntityId, UserId},
+    page::{Slice, Window},
+    tag::EntityType,
+};
+use serde_json::json;
+use sqlx::{PgConnection, types::Json};
+
+use crate::{Caller, Error, Result, Store, Transaction, audit::Audit, routes};
+
+impl Store {
+    pub async fn shared_roles(
+        &self,
+        caller: &Caller,
+        kind: EntityType,
+        id: EntityId,
+        window: Window,
+    ) -> Result<Slice<SharedRole>> {
+        let mut db = self.pool.acquire().await?;
+        let shares = require(&mut db, caller, kind, id.as_str(), Access::View).await?;
+        let users = sqlx::query!(
+            "SELECT id, username FROM users WHERE id = ANY($1) ORDER BY id",
+            &shares.users.keys().map(UserId::as_str).collect::<Vec<_>>() as &[&str],
+        )
+        .fetch_all(&mut *db)
+        .await?;
+        let users = users.into_iter().filter_map(|user| {
+            let role = *shares.users.get(&user.id)?;
+            Some(SharedRole {
+                id: user.id.to_string(),
+                name: user.username,
+                role,
+                share_recipient_type: RecipientType::User,
+            })
+        });
+        let name = sqlx::query_scalar!(
+            "SELECT name FROM organizations WHERE id = $1",
+            caller.organization.as_str()
+        );
+        let everyone = SharedRole {
+            id: caller.organization.to_string(),
+            name: name.fetch_one(&mut *db).await?,
+            role: shares.organization,
+            share_recipient_type: RecipientType::Organization,
+        };
+        Ok(window.cut(users.chain([everyone]).collect()))
+    }
+
+    pub async fn share(
+        &self,
+        caller: &Caller,
+        kind: EntityType,
+        id: EntityId,
+        update: &SharingUpdate,
+    ) -> Result<()> {
+        let mut tx = self.begin_for(caller).await?;
+        let mut shares = require(&mut tx, caller, kind, id.as_str(), Access::Own).await?;
+        for (index, grant) in update.roles.iter().enumerate() {
+            let unknown = || {
+                Fault::not_found(
+                    Path::of("roles").index(index),
+                    "names no recipient in this organization",
+                )
+            };
+            match grant.share_recipient_type {
+                RecipientType::User => shares
+                    .set(find_user(&mut tx, caller, grant).await?.ok_or_else(unknown)?, grant.role),
+                RecipientType::Organization if grant.names(caller.organization) => {
+                    shares.organization = grant.role
+                }
+                RecipientType::Organization => return Err(unknown().into()),
+            }
+        }
+        sqlx::query!(
+            "WITH workload AS (UPDATE workloads SET shares = $2 WHERE id = $1),
+                  artifact AS (UPDATE artifacts SET shares = $2 WHERE id = $1)
+             UPDATE artifact_repositories SET shares = $2 WHERE id = $1",
+            id.as_str(),
+            Json(&shares) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        let subject = match kind {
+            EntityType::Workload => AuditSubject::Workload,
+            EntityType::Artifact => AuditSubject::Artifact,
+            EntityType::ArtifactRepository => AuditSubject::ArtifactRepository,
+        };
+        Audit::new(AuditAction::Share, subject, id)
+            .details(json!(shares))
+            .record(&mut tx, caller)
+            .await?;
+        routes::commit_and_forget(self, tx, id.as_str()).await
+    }
+}
+
+/// The entity's roles, if the caller may see it and has the `needed` access.
+pub(crate) async fn require(
+    db: &mut PgConnection,
+    caller: &Caller,
+    kind: EntityType,
+    id: &str,
+    needed: Access,
+) -> Result<Shares> {
+    let Json(shares) = sqlx::query_scalar!(
+        r#"SELECT shares AS "shares!" FROM entities WHERE id = $1 AND type = $2 AND organization_id = $3"#,
+        id,
+        kind,
+        caller.organization.as_str(),
+    )
+    .fetch_optional(db)
+    .await?
+    .ok_or(Error::NotFound(kind.noun()))?;
+    caller.needs(needed, kind.noun(), &shares).map(|()| shares)
+}
+
+async fn find_user(
+    tx: &mut Transaction,
+    caller: &Caller,
+    grant: &RoleGrant,
+) -> Result<Option<UserId>> {
+    let user = sqlx::query_scalar!(
+        "SELECT id FROM users WHERE organization_id = $1 AND (id = $2 OR username = $3)",
+        caller.organization.as_str(),
+        grant.id,
+        grant.username.as_ref().map(|name| name.as_str()),
+    );
+    Ok(user.fetch_optional(&mut **tx).await?)
+}

@@ -1,0 +1,199 @@
+use crate::harness::*;
+
+const PASSWORD: &str = "c0rrect $(horse) battery";
+
+fn basic(name: &str) -> Value {
+    json!({"name": name, "credentialType": "basic", "user": "ann", "password": PASSWORD})
+}
+
+fn using(credential: &Value, key: &str) -> Value {
+    let variable = json!({"source": "dr-credential", "name": "SECRET", "drCredentialId": credential["credentialId"], "key": key});
+    sample_with(json!({"environmentVars": [variable]}))
+}
+
+fn path_of(credential: &Value) -> String {
+    format!("credentials/{}", credential["credentialId"].text())
+}
+
+#[tokio::test]
+async fn a_secret_reaches_its_container_and_shows_nowhere_else() {
+    let install = Install::new().await;
+    let (team, worker) = (install.tenant("team").await, install.worker().await);
+    let credential = team.client.post("credentials/", &basic("db")).await.is(201);
+    let workload = team.client.run(&using(&credential, "password")).await;
+    let seen = async || team.shell(&workload, r#"printf %s "$SECRET""#).await;
+    assert_eq!(seen().await, PASSWORD);
+    let secret = team.object("secrets", &workload).await;
+    assert_eq!(secret["data"].as_object().unwrap().len(), 1);
+
+    let mut places = vec![
+        credential.to_string(),
+        json!(team.everything_of(&workload).await).to_string(),
+        install.api.log(),
+        worker.log(),
+    ];
+    for path in ["credentials", "artifacts", "workloads", "auditTrail", &workload.sub("events")] {
+        places.push(team.client.get(path).await.text);
+    }
+    places.push(
+        install
+            .database
+            .scalar("SELECT xmlserialize(CONTENT schema_to_xml('public', true, false, '') AS text)")
+            .await,
+    );
+    places.push(install.database.scalar("SELECT encode(sealed, 'escape') FROM credentials").await);
+    assert!(places.iter().all(|place| !place.contains("horse")));
+
+    team.client.patch(&path_of(&credential), &json!({"password": "changed"})).await.is(200);
+    until(async || team.object("secrets", &workload).await, |now| now["data"] != secret["data"])
+        .await;
+    assert_eq!(seen().await, PASSWORD);
+    team.kubectl(&["delete", "secrets,pods", "--all"]).await;
+    until(async || workload.invoke("").await.status, |status| *status == 200).await;
+    assert_eq!(seen().await, "changed");
+
+    workload.stop().await.is(202);
+    workload.until("stopped").await;
+    assert_eq!(team.objects("secrets", &workload).await, [] as [Value; 0]);
+    assert_mentions(&team.client.delete(&path_of(&credential)).await.refuses(409), &[&workload.id]);
+    let artifact = workload.read().await["artifactId"].take();
+    workload.delete().await.is(204);
+    team.client.delete(&path_of(&credential)).await.is(204);
+    team.client.post("workloads", &from_artifact(&artifact)).await.is(422);
+}
+
+#[tokio::test]
+async fn a_credential_that_cannot_work_is_refused_when_it_is_sent() {
+    let install = Install::new().await;
+    let (team, other) = (install.tenant("team").await, install.tenant("other").await);
+    let client = &team.client;
+    let credential = client.post("credentials", &basic("db")).await.is(201);
+    assert!(client.post("credentials", &basic("db")).await.is(409)["message"].is_string());
+    other.client.post("credentials", &basic("db")).await.is(201);
+
+    client.post("credentials", &basic("a").with("/password", Value::Null)).await.blames("password");
+    client.post("credentials", &basic("a").with("/token", json!("t"))).await.blames("token");
+    client
+        .post("credentials", &basic("a").with("/credentialType", json!("magic")))
+        .await
+        .blames("credentialType");
+    assert!(
+        !client
+            .post("credentials", &basic("a").with("/password", json!(12345)))
+            .await
+            .blames("password")
+            .contains("12345")
+    );
+    client
+        .patch(&path_of(&credential), &json!({"credentialType": "bearer", "token": "t"}))
+        .await
+        .blames("credentialType");
+
+    let variable = "artifact.spec.containerGroups[0].containers[0].environmentVars[0]";
+    assert_mentions(
+        &client
+            .post("workloads", &using(&credential, "token"))
+            .await
+            .blames(&format!("{variable}.key")),
+        &["password, user"],
+    );
+    other
+        .client
+        .post("workloads", &using(&credential, "password"))
+        .await
+        .blames(&format!("{variable}.drCredentialId"));
+    let pulling =
+        sample().with("/artifact/imagePullCredentialIds", json!([credential["credentialId"]]));
+    client.post("workloads", &pulling).await.blames("artifact.imagePullCredentialIds[0]");
+
+    let keyless = install.another_api(&[("BERTH_ENCRYPTION_KEYS", "")]).await;
+    assert_mentions(
+        &client.at(&keyless.origin).post("credentials", &basic("a")).await.refuses(503),
+        &["encryptionKeys"],
+    );
+}
+
+#[tokio::test]
+async fn the_encryption_key_can_be_rotated() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let credential = team.client.post("credentials", &basic("db")).await.is(201);
+    let workload = team.client.create(&using(&credential, "password")).await;
+    let new = "b".repeat(64);
+    let _worker = install.worker_with(&[("BERTH_ENCRYPTION_KEYS", &new)]).await;
+    assert_mentions(
+        workload.until_reason("FailedCreate").await["statusDetails"]["summary"].text(),
+        &["encryptionKeys"],
+    );
+
+    let rotate = |keys: &str| {
+        install
+            .database
+            .command("rotate-keys", &[("BERTH_ENCRYPTION_KEYS", keys)])
+            .output()
+            .unwrap()
+    };
+    assert!(!rotate(&new).status.success());
+    for count in [1, 0] {
+        let said = String::from_utf8(rotate(&format!("{new},{ENCRYPTION_KEY}")).stdout).unwrap();
+        assert_mentions(&said, &[&format!("Encrypted {count} secrets")]);
+    }
+    workload.until("running").await;
+    assert_eq!(team.shell(&workload, r#"printf %s "$SECRET""#).await, PASSWORD);
+}
+
+#[tokio::test]
+async fn a_private_image_is_pulled_only_with_its_credential() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let registry = provided("BERTH_TEST_PRIVATE_REGISTRY");
+    let login = json!({"name": "registry", "credentialType": "container_registry", "server": registry, "user": "tester", "password": "open-sesame"});
+    let ids = json!([team.client.post("credentials", &login).await.is(201)["credentialId"]]);
+    // Kubernetes pulls `latest` every time, even if the node has it.
+    let private = sample_with(json!({"imageUri": format!("{registry}/testbed/sample:latest")}));
+
+    let workload = team
+        .client
+        .run(&private.clone().with("/artifact/imagePullCredentialIds", ids.clone()))
+        .await;
+    assert_mentions(
+        team.client.create(&private).await.until("errored").await["statusDetails"]["reason"].text(),
+        &["ImagePull"],
+    );
+
+    let artifact = format!("artifacts/{}", workload.read().await["artifactId"].text());
+    assert_eq!(
+        team.client.put(&artifact, &private["artifact"]).await.is(200)["imagePullCredentialIds"],
+        ids
+    );
+}
+
+#[tokio::test]
+async fn a_workloads_own_key_reads_and_calls_until_it_stops() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let _worker =
+        install.worker_with(&[("BERTH_WORKLOAD_OTLP_ENDPOINT", "http://collector:4318")]).await;
+    let (with_key, plain) =
+        (sample_with(json!({"environmentVars": [{"source": "api-key"}]})), sample());
+    let (agent, peer) = tokio::join!(team.client.run(&with_key), team.client.run(&plain));
+    assert_eq!(
+        team.shell(&agent, "echo $OTEL_EXPORTER_OTLP_ENDPOINT").await,
+        "http://collector:4318\n"
+    );
+    let own = Client {
+        key: team.shell(&agent, "printf %s $DATAROBOT_API_TOKEN").await,
+        ..team.client.clone()
+    };
+
+    let peer = peer.seen_by(&own);
+    assert_eq!(peer.read().await["permissions"], json!(["CAN_VIEW", "CAN_MAKE_PREDICTIONS"]));
+    peer.invoke("").await.served();
+    peer.stop().await.refuses(403);
+    assert_eq!(team.client.get("account/apiKeys").await.is(200)["totalCount"], 1);
+
+    agent.stop().await.is(202);
+    agent.until("stopped").await;
+    own.get("version").await.is(401);
+    until(async || peer.invoke("").await.status, |status| *status == 401).await;
+}

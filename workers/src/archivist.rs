@@ -1,0 +1,75 @@
+//! Keeps the last lines of containers that have ended or are ending, since their nodes soon will not.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use berth_cluster::{Cluster, Live, Run, RunState, Tail};
+use berth_model::proton::Site;
+use berth_store::Store;
+use parking_lot::Mutex;
+
+use crate::Error;
+
+const LINES: usize = 1_000;
+const BYTES: usize = 256 << 10;
+/// Longer than a pod's grace period.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Forgetting them only means that some are read again.
+const MOST_REMEMBERED: usize = 10_000;
+
+#[derive(Clone)]
+pub struct Archivist {
+    store: Store,
+    cluster: Cluster,
+    seen: Arc<Mutex<HashSet<Run>>>,
+}
+
+impl Archivist {
+    pub fn new(store: Store, cluster: Cluster) -> Self {
+        Self { store, cluster, seen: Arc::default() }
+    }
+
+    /// Works in the background, so that it never holds up a reconcile.
+    pub fn keep_logs(&self, site: &Site, live: &Live) {
+        let mut seen = self.seen.lock();
+        if seen.len() >= MOST_REMEMBERED {
+            seen.clear();
+        }
+        for run in
+            live.runs().filter(|run| run.state != RunState::Going && seen.insert(run.clone()))
+        {
+            let (archivist, site) = (self.clone(), site.clone());
+            tokio::spawn(async move {
+                if let Err(error) = archivist.keep(&site, &run).await {
+                    tracing::warn!(%error, pod = run.pod, "cannot keep a container's last lines");
+                    archivist.seen.lock().remove(&run);
+                }
+            });
+        }
+    }
+
+    /// What is there goes first, in case this process does not live to see the container end.
+    async fn keep(&self, site: &Site, run: &Run) -> Result<(), Error> {
+        let mut tail = Tail::new(LINES, BYTES);
+        tokio::time::timeout(PATIENCE, self.cluster.read_log(site, run, None, &mut tail))
+            .await
+            .unwrap_or(Ok(()))?;
+        self.store(site, run, tail).await?;
+        if run.state == RunState::Ending {
+            let mut tail = Tail::new(LINES, BYTES);
+            let followed =
+                tokio::time::timeout(PATIENCE, self.cluster.follow_log(site, run, &mut tail)).await;
+            self.store(site, run, tail).await?;
+            followed.unwrap_or(Ok(()))?;
+        }
+        Ok(())
+    }
+
+    async fn store(&self, site: &Site, run: &Run, tail: Tail) -> berth_store::Result<()> {
+        match tail.into_lines().as_slice() {
+            [] => Ok(()),
+            lines => {
+                self.store.keep_log_tail(site, (&run.pod, &run.container, run.number), lines).await
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The readiness gate: Kubernetes calls a pod ready from its node, which proves nothing about the
+//! path that the gateway takes to it.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use berth_cluster::{Body, DialMode, Dialer};
+use berth_model::{
+    id::ProtonId,
+    proton::{ProtonSpec, Site},
+    replica::Replica,
+    status::WorkloadStatus,
+};
+use berth_store::{ProtonState, Store};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+/// How long a job waits for the answer. After that the request goes on alone, so that slow servers
+/// cannot use up the reconcile slots, and its success wakes the job.
+const JOB_PATIENCE: Duration = Duration::from_millis(500);
+const NO_ANSWER_YET: &str = "it has not answered yet";
+
+#[derive(Clone)]
+pub struct Gate {
+    store: Store,
+    dialer: Dialer,
+    mode: DialMode,
+    /// The protons that this process has a request out to.
+    knocking: Arc<Mutex<HashSet<ProtonId>>>,
+}
+
+impl Gate {
+    pub fn new(store: Store, dialer: Dialer, mode: DialMode) -> Self {
+        Self { store, dialer, mode, knocking: Arc::default() }
+    }
+
+    /// Whether a request sent the way the gateway would has had any HTTP answer, or else why not.
+    pub async fn pass(
+        &self,
+        site: &Site,
+        proton: &ProtonState,
+        replica: &Replica,
+    ) -> Result<(), String> {
+        if proton.status == WorkloadStatus::Running
+            || proton.reached_pod.as_ref() == Some(&replica.name)
+        {
+            return Ok(());
+        }
+        let address = replica.address.parse().map_err(|_| "the pod has no address")?;
+        let target = self.mode.target(site, &replica.name, address);
+        let (id, port, limit, request) =
+            (proton.id, proton.spec.port, proton.spec.startup_timeout(), request(&proton.spec));
+        if !self.knocking.lock().insert(id) {
+            return Err(NO_ANSWER_YET.into());
+        }
+
+        let (gate, workload, pod) = (self.clone(), site.workload, replica.name.clone());
+        let (tell_job, told) = oneshot::channel();
+        tokio::spawn(async move {
+            let outcome =
+                match tokio::time::timeout(limit, gate.dialer.send(&target, port, request)).await {
+                    Ok(answer) => answer.map(drop).map_err(|error| error.to_string()),
+                    Err(_) => Err(NO_ANSWER_YET.into()),
+                };
+            if let Err(Ok(())) = tell_job.send(outcome)
+                && let Err(error) = gate.store.record_reached(workload, id, &pod).await
+            {
+                tracing::warn!(%error, "cannot record that a pod was reached");
+            }
+            gate.knocking.lock().remove(&id);
+        });
+        tokio::time::timeout(JOB_PATIENCE, told)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_else(|| Err(NO_ANSWER_YET.into()))
+    }
+}
+
+/// The readiness path is known to be cheap and harmless, which `/` may not be.
+fn request(spec: &ProtonSpec) -> http::Request<Body> {
+    let probe = spec.primary().and_then(|primary| primary.readiness_probe.as_ref());
+    let path = probe
+        .filter(|probe| probe.port == spec.port)
+        .map_or("", |probe| probe.path.trim_start_matches('/'));
+    let mut request = http::Request::new(Body::default());
+    *request.uri_mut() = format!("/{path}").parse().unwrap_or_default();
+    request
+        .headers_mut()
+        .insert(http::header::USER_AGENT, http::HeaderValue::from_static("berth-readiness"));
+    request
+}

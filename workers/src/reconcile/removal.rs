@@ -1,0 +1,81 @@
+//! What to report of a proton that should have no pods.
+
+use std::time::Duration;
+
+use berth_cluster::Live;
+use berth_model::{
+    admission::{Reason, ReasonCode},
+    text::excerpt,
+};
+use berth_store::{Goal, Next, ProtonState, Report, Run};
+use chrono::Utc;
+
+use super::{converge::Outcome, verdict::Wait};
+use crate::Workers;
+
+/// For pods that outlive their reservation; a watch usually reports their end first.
+const LEFTOVER_INTERVAL: Duration = Duration::from_secs(60);
+/// Nothing announces that the last request is done.
+const DRAIN_INTERVAL: Duration = Duration::from_millis(100);
+const OVERDUE_INTERVAL: Duration = Duration::from_secs(2);
+/// One failure may be a hiccup, and is no ground to free capacity that may be in use.
+const FAILURES_BEFORE_FORCE: u32 = 2;
+
+pub async fn judge(
+    workers: &Workers,
+    run: Run,
+    outcome: &Outcome,
+    proton: &ProtonState,
+) -> (Option<Report>, Next) {
+    let Outcome { state, live, failure, draining } = outcome;
+    // On a shared Deployment, the other proton's pods stay.
+    let staying = state.wanted().map(|wanted| wanted.replicas as usize);
+    let surplus =
+        live.as_ref().map_or(0, Live::pods_remaining).saturating_sub(staying.unwrap_or(0));
+    let is_done = |live: &Live| {
+        if staying.is_some() { surplus == 0 && failure.is_none() } else { live.is_gone() }
+    };
+    if live.as_ref().is_some_and(is_done) {
+        return (Some(Report::Removed), Next::WhenWoken);
+    }
+    let Goal::Release { since } = proton.goal else {
+        return (None, Next::After(LEFTOVER_INTERVAL));
+    };
+    if *draining > 0 {
+        let seconds = workers.settings.drain_timeout.as_secs();
+        let message = format!("{draining} requests are in flight. They get {seconds} s at most.");
+        return (
+            Some(Report::StillThere(Reason { code: ReasonCode::RequestsInFlight, message })),
+            Next::After(DRAIN_INTERVAL),
+        );
+    }
+
+    let (code, obstacle) = match (failure, surplus) {
+        (Some(error), _) => (ReasonCode::ClusterUnavailable, excerpt(&error.to_string(), 500)),
+        (None, 0) => (ReasonCode::PodsTerminating, "A finalizer holds its objects".into()),
+        (None, pods) => (ReasonCode::PodsTerminating, format!("{pods} of its pods have not ended")),
+    };
+    let reason = |sequel: String| Reason { code, message: format!("{obstacle}. {sequel}") };
+    let limit = workers.settings.release_timeout;
+    let seconds = limit.as_secs();
+    // The deadline may have passed while no worker ran, and pods are still owed their grace then.
+    let is_hopeless = match live.as_ref().filter(|_| failure.is_none()) {
+        Some(live) => live.pods_overdue(Utc::now()) >= surplus,
+        None => run.failures >= FAILURES_BEFORE_FORCE,
+    };
+    let left = Wait { so_far: since, limit }.until_over();
+    if left.is_some() || !is_hopeless {
+        let reason = reason(format!("The release is forced {seconds} s after the stop."));
+        return (Some(Report::StillThere(reason)), Next::After(left.unwrap_or(OVERDUE_INTERVAL)));
+    }
+    tracing::warn!(proton = %proton.id, obstacle, "forcing a release");
+    if let Some(live) = live
+        && let Err(error) = workers.cluster.abandon_pods(&state.site, live).await
+    {
+        tracing::warn!(%error, "cannot force the deletion of pods");
+    }
+    (
+        Some(Report::GivenUp(reason(format!("The release was forced after {seconds} s.")))),
+        Next::After(LEFTOVER_INTERVAL),
+    )
+}

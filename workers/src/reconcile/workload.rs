@@ -1,0 +1,50 @@
+//! One workload's job: converge and report on each of its Deployments, then take the steps that follow.
+
+use berth_model::id::WorkloadId;
+use berth_store::{Advance, DeploymentState, Goal, Next, Run};
+
+use super::{converge::converge, observe::observe, removal, retry};
+use crate::{Error, Workers};
+
+pub async fn reconcile(workers: &Workers, run: Run, id: WorkloadId) -> Result<(), Error> {
+    let store = &workers.store;
+    let mut next = Next::WhenWoken;
+    for state in store.deployments(id).await? {
+        next = next.or_sooner(reconcile_deployment(workers, run, state).await?);
+    }
+    loop {
+        match store.advance(run, id).await? {
+            Advance::Stepped => {}
+            Advance::Gone => return Ok(()),
+            Advance::Idle(wait) => {
+                return Ok(store
+                    .end_run(run, next.or_sooner(wait.map_or(Next::WhenWoken, Next::After)))
+                    .await?);
+            }
+        }
+    }
+}
+
+async fn reconcile_deployment(
+    workers: &Workers,
+    run: Run,
+    state: DeploymentState,
+) -> Result<Next, Error> {
+    let Some(outcome) = converge(workers, state).await? else { return Ok(Next::WhenWoken) };
+    if let Some(live) = &outcome.live {
+        workers.archivist.keep_logs(&outcome.state.site, live);
+    }
+    let (mut reports, mut next) = (Vec::new(), Next::WhenWoken);
+    for proton in &outcome.state.protons {
+        let (report, again) = match proton.goal {
+            Goal::Run { .. } => observe(workers, &outcome, proton).await,
+            Goal::Release { .. } | Goal::Absent => {
+                removal::judge(workers, run, &outcome, proton).await
+            }
+        };
+        reports.extend(report.map(|report| (proton, report)));
+        next = next.or_sooner(again);
+    }
+    workers.store.report(run, &outcome.state, &reports).await?;
+    Ok(outcome.failure.as_ref().map_or(next, |error| retry(run, error)))
+}
