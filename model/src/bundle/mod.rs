@@ -81,7 +81,8 @@ impl BundleSource {
 pub struct ResourceBundle {
     pub id: String,
     pub name: Name,
-    pub description: Option<Description>,
+    /// Its size in words, unless an admin described it.
+    pub description: String,
     pub cpu_count: Cpu,
     pub memory_bytes: Memory,
     pub has_gpu: bool,
@@ -168,8 +169,11 @@ impl From<&Bundle> for ResourceBundle {
         Self {
             id: bundle.id.clone(),
             name: bundle.name.clone(),
-            // The Python client refuses an empty one.
-            description: bundle.description.clone().filter(|text| !text.as_str().is_empty()),
+            // The Python client fails on one that is null or empty.
+            description: match bundle.description.as_ref().map(Description::as_str) {
+                None | Some("") => bundle.resources().to_string(),
+                Some(given) => given.into(),
+            },
             cpu_count: cpu,
             memory_bytes: memory,
             has_gpu: gpus > 0,
