@@ -169,6 +169,8 @@ CREATE TABLE workloads (
     generation bigint NOT NULL DEFAULT 1, -- grows with each change of its reservations
     proton_id text COLLATE "C" NOT NULL UNIQUE, -- the active one
     status workload_status NOT NULL DEFAULT 'submitted', -- that proton's, copied for filters and slots
+    leaving_pods text[] NOT NULL DEFAULT '{}', -- chosen by a scale-down; they get no new request
+    drain integer NOT NULL DEFAULT 0, -- grows with each change of those
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now(),
     deleted_at timestamptz, -- the row stays until its pods are gone
@@ -398,7 +400,7 @@ CREATE TABLE route_changes (
 CREATE TABLE gateway_leases (
     gateway uuid PRIMARY KEY,
     acknowledged_version bigint NOT NULL,
-    in_flight jsonb NOT NULL, -- its requests, by workload and then by Deployment
+    in_flight jsonb NOT NULL, -- its requests, by workload and then by 'Deployment/drain'
     expires_at timestamptz NOT NULL
 );
 

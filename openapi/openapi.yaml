@@ -5858,7 +5858,7 @@ components:
         name:
           oneOf:
           - $ref: '#/components/schemas/Name'
-            description: How the runtime refers to this container.
+            description: How the runtime refers to this container. By default `primary`, or `container-<index>`.
           - type: 'null'
           default: null
         port:
@@ -7631,6 +7631,7 @@ components:
             required:
             - id
             - name
+            - description
             - cpuCount
             - memoryBytes
             - hasGpu
@@ -7643,9 +7644,8 @@ components:
               cpuCount:
                 $ref: '#/components/schemas/Cpu'
               description:
-                oneOf:
-                - $ref: '#/components/schemas/Description'
-                - type: 'null'
+                type: string
+                description: Its size in words, unless an admin described it.
               gpuCount:
                 type: integer
                 format: int32
@@ -8558,6 +8558,7 @@ components:
       required:
       - id
       - name
+      - description
       - cpuCount
       - memoryBytes
       - hasGpu
@@ -8570,9 +8571,8 @@ components:
         cpuCount:
           $ref: '#/components/schemas/Cpu'
         description:
-          oneOf:
-          - $ref: '#/components/schemas/Description'
-          - type: 'null'
+          type: string
+          description: Its size in words, unless an admin described it.
         gpuCount:
           type: integer
           format: int32

@@ -84,14 +84,15 @@ impl Index {
         mode: DialMode,
         site: &Site,
         service: Option<IpAddr>,
+        leaving: &[String],
         turn: usize,
     ) -> Option<Target> {
         // While the watch is down, a pod's address may have passed to another tenant. Its name cannot.
         if mode == DialMode::Direct && !self.is_live {
             return service.map(Target::Address);
         }
-        let replicas = self.ready.0.get(site)?;
-        let (pod, address) = replicas.iter().nth(turn.checked_rem(replicas.len())?)?;
+        let mut staying = self.ready.0.get(site)?.iter().filter(|(pod, _)| !leaving.contains(pod));
+        let (pod, address) = staying.nth(turn.checked_rem(staying.clone().count())?)?;
         Some(mode.target(site, pod, *address))
     }
 }
@@ -102,9 +103,10 @@ impl Endpoints {
         mode: DialMode,
         site: &Site,
         service: Option<IpAddr>,
+        leaving: &[String],
         turn: usize,
     ) -> Option<Target> {
-        self.0.borrow().target(mode, site, service, turn)
+        self.0.borrow().target(mode, site, service, leaving, turn)
     }
 
     /// Returns once the site has a ready replica.
@@ -144,15 +146,17 @@ mod tests {
         ] {
             index.ready.update(&pod, true);
         }
-        let targets = [0, 1, 2].map(|turn| index.target(DialMode::Direct, &site(), None, turn));
+        let targets =
+            [0, 1, 2].map(|turn| index.target(DialMode::Direct, &site(), None, &[], turn));
         assert_eq!(targets, [address(1), address(4), address(1)]);
+        assert_eq!(index.target(DialMode::Direct, &site(), None, &["pod-1".into()], 0), address(4));
     }
 
     #[test]
     fn no_pod_address_is_dialled_while_the_watch_is_down() {
         let mut index = Index::default();
         index.ready.update(&pod("tenant", 1, true), true);
-        let target = |mode| index.target(mode, &site(), Some([192, 0, 2, 99].into()), 0);
+        let target = |mode| index.target(mode, &site(), Some([192, 0, 2, 99].into()), &[], 0);
         assert_eq!(target(DialMode::Direct), address(99));
         assert_eq!(
             target(DialMode::PortForward),

@@ -12,6 +12,7 @@ mod orphans;
 pub mod plan;
 mod pods;
 pub mod render;
+mod surplus;
 mod watch;
 
 use berth_model::id::InstallId;

@@ -144,7 +144,7 @@ impl Proxy {
     fn replica(&self, route: &Route, turn: usize) -> Option<Target> {
         let Gateway { endpoints, settings, .. } = &*self.gateway;
         endpoints
-            .target(settings.dial_mode, &route.site, route.service_address, turn)
+            .target(settings.dial_mode, &route.site, route.service_address, &route.leaving, turn)
             .filter(|_| route.status.is_wanted())
     }
 

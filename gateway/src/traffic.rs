@@ -52,9 +52,9 @@ pub struct Visit {
 impl Traffic {
     pub fn enter(&self, route: &Arc<Route>) -> Visit {
         let mut counts = self.0.lock();
-        let deployments = counts.in_flight.entry(route.site.workload).or_default();
-        *deployments.entry(route.site.deployment.clone()).or_default() += 1;
-        let concurrency = deployments.values().sum();
+        let lanes = counts.in_flight.entry(route.site.workload).or_default();
+        *lanes.entry(route.lane.clone()).or_default() += 1;
+        let concurrency = lanes.values().sum();
         Visit {
             counts: Arc::clone(&self.0),
             route: Arc::clone(route),
@@ -106,12 +106,12 @@ impl Visit {
 impl Drop for Visit {
     fn drop(&mut self) {
         let (mut counts, site) = (self.counts.lock(), &self.route.site);
-        let Some(deployments) = counts.in_flight.get_mut(&site.workload) else { return };
-        deployments.retain(|deployment, requests| {
-            *requests -= u32::from(*deployment == site.deployment);
+        let Some(lanes) = counts.in_flight.get_mut(&site.workload) else { return };
+        lanes.retain(|lane, requests| {
+            *requests -= u32::from(*lane == self.route.lane);
             *requests > 0
         });
-        if deployments.is_empty() {
+        if lanes.is_empty() {
             counts.in_flight.remove(&site.workload);
         }
     }

@@ -67,8 +67,17 @@ impl CredentialType {
 
     pub fn check(self, secrets: &Secrets, faults: &mut Faults) {
         let (required, optional) = self.fields();
-        for field in required.iter().filter(|field| !secrets.contains_key(**field)) {
+        let is_missing =
+            |field: &&&str| secrets.get(**field).is_none_or(|secret| secret.0.is_empty());
+        for field in required.iter().filter(is_missing) {
             faults.missing(Path::of(field), "is required for this credentialType");
+        }
+        let is_in_address = |c: char| c.is_ascii_alphanumeric() || "._-/:[]".contains(c);
+        if secrets.get("server").is_some_and(|server| !server.0.chars().all(is_in_address)) {
+            faults.invalid(
+                Path::of("server"),
+                "must be a registry's address, such as registry.example:5000",
+            );
         }
         let known = [required, optional].concat();
         for field in secrets.keys().filter(|field| !known.contains(&field.as_str())) {

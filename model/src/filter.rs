@@ -19,6 +19,8 @@ const MAX_SEARCH_CHARS: usize = 100;
 pub trait Filter {
     const DEFAULT_LIMIT: u32 = 10;
     const MAX_LIMIT: u32 = 100;
+    /// Whether a higher `limit` gets a full page rather than a refusal.
+    const CLAMPS_LIMIT: bool = false;
 
     fn check(&self, _faults: &mut Faults) {}
 }
@@ -82,6 +84,9 @@ macro_rules! entity_filter {
         }
 
         impl Filter for $name {
+            // The vendor's CLI asks for 500.
+            const CLAMPS_LIMIT: bool = true;
+
             fn check(&self, faults: &mut Faults) {
                 let length = self.search.as_ref().map_or(0, |search| search.chars().count());
                 if length > MAX_SEARCH_CHARS {

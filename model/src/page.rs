@@ -36,6 +36,7 @@ impl Window {
 
     pub fn new<F: Filter>(offset: Option<u32>, limit: Option<u32>) -> Result<Self, Faults> {
         let limit = limit.unwrap_or(F::DEFAULT_LIMIT);
+        let limit = if F::CLAMPS_LIMIT { limit.min(F::MAX_LIMIT) } else { limit };
         Faults::collect(|faults| faults.within(Path::of("limit"), limit, 1..=F::MAX_LIMIT))?;
         Ok(Self { offset: offset.unwrap_or(0), limit })
     }

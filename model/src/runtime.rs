@@ -41,6 +41,7 @@ pub struct GroupRuntime {
     #[schema(minimum = 1, maximum = 1000)]
     pub replica_count: Option<u32>,
     /// Accepted only with `enabled: false`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub autoscaling: Option<Autoscaling>,
     /// Bundle ids. The first one sizes the pod.
     pub resource_bundles: Vec<String>,

@@ -48,7 +48,7 @@ pub use self::{
     reconcile::{Advance, DeploymentState, Goal, Observation, ProtonState, Report, Wanted},
     replacements::Change,
     retention::Retention,
-    routes::{Address, InFlight, Route, RouteChanges, RouteVersion},
+    routes::{Address, Draining, InFlight, Route, RouteChanges, RouteVersion},
     signals::{Signal, Subscription},
     statistics::Sample,
     wakeups::{Next, Run, Subject, Wakeup},

@@ -42,14 +42,28 @@ impl Store {
         )
         .fetch_all(&mut *db)
         .await?;
-        let stored = sqlx::query!(
+        let names: Vec<_> = deployments.iter().map(|row| row.deployment.as_str()).collect();
+        let mut stored = sqlx::query!(
             "SELECT pod, container, lines FROM log_tails WHERE workload_id = $1 AND deployment = ANY($2)",
             workload.as_str(),
-            &deployments.iter().map(|row| row.deployment.as_str()).collect::<Vec<_>>() as &[&str],
+            &names as &[&str],
         )
         .map(|row| ContainerLog { pod: row.pod, container: row.container, lines: row.lines.0 })
         .fetch_all(&mut *db)
         .await?;
+        // A container that never started has written nothing, and its log is where people look first.
+        let silent_failures = sqlx::query!(
+            "SELECT summary, updated_at FROM protons
+             WHERE workload_id = $1 AND deployment = ANY($2) AND status = 'errored' AND log_tail = '{}'",
+            workload.as_str(),
+            &names as &[&str],
+        )
+        .map(|row| ContainerLog {
+            pod: String::new(),
+            container: "berth".into(),
+            lines: vec![LogLine { timestamp: row.updated_at, message: format!("ERROR {}", row.summary) }],
+        });
+        stored.extend(silent_failures.fetch_all(&mut *db).await?);
         let live = deployments.into_iter().filter(|row| row.is_live);
         Ok(LogSources {
             sites: live

@@ -29,6 +29,8 @@ pub struct DeploymentState {
     pub organization: OrganizationId,
     pub site: Site,
     pub protons: Vec<ProtonState>,
+    /// Of all the workload's Deployments.
+    pub leaving_pods: Vec<String>,
     generation: i64,
 }
 
@@ -110,7 +112,7 @@ impl Store {
     /// Those that should exist or may, and the active proton's in any case.
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
-            r#"SELECT p.id, w.organization_id, w.generation, n.name AS namespace, p.deployment, p.spec, p.template,
+            r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template,
                       p.status, p.reached_pod, r.state AS "state?", r.count AS "count?",
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
@@ -148,6 +150,7 @@ impl Store {
                     organization: row.organization_id,
                     site,
                     protons: vec![proton],
+                    leaving_pods: row.leaving_pods,
                     generation: row.generation,
                 }),
             }

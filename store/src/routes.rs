@@ -47,6 +47,10 @@ pub struct Route {
     pub service_address: Option<IpAddr>,
     pub status: WorkloadStatus,
     pub summary: String,
+    /// Pods that a scale-down is about to remove.
+    pub leaving: Vec<String>,
+    /// What its requests are counted under: the Deployment, and the drain that `leaving` is of.
+    pub lane: String,
     shares: Shares,
 }
 
@@ -59,8 +63,16 @@ impl Route {
     }
 }
 
-/// One gateway's requests, by workload and then by Deployment.
+/// One gateway's requests, by workload and then by [`Route::lane`].
 pub type InFlight = BTreeMap<WorkloadId, BTreeMap<String, u32>>;
+
+/// Which of a Deployment's pods are to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Draining {
+    All,
+    /// Any request that began before they were chosen may be with one of them.
+    Leaving,
+}
 
 #[derive(Debug)]
 pub struct RouteChanges {
@@ -78,7 +90,7 @@ impl Store {
         };
         let route = sqlx::query!(
             r#"SELECT w.id, w.organization_id, w.shares, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
-                      p.service_address, p.status, p.summary
+                      p.service_address, p.status, p.summary, w.leaving_pods, w.drain
                FROM protons p
                JOIN workloads w ON w.id = p.workload_id
                JOIN namespaces n ON n.organization_id = w.organization_id
@@ -86,7 +98,7 @@ impl Store {
             workload,
             proton,
         )
-        .map(|row| Route {
+        .map(|row| Route { lane: format!("{}/{}", row.deployment, row.drain), leaving: row.leaving_pods,
             site: Site { workload: row.id, namespace: row.namespace, deployment: row.deployment },
             proton: row.proton,
             organization: row.organization_id,
@@ -146,14 +158,31 @@ impl Store {
         Ok(())
     }
 
-    /// How many requests the site still has, once every live gateway has applied every change so far.
-    pub async fn requests_in_flight(&self, site: &Site) -> Result<i64> {
+    /// Has the gateways send no new request to these pods of the workload, and again to its others.
+    pub async fn set_leaving_pods(&self, workload: WorkloadId, pods: &[String]) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        let changed = sqlx::query!(
+            "UPDATE workloads SET leaving_pods = $2, drain = drain + 1 WHERE id = $1 AND leaving_pods <> $2",
+            workload.as_str(),
+            pods,
+        );
+        match changed.execute(&mut *tx).await?.rows_affected() {
+            0 => Ok(()),
+            _ => commit_and_forget(self, tx, workload.as_str()).await,
+        }
+    }
+
+    /// How many requests those pods may have, once every live gateway has applied every change so far.
+    pub async fn requests_in_flight(&self, site: &Site, pods: Draining) -> Result<i64> {
         self.await_gateways(self.route_changes(None).await?.version).await;
         let requests = sqlx::query_scalar!(
-            r#"SELECT coalesce(sum((in_flight -> $1::text ->> $2::text)::integer), 0) AS "requests!"
-               FROM gateway_leases WHERE expires_at > now()"#,
+            r#"SELECT coalesce(sum(requests::integer), 0) AS "requests!"
+               FROM gateway_leases, jsonb_each_text(in_flight -> $1::text) AS lanes (lane, requests)
+               WHERE expires_at > now() AND split_part(lane, '/', 1) = $2
+                 AND ($3 OR split_part(lane, '/', 2)::integer < (SELECT drain FROM workloads WHERE id = $1))"#,
             site.workload.as_str(),
             site.deployment,
+            pods == Draining::All,
         );
         Ok(requests.fetch_one(&self.pool).await?)
     }

@@ -72,6 +72,7 @@ async fn a_credential_that_cannot_work_is_refused_when_it_is_sent() {
     other.client.post("credentials", &basic("db")).await.is(201);
 
     client.post("credentials", &basic("a").with("/password", Value::Null)).await.blames("password");
+    client.post("credentials", &basic("a").with("/password", json!(""))).await.blames("password");
     client.post("credentials", &basic("a").with("/token", json!("t"))).await.blames("token");
     client
         .post("credentials", &basic("a").with("/credentialType", json!("magic")))
@@ -176,7 +177,10 @@ async fn a_workloads_own_key_reads_and_calls_until_it_stops() {
         install.worker_with(&[("BERTH_WORKLOAD_OTLP_ENDPOINT", "http://collector:4318")]).await;
     let (with_key, plain) =
         (sample_with(json!({"environmentVars": [{"source": "api-key"}]})), sample());
-    let (agent, peer) = tokio::join!(team.client.run(&with_key), team.client.run(&plain));
+    let author = install.member(&team, "author").await;
+    let (agent, peer) = tokio::join!(author.client.run(&with_key), team.client.run(&plain));
+    install.admin.delete(&format!("admin/users/{}", author.id)).await.is(204);
+    let agent = agent.seen_by(&team.client);
     assert_eq!(
         team.shell(&agent, "echo $OTEL_EXPORTER_OTLP_ENDPOINT").await,
         "http://collector:4318\n"

@@ -83,7 +83,7 @@ async fn a_bad_parameter_is_named() {
     let install = Install::new().await;
     let cases = [
         ("limit=0", "limit"),
-        ("limit=101", "limit"),
+        ("limit=many", "limit"),
         ("limit=1&limit=2", "limit"),
         ("offset=-1", "offset"),
         ("status=running&status=asleep", "status[1]"),

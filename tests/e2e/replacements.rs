@@ -192,6 +192,25 @@ async fn changing_only_the_count_restarts_no_pod_and_loses_no_request() {
 }
 
 #[tokio::test]
+async fn a_scale_down_waits_for_long_requests() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let workload =
+        team.client.run(&abrupt().with(&format!("{GROUP}/replicaCount"), json!(3))).await;
+    let stream = async |_| Events::open(workload.invocation(Method::GET, "events/16/500")).await;
+    let (streams, load) =
+        (futures::future::join_all((0..12).map(stream)).await, Load::on(&[&workload]));
+
+    let begun = workload.settings(&sample_where("replicaCount", json!(1))["runtime"]).await.is(202);
+    for stream in streams {
+        assert_eq!(stream.count_to_end().await, 16);
+    }
+    assert_eq!(workload.outcome_of(&begun).await["status"], "completed");
+    team.object("pods", &workload).await;
+    load.assert_nothing_was_lost().await;
+}
+
+#[tokio::test]
 async fn a_failed_candidate_leaves_the_old_proton_serving_and_the_failure_readable() {
     let install = Install::new().await;
     let (team, _worker) = (install.tenant("team").await, install.worker().await);
@@ -376,6 +395,7 @@ async fn settings_start_a_stopped_workload_and_a_stop_ends_a_replacement() {
 
     let cancelled = workload.settings(&runtime).await.is(202);
     team.client.delete(&workload.sub("replacement")).await.is(202);
+    assert_mentions(&workload.start().await.refuses(409), &["canceling"]);
     let _worker = install.worker().await;
     workload.outcome_of(&cancelled).await;
     assert_eq!(workload.until("stopped").await["protonId"], original);
@@ -394,4 +414,14 @@ async fn settings_start_a_stopped_workload_and_a_stop_ends_a_replacement() {
     assert_mentions(workload.outcome_of(&begun).await["message"].text(), &["stopped"]);
     until(async || install.database.count("reservations").await, |rows| *rows == 0).await;
     assert_eq!(team.everything_of(&workload).await, [] as [Value; 0]);
+}
+
+#[tokio::test]
+async fn a_draft_that_was_edited_and_then_locked_can_be_rolled_out() {
+    let install = Install::new().await;
+    let workload = install.admin.create(&sample()).await;
+    let id = workload.read().await["artifactId"].take();
+    let edit = json!({"spec": abrupt()["artifact"]["spec"], "status": "locked"});
+    install.admin.patch(&format!("artifacts/{}", id.text()), &edit).await.is(200);
+    workload.replace(&json!({"artifactId": id})).await.is(202);
 }

@@ -15,6 +15,10 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch, delete]
+# To tell Kubernetes which pods a scale-down has drained.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [patch]
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]

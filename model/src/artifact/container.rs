@@ -13,7 +13,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Container {
-    /// How the runtime refers to this container.
+    /// How the runtime refers to this container. By default `primary`, or `container-<index>`.
     pub name: Option<Name>,
     pub description: Description,
     /// The one container of the group that receives traffic.

@@ -10,7 +10,7 @@ mod security;
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 pub use self::{container::*, environment::*, probe::*, repository::*, route::*, security::*};
@@ -159,7 +159,25 @@ pub struct ContainerGroup {
     #[serde(default = "default_group_name")]
     #[schema(value_type = Name)]
     pub name: String,
+    #[serde(deserialize_with = "named_containers")]
     pub containers: Vec<Container>,
+}
+
+/// A runtime can only address a container by its name, so each gets one, unless another has taken it.
+fn named_containers<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Container>, D::Error> {
+    let mut containers = Vec::<Container>::deserialize(deserializer)?;
+    let mut taken: HashSet<String> =
+        containers.iter().filter_map(|each| Some(each.name.as_ref()?.as_str().into())).collect();
+    for (index, container) in
+        containers.iter_mut().enumerate().filter(|(_, each)| each.name.is_none())
+    {
+        let name = if container.primary { "primary".into() } else { format!("container-{index}") };
+        container.name =
+            taken.insert(name.clone()).then_some(name).and_then(|name| name.try_into().ok());
+    }
+    Ok(containers)
 }
 
 pub(crate) fn default_group_name() -> String {

@@ -11,6 +11,7 @@ pub struct Progress {
     pub status: ReplacementStatus,
     /// How long it has had that status.
     pub elapsed: Duration,
+    pub age: Duration,
     pub warmup: Duration,
     pub startup_timeout: Duration,
     /// Whether the candidate is the workload's active proton.
@@ -54,6 +55,8 @@ impl Progress {
             (Initializing | Staged, Errored, _) => Step::Fail,
             (Initializing, Running, _) => Step::Enter(Staged),
             (Staged, Running, _) => after(self.warmup, Step::Switch),
+            // Or a candidate that keeps losing its readiness would warm up for ever.
+            (Staged, ..) if self.age >= self.startup_timeout + self.warmup => Step::Fail,
             (Staged, ..) => Step::Enter(Initializing),
             (Promoting, ..) => Step::Retire,
             (Finalizing, _, Stopped) => Step::Complete,
@@ -87,6 +90,7 @@ mod tests {
         Progress {
             status,
             elapsed,
+            age: elapsed,
             warmup,
             startup_timeout,
             is_switched,
@@ -109,6 +113,7 @@ mod tests {
             (Initializing, 0, false, Running, Errored, Enter(Staged)),
             (Staged, 20, false, Running, Running, wait(40)),
             (Staged, 20, false, Launching, Running, Enter(Initializing)),
+            (Staged, 660, false, Launching, Running, Fail),
             (Staged, 60, false, Running, Running, Switch),
             (Promoting, 0, true, Running, Running, Retire),
             (Finalizing, 0, true, Running, Stopping, Wait(None)),

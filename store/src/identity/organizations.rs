@@ -176,20 +176,26 @@ pub(super) async fn insert(
 
 async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
     let remaining = sqlx::query!(
-        r#"SELECT (SELECT count(*) FROM workloads WHERE organization_id = $1 AND deleted_at IS NULL) AS "workloads!",
-                  (SELECT count(*) FROM artifacts WHERE organization_id = $1) AS "artifacts!",
-                  (SELECT count(*) FROM credentials WHERE organization_id = $1) AS "credentials!""#,
+        r#"SELECT kind AS "kind!", count(*) AS "count!", (array_agg(id ORDER BY id))[:10] AS "ids!"
+           FROM (SELECT 'workloads' AS kind, id FROM workloads WHERE organization_id = $1 AND deleted_at IS NULL
+                 UNION ALL SELECT 'artifacts', id FROM artifacts WHERE organization_id = $1
+                 UNION ALL SELECT 'credentials', id FROM credentials WHERE organization_id = $1) AS remaining
+           GROUP BY kind ORDER BY kind"#,
         id.as_str(),
     )
-    .fetch_one(&mut **tx)
+    .map(|row| {
+        let more = if row.count > row.ids.len() as i64 { ", ..." } else { "" };
+        format!("{} {} ({}{more})", row.count, row.kind, row.ids.join(", "))
+    })
+    .fetch_all(&mut **tx)
     .await?;
-    match (remaining.workloads, remaining.artifacts, remaining.credentials) {
-        (0, 0, 0) => Ok(()),
-        (workloads, artifacts, credentials) => Err(Error::Conflict(format!(
-            "The organization still has {workloads} workloads, {artifacts} artifacts and {credentials} credentials. \
-             Add ?cascade=true to delete them with it."
-        ))),
+    if remaining.is_empty() {
+        return Ok(());
     }
+    Err(Error::Conflict(format!(
+        "The organization still has {}. Add ?cascade=true to delete them with it.",
+        remaining.join("; ")
+    )))
 }
 
 pub(super) async fn load_one(db: &mut PgConnection, id: OrganizationId) -> Result<Organization> {

@@ -99,9 +99,19 @@ impl Store {
         )
         .fetch_all(&mut *tx)
         .await?;
+        // Pods read their key once, so it must outlive the user.
+        sqlx::query!(
+            "UPDATE api_keys SET user_id = heir.id
+             FROM (SELECT id FROM users WHERE organization_id = $1 AND role = 'admin' AND id <> $2 ORDER BY id LIMIT 1) AS heir
+             WHERE user_id = $2 AND workload_id IS NOT NULL",
+            user.organization_id.as_str(),
+            id.as_str(),
+        )
+        .execute(&mut *tx)
+        .await?;
         sqlx::query!("DELETE FROM users WHERE id = $1", id.as_str()).execute(&mut *tx).await?;
         audit(&mut tx, admin, AuditAction::Delete, &user).await?;
-        // A workload's own key was theirs, and needs issuing again.
+        // With no admin to pass to, a workload's own key is gone, and so must its Secret be.
         wakeups::wake(&mut tx, &touched.into_iter().map(Subject::Workload).collect::<Vec<_>>())
             .await?;
         routes::commit_and_forget(self, tx, id.as_str()).await

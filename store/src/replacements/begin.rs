@@ -18,7 +18,7 @@ use berth_model::{
 use serde_json::json;
 use sqlx::types::Json;
 
-use super::{NOT_FOUND, Open, find_open, read};
+use super::{NOT_FOUND, Open, find_open, read, refuse_if_open};
 use crate::{
     Caller, Error, Result, Store, Subject, Transaction, artifacts,
     credentials::check_references,
@@ -153,11 +153,7 @@ impl Store {
 }
 
 async fn refuse_unless_settled(tx: &mut Transaction, workload: Locked) -> Result<()> {
-    if let Some(Open { id, status, .. }) = find_open(tx, workload.id).await? {
-        return Err(Error::Conflict(format!(
-            "The replacement {id} is {status}. Wait for it, or cancel it."
-        )));
-    }
+    refuse_if_open(tx, workload.id).await?;
     match workload.status {
         WorkloadStatus::Stopping | WorkloadStatus::Terminated => Err(Error::Conflict(format!(
             "The workload is {}, so it cannot be replaced now.",
@@ -211,7 +207,8 @@ impl Current {
         if artifact.status != self.artifact.status {
             return Err(Error::Rule("Both artifacts must be drafts, or both locked. Lock the new one, or promote the workload.".into()));
         }
-        if artifact.id == self.artifact.id && artifact.status == ArtifactStatus::Locked {
+        let is_running_it = artifact.id == self.artifact.id && self.frozen.spec.is_of(&artifact);
+        if is_running_it && artifact.status == ArtifactStatus::Locked {
             return Err(Error::Unprocessable("The workload already runs this locked artifact. To change its runtime, use its settings.".into()));
         }
         let candidate =

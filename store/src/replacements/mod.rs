@@ -46,6 +46,15 @@ async fn find_open(tx: &mut Transaction, workload: WorkloadId) -> Result<Option<
     Ok(open.fetch_optional(&mut **tx).await?)
 }
 
+pub(crate) async fn refuse_if_open(tx: &mut Transaction, workload: WorkloadId) -> Result<()> {
+    match find_open(tx, workload).await? {
+        Some(Open { id, status, .. }) => Err(Error::Conflict(format!(
+            "The replacement {id} is {status}. Wait for it, or cancel it."
+        ))),
+        None => Ok(()),
+    }
+}
+
 impl Open {
     async fn enter(
         self,

@@ -12,6 +12,7 @@ pub(crate) async fn step(tx: &mut Transaction, workload: Locked) -> Result<Step>
     let Some(open) = find_open(tx, workload.id).await? else { return Ok(Step::Wait(None)) };
     let row = sqlx::query!(
         r#"SELECT s.config, extract(epoch FROM now() - s.status_since)::float8 AS "elapsed!",
+                  extract(epoch FROM now() - s.created_at)::float8 AS "age!",
                   c.status AS candidate, c.summary, c.spec, p.status AS previous
            FROM replacements s JOIN protons c ON c.id = s.candidate_id JOIN protons p ON p.id = s.previous_id
            WHERE s.id = $1"#,
@@ -22,6 +23,7 @@ pub(crate) async fn step(tx: &mut Transaction, workload: Locked) -> Result<Step>
     let progress = Progress {
         status: open.status,
         elapsed: seconds(row.elapsed),
+        age: seconds(row.age),
         warmup: Duration::from_mins(row.config.warmup_duration_minutes.into()),
         startup_timeout: row.spec.startup_timeout(),
         is_switched: workload.proton == open.candidate,
@@ -98,7 +100,12 @@ async fn take(
 /// For a workload that is being stopped: it keeps whichever proton is active.
 pub(crate) async fn abandon(tx: &mut Transaction, workload: Locked) -> Result<()> {
     match find_open(tx, workload.id).await? {
-        Some(open) if workload.proton == open.candidate => {
+        Some(open)
+            if matches!(
+                open.status,
+                ReplacementStatus::Promoting | ReplacementStatus::Finalizing
+            ) =>
+        {
             open.end(
                 tx,
                 Ending::Completed,

@@ -63,6 +63,7 @@ impl Store {
         if !changes(locked, locked.status.on_start())? {
             return Ok(false);
         }
+        replacements::refuse_if_open(&mut tx, id).await?;
         claim_slot(&mut tx, caller, limits).await?;
         let artifact = locked.artifact(&mut tx).await?;
         artifacts::refuse_busy_draft(&mut tx, artifact, id).await?;

@@ -1,7 +1,7 @@
 //! Reads, plans and writes until a Deployment and its companions are as the database says.
 
 use berth_cluster::{Error as ClusterError, Live, plan};
-use berth_store::{DeploymentState, Error as StoreError, Goal, Wanted};
+use berth_store::{DeploymentState, Draining, Error as StoreError, Goal, Wanted};
 
 use crate::{Error, Workers};
 
@@ -77,6 +77,9 @@ async fn write_to_run(
 ) -> Result<Round, Error> {
     let Workers { store, cluster, settings, .. } = workers;
     let (site, Wanted { spec, template, replicas }) = (&state.site, wanted);
+    if let requests @ 1.. = drain_surplus(workers, state, replicas, live).await? {
+        return Ok(Round::Draining(requests));
+    }
     let secrets = &store.secret_material(state.organization, site.workload, spec).await?;
     let plan = plan::to_run(
         cluster.install(),
@@ -112,13 +115,39 @@ async fn write_to_remove(
         return Ok(Round::Settled);
     }
     // No pod is told to end while a gateway has a request with it, or may still send it one.
-    let may_drain = |goal: &Goal| matches!(goal, Goal::Release { since } if *since < workers.settings.drain_timeout);
     if live.pods_remaining() > 0
-        && state.protons.iter().any(|proton| may_drain(&proton.goal))
-        && let requests @ 1.. = workers.store.requests_in_flight(&state.site).await?
+        && may_drain(workers, state)
+        && let requests @ 1.. = workers.store.requests_in_flight(&state.site, Draining::All).await?
     {
         return Ok(Round::Draining(requests));
     }
     workers.cluster.execute(&state.site, plan).await?;
     Ok(Round::Again)
+}
+
+/// Takes the pods that a scale-down removes out of service, and says how many requests they may still have.
+async fn drain_surplus(
+    workers: &Workers,
+    state: &DeploymentState,
+    staying: u32,
+    live: &Live,
+) -> Result<i64, Error> {
+    let (site, is_shrinking) = (&state.site, may_drain(workers, state));
+    let leaving = if is_shrinking { live.surplus(staying) } else { Vec::new() };
+    if leaving != state.leaving_pods {
+        workers.cluster.mark_surplus(site, live, &leaving).await?;
+        workers.store.set_leaving_pods(site.workload, &leaving).await?;
+    }
+    match is_shrinking && live.has_more_pods_than(staying) {
+        true => Ok(workers.store.requests_in_flight(site, Draining::Leaving).await?),
+        false => Ok(0),
+    }
+}
+
+fn may_drain(workers: &Workers, state: &DeploymentState) -> bool {
+    let limit = workers.settings.drain_timeout;
+    state
+        .protons
+        .iter()
+        .any(|proton| matches!(proton.goal, Goal::Release { since } if since < limit))
 }

@@ -1,0 +1,88 @@
+//! Chooses the pods that a scale-down removes, so that they can be drained first.
+
+use std::cmp::Reverse;
+
+use berth_model::proton::Site;
+use k8s_openapi::api::core::v1::Pod;
+use kube::{
+    ResourceExt,
+    api::{Patch, PatchParams},
+};
+use serde_json::json;
+
+use crate::{Cluster, Live, Result, client::unless_gone, plan::is_terminating, pods};
+
+/// Among pods that are equally ready, a ReplicaSet removes the cheapest first.
+const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+
+fn is_marked(pod: &Pod) -> bool {
+    pod.annotations().contains_key(DELETION_COST)
+}
+
+impl Live {
+    /// The pods to go if `staying` are to remain, in the order of their names. Those chosen before
+    /// are named until they are gone.
+    pub fn surplus(&self, staying: u32) -> Vec<String> {
+        let (ending, mut lasting): (Vec<_>, Vec<_>) = self
+            .pods
+            .iter()
+            .filter(|pod| !pods::is_finished(pod))
+            .partition(|pod| is_terminating(*pod));
+        lasting.sort_by_cached_key(|pod| {
+            (Reverse(pods::replica(pod).is_ready()), is_marked(pod), pod.creation_timestamp())
+        });
+        let chosen = lasting.into_iter().skip(staying as usize);
+        let mut names: Vec<_> = chosen
+            .chain(ending.into_iter().filter(|pod| is_marked(pod)))
+            .map(Pod::name_any)
+            .collect();
+        names.sort();
+        names
+    }
+
+    pub fn has_more_pods_than(&self, count: u32) -> bool {
+        self.replicas().iter().filter(|replica| !replica.is_finished()).count() > count as usize
+    }
+}
+
+impl Cluster {
+    /// Makes `leaving` the pods that Kubernetes removes first, and no others.
+    pub async fn mark_surplus(&self, site: &Site, live: &Live, leaving: &[String]) -> Result<()> {
+        let api = self.api::<Pod>(&site.namespace);
+        for pod in live.pods.iter().filter(|pod| !is_terminating(*pod)) {
+            let (name, params) = (pod.name_any(), PatchParams::default());
+            if leaving.contains(&name) != is_marked(pod) {
+                let cost = leaving.contains(&name).then_some("-1");
+                let patch = json!({"metadata": {"annotations": {DELETION_COST: cost}}});
+                unless_gone(api.patch(&name, &params, &Patch::Merge(patch)).await)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unready_then_marked_then_newer_pods_go_first() {
+        let pod = |(name, is_ready, is_marked, minute): (&str, bool, bool, u8)| {
+            serde_json::from_value(json!({
+                "metadata": {"name": name, "creationTimestamp": format!("2026-01-01T00:0{minute}:00Z"),
+                             "annotations": is_marked.then(|| json!({DELETION_COST: "-1"}))},
+                "status": {"conditions": [{"type": "Ready", "status": if is_ready { "True" } else { "False" }}]},
+            }))
+            .unwrap()
+        };
+        let pods = [
+            ("d", true, false, 3),
+            ("b", true, true, 2),
+            ("a", false, false, 1),
+            ("c", true, false, 4),
+        ];
+        let live = Live { pods: pods.map(pod).into(), ..Live::default() };
+        let chosen = [5, 4, 3, 2, 1].map(|staying| live.surplus(staying).concat());
+        assert_eq!(chosen, ["", "", "a", "ab", "abc"]);
+    }
+}
