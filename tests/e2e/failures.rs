@@ -123,21 +123,20 @@ async fn a_release_that_hangs_says_why_and_is_forced_at_its_deadline() {
     let team =
         install.tenant_from(json!({"name": "team", "limits": {"maxConcurrentWorkloads": 1}})).await;
     let patient = install.worker().await;
-    // As the first process of its container, this one ignores SIGTERM.
-    let workload = team.client.run(&sample_with(json!({"imageUri": busybox()}))).await;
-    let pod = format!("pod/{}", team.object("pods", &workload).await["metadata"]["name"].text());
-    team.kubectl(&[
-        "patch",
-        &pod,
-        "--patch",
-        r#"{"metadata": {"finalizers": ["example.com/hold"]}}"#,
-    ])
-    .await;
+    let workload = team.client.run(&sample()).await;
+    // Not the pod: the node would end its containers, and an ended pod holds nothing.
+    let service = team.object("services", &workload).await;
+    let service = format!("service/{}", service["metadata"]["name"].text());
+    let set_finalizers = async |finalizers: Value| {
+        let patch = json!({"metadata": {"finalizers": finalizers}}).to_string();
+        team.kubectl(&["patch", &service, "--type=merge", "--patch", &patch]).await
+    };
+    set_finalizers(json!(["example.com/hold"])).await;
 
     workload.stop().await.is(202);
     let stuck = until(
         async || workload.read().await,
-        |workload| summary(workload).contains("1 of its pods"),
+        |workload| summary(workload).contains("A finalizer holds"),
     )
     .await;
     assert_eq!([&stuck["status"], &stuck["admission"]["state"]], ["stopping", "releasing"]);
@@ -154,14 +153,7 @@ async fn a_release_that_hangs_says_why_and_is_forced_at_its_deadline() {
             .await
             .ends_with(&["Proton Release Forced".into(), "Proton Stopped".into()])
     );
-    team.kubectl(&[
-        "patch",
-        &pod,
-        "--type=merge",
-        "--patch",
-        r#"{"metadata": {"finalizers": null}}"#,
-    ])
-    .await;
+    set_finalizers(Value::Null).await;
     until(async || team.everything_of(&workload).await, Vec::is_empty).await;
 }
 
