@@ -1,22 +1,23 @@
--- Transactions lock rows in this order, so that they cannot deadlock: organization, workloads by id,
--- what belongs to those, wakeups by kind and subject, install.
+-- Transactions lock rows in this order, so that they cannot deadlock: organization, scheduler,
+-- workloads by id, what belongs to those, wakeups by kind and subject, install.
 
 CREATE TYPE user_role AS ENUM ('member', 'admin');
-CREATE TYPE artifact_type AS ENUM ('service', 'nim', 'agent', 'mcp');
+CREATE TYPE artifact_type AS ENUM ('service', 'nim', 'agent', 'mcp', 'job');
 CREATE TYPE artifact_status AS ENUM ('draft', 'locked');
 CREATE TYPE importance AS ENUM ('low', 'moderate', 'high', 'critical');
 CREATE TYPE admission_state AS ENUM ('pending', 'admitted', 'releasing');
 CREATE TYPE workload_status AS ENUM (
     'unknown', 'submitted', 'provisioning', 'launching', 'running', 'errored',
-    'suspended', 'interrupted', 'stopping', 'stopped', 'terminated'
+    'suspended', 'interrupted', 'stopping', 'stopped', 'terminated', 'succeeded', 'failed'
 );
 CREATE TYPE event_type AS ENUM (
     'created', 'updated', 'start_requested', 'stop_requested', 'deleted',
     'waiting', 'admitted', 'running', 'not_ready', 'errored', 'stopped', 'release_forced',
     'promoted', 'expired', 'replacement_started', 'replacement_capped', 'replacement_completed',
-    'replacement_failed', 'replacement_cancelled'
+    'replacement_failed', 'replacement_cancelled', 'preempted', 'requeued', 'retried', 'succeeded', 'failed'
 );
 CREATE TYPE replacement_kind AS ENUM ('replacement', 'settings', 'promotion');
+CREATE TYPE replacement_strategy AS ENUM ('rolling', 'recreate');
 CREATE TYPE replacement_status AS ENUM (
     'submitted', 'initializing', 'staged', 'promoting', 'finalizing', 'canceling', 'completed', 'failed'
 );
@@ -31,7 +32,10 @@ CREATE TYPE audit_action AS ENUM (
 );
 CREATE TYPE audit_subject AS ENUM (
     'organization', 'user', 'api_key', 'bundle', 'workload', 'artifact', 'artifact_repository',
-    'credential', 'tag', 'encryption_key'
+    'credential', 'tag', 'encryption_key', 'config_document'
+);
+CREATE TYPE document_kind AS ENUM (
+    'Configuration', 'Bundle', 'WorkloadPriorityClass', 'ResourceFlavor', 'Cohort', 'ClusterQueue', 'LocalQueue'
 );
 CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace');
 
@@ -61,6 +65,7 @@ CREATE TABLE organizations (
     max_concurrent_workloads integer CHECK (max_concurrent_workloads > 0),
     max_workload_replicas integer CHECK (max_workload_replicas > 0),
     allow_root_images boolean NOT NULL DEFAULT false,
+    priority_classes jsonb, -- those that it may use; null is all
     is_suspended boolean NOT NULL DEFAULT false,
     revision bigint NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now(),
@@ -74,6 +79,7 @@ CREATE TABLE namespaces (
     organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
     cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
     name text NOT NULL,
+    labels jsonb NOT NULL DEFAULT '{}', -- as last seen
     PRIMARY KEY (organization_id, cluster),
     UNIQUE (cluster, name)
 );
@@ -121,6 +127,16 @@ CREATE TABLE bundles (
     definition jsonb -- null: removed, which also hides a built-in bundle
 );
 
+-- Queues and what goes with them. A Bundle document is kept in the table above.
+CREATE TABLE documents (
+    kind document_kind NOT NULL,
+    organization_id text COLLATE "C" REFERENCES organizations ON DELETE CASCADE, -- of a LocalQueue
+    name text NOT NULL,
+    spec jsonb NOT NULL
+);
+CREATE UNIQUE INDEX documents_key ON documents (kind, name, coalesce(organization_id, ''));
+CREATE INDEX documents_organization ON documents (organization_id) WHERE organization_id IS NOT NULL;
+
 -- What to run
 
 CREATE TABLE artifact_repositories (
@@ -164,6 +180,7 @@ CREATE TABLE workloads (
     name text NOT NULL,
     description text NOT NULL,
     importance importance NOT NULL,
+    scheduling jsonb NOT NULL,
     shares jsonb NOT NULL,
     revision bigint NOT NULL DEFAULT 1,
     generation bigint NOT NULL DEFAULT 1, -- grows with each change of its reservations
@@ -175,7 +192,7 @@ CREATE TABLE workloads (
     updated_at timestamptz NOT NULL DEFAULT now(),
     deleted_at timestamptz, -- the row stays until its pods are gone
     holds_slot boolean NOT NULL
-        GENERATED ALWAYS AS (deleted_at IS NULL AND status NOT IN ('stopped', 'terminated')) STORED
+        GENERATED ALWAYS AS (deleted_at IS NULL AND status NOT IN ('stopped', 'terminated', 'succeeded', 'failed')) STORED
 );
 CREATE INDEX workloads_organization ON workloads (organization_id, created_at, id);
 CREATE INDEX workloads_slots ON workloads (organization_id) WHERE holds_slot;
@@ -193,7 +210,7 @@ CREATE TABLE protons (
     credentials text[] NOT NULL,
     deployment text NOT NULL, -- shared by protons that differ only in their count
     template jsonb, -- rendered at admission, so that no upgrade of Berth changes a running pod
-    expires_at timestamptz, -- binds only while its artifact is a draft
+    expires_at timestamptz, -- a job's deadline; for a service it binds only while its artifact is a draft
     has_objects boolean NOT NULL DEFAULT false, -- from before the first write until they are seen gone
 
     -- What was last seen.
@@ -204,6 +221,9 @@ CREATE TABLE protons (
     log_tail text[] NOT NULL DEFAULT '{}',
     service_address text,
     reached_pod text, -- that answered the readiness gate after its job had moved on
+    requeues integer NOT NULL DEFAULT 0, -- for not being ready, in a row
+    retries integer NOT NULL DEFAULT 0, -- of a job
+    exit_code integer, -- of a job
     running_since timestamptz,
     unready_since timestamptz, -- when the present wait for readiness began
 
@@ -214,23 +234,67 @@ CREATE INDEX protons_workload ON protons (workload_id, created_at);
 CREATE INDEX protons_artifact ON protons (artifact_id);
 ALTER TABLE workloads ADD FOREIGN KEY (proton_id) REFERENCES protons DEFERRABLE INITIALLY DEFERRED;
 
--- Capacity that a proton holds or waits for. Releasing it deletes the row.
+-- Capacity that a proton holds or waits for. The row goes when it is wanted no more and its pods are gone.
 CREATE TABLE reservations (
     id text COLLATE "C" PRIMARY KEY,
     proton_id text COLLATE "C" NOT NULL UNIQUE REFERENCES protons,
     cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
     count integer NOT NULL CHECK (count >= 0), -- 0 while it runs on the pods of another
     state admission_state NOT NULL DEFAULT 'pending',
+    state_since timestamptz NOT NULL DEFAULT now(),
     reasons jsonb NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    state_since timestamptz NOT NULL DEFAULT now()
+    version integer NOT NULL DEFAULT 0, -- a ruling holds only for the version that the scheduler saw
+
+    -- What it asks.
+    scheduling jsonb NOT NULL,
+    priority integer NOT NULL,
+    queued_at timestamptz NOT NULL DEFAULT now(),
+    not_before timestamptz,
+    follows_release boolean NOT NULL DEFAULT false,
+    is_retry boolean NOT NULL DEFAULT false,
+
+    -- What it is charged to, or has claimed. Of one that only waits, the queue alone is set.
+    queue text,
+    size integer NOT NULL DEFAULT 0,
+    flavors jsonb NOT NULL DEFAULT '{}',
+    claimed_count integer,
+
+    -- What follows its release. With neither, it is stopped.
+    setback jsonb, -- it waits again, and keeps this until it is admitted
+    outcome jsonb, -- its job has ended so
+    displacers jsonb NOT NULL DEFAULT '{}',
+    CHECK (setback IS NULL OR outcome IS NULL)
 );
-CREATE INDEX reservations_pending ON reservations (created_at) WHERE state = 'pending';
+CREATE INDEX reservations_line ON reservations (queue, (-priority::bigint), queued_at, id) WHERE state = 'pending';
+
+CREATE FUNCTION position_in_line(r reservations) RETURNS bigint LANGUAGE sql STABLE RETURN (
+    SELECT nullif(count(*), 0) FROM reservations
+    WHERE r.state = 'pending' AND state = 'pending' AND queue = r.queue
+      AND (-priority::bigint, queued_at, id) <= (-r.priority::bigint, r.queued_at, r.id)
+);
+
+CREATE FUNCTION class_value(class text) RETURNS integer LANGUAGE sql STABLE RETURN (
+    SELECT (spec ->> 'value')::integer FROM documents WHERE kind = 'WorkloadPriorityClass' AND name = class
+);
+
+-- An importance whose class the organization may not use counts as low.
+CREATE FUNCTION priority_of(w workloads) RETURNS integer LANGUAGE sql STABLE RETURN (
+    SELECT coalesce(
+        class_value(w.scheduling ->> 'priorityClass'),
+        class_value('importance-' || level),
+        CASE level WHEN 'low' THEN 0 WHEN 'moderate' THEN 100 WHEN 'high' THEN 200 WHEN 'critical' THEN 300 END
+    )
+    FROM (
+        SELECT CASE WHEN coalesce(priority_classes ? ('importance-' || w.importance), true) THEN w.importance ELSE 'low' END
+        FROM organizations WHERE id = w.organization_id
+    ) AS allowed (level)
+);
 
 CREATE TABLE replacements (
     id text COLLATE "C" PRIMARY KEY,
     workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
     kind replacement_kind NOT NULL,
+    strategy replacement_strategy NOT NULL,
     user_id text COLLATE "C" NOT NULL, -- outlives the user
     candidate_id text COLLATE "C" NOT NULL REFERENCES protons ON DELETE CASCADE,
     previous_id text COLLATE "C" NOT NULL,
@@ -376,7 +440,90 @@ CREATE TABLE idempotency_keys (
 );
 CREATE INDEX idempotency_keys_age ON idempotency_keys (created_at);
 
+-- Usage, which is kept for ever
+
+-- A time during which a reservation held the same. No foreign key: it outlives all that it speaks of.
+CREATE TABLE usage_records (
+    reservation_id text COLLATE "C" NOT NULL,
+    workload_id text COLLATE "C" NOT NULL,
+    organization_id text COLLATE "C" NOT NULL,
+    organization_name text NOT NULL,
+    user_id text COLLATE "C",
+    username text,
+    cluster text NOT NULL,
+    queue text,
+    flavors jsonb NOT NULL,
+    pods integer NOT NULL,
+    requests jsonb NOT NULL, -- of one pod, by resource, in cores, bytes and devices
+    started_at timestamptz NOT NULL,
+    ended_at timestamptz
+);
+CREATE UNIQUE INDEX usage_records_open ON usage_records (reservation_id) WHERE ended_at IS NULL;
+CREATE INDEX usage_records_period ON usage_records (coalesce(ended_at, 'infinity'));
+
+CREATE VIEW usage_by_resource AS
+SELECT u.*, resource, u.flavors ->> resource AS flavor, per_pod::numeric * u.pods AS amount
+FROM usage_records u, jsonb_each(u.requests || '{"pods": 1}') AS request (resource, per_pod);
+
+-- A trigger, so that no way of changing a reservation can forget its record.
+CREATE FUNCTION record_usage() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE usage_records SET ended_at = statement_timestamp() WHERE reservation_id = OLD.id AND ended_at IS NULL;
+    INSERT INTO usage_records
+    SELECT NEW.id, w.id, o.id, o.name, u.id, u.username, NEW.cluster, NEW.queue, NEW.flavors, NEW.count,
+           (shape -> 'resources') - 'gpus' || CASE WHEN shape ->> 'gpuResource' IS NULL THEN '{}'
+               ELSE jsonb_build_object(shape ->> 'gpuResource', shape -> 'resources' -> 'gpus') END,
+           statement_timestamp()
+    FROM protons p
+    JOIN workloads w ON w.id = p.workload_id
+    JOIN organizations o ON o.id = w.organization_id
+    LEFT JOIN users u ON u.id = w.creator_id
+    CROSS JOIN LATERAL (SELECT p.spec -> 'sizes' -> NEW.size -> 'shape') AS chosen (shape)
+    WHERE p.id = NEW.proton_id AND NEW.state <> 'pending';
+    RETURN NULL;
+END $$;
+CREATE TRIGGER record_usage AFTER UPDATE ON reservations FOR EACH ROW
+WHEN ((OLD.state = 'pending') <> (NEW.state = 'pending')
+      OR (NEW.state <> 'pending' AND (OLD.count, OLD.queue, OLD.flavors) IS DISTINCT FROM (NEW.count, NEW.queue, NEW.flavors)))
+EXECUTE FUNCTION record_usage();
+CREATE TRIGGER end_usage AFTER DELETE ON reservations FOR EACH ROW WHEN (OLD.state <> 'pending')
+EXECUTE FUNCTION record_usage();
+
+-- Summed up to a time, these are a queue's nominal quota then, and so tell what was borrowed.
+CREATE TABLE quota_changes (
+    queue text NOT NULL,
+    flavor text NOT NULL,
+    resource text NOT NULL,
+    change numeric NOT NULL,
+    changed_at timestamptz NOT NULL DEFAULT statement_timestamp()
+);
+
 -- Coordination
+
+-- One worker schedules. Its rulings commit only while both numbers are those that it read.
+CREATE TABLE scheduler (
+    is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
+    epoch bigint NOT NULL DEFAULT 0, -- grows with each new leader
+    revision bigint NOT NULL DEFAULT 0, -- grows with each change of documents, nodes or namespace labels
+    lease_ends_at timestamptz NOT NULL DEFAULT '-infinity'
+);
+INSERT INTO scheduler DEFAULT VALUES;
+
+-- The reservations that the leader has yet to read again.
+CREATE TABLE reservation_changes (reservation_id text COLLATE "C" NOT NULL);
+
+CREATE FUNCTION note_reservation_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO reservation_changes VALUES (coalesce(NEW.id, OLD.id));
+    NOTIFY berth_admission;
+    IF TG_OP = 'DELETE' THEN RETURN OLD; END IF;
+    NEW.version := NEW.version + 1;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER note_change BEFORE INSERT OR DELETE ON reservations FOR EACH ROW
+EXECUTE FUNCTION note_reservation_change();
+CREATE TRIGGER note_update BEFORE UPDATE ON reservations FOR EACH ROW WHEN (OLD IS DISTINCT FROM NEW)
+EXECUTE FUNCTION note_reservation_change();
 
 -- Keeps one job queued or running per subject, however often it is woken.
 CREATE TABLE wakeups (

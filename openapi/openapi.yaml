@@ -417,6 +417,245 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/config:
+    get:
+      tags:
+      - Administration
+      summary: Export the configuration
+      description: In the newest spelling, with defaults filled in. It can be applied as it is.
+      operationId: exportConfig
+      parameters:
+      - name: format
+        in: query
+        description: By default `json`, unless `Accept` names YAML.
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - yaml
+      responses:
+        '200':
+          description: Every document.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentList'
+            application/yaml:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Administration
+      summary: Apply configuration documents
+      description: |-
+        Kueue's manifests and Berth's own, all or nothing: YAML documents, a JSON array, or a `List`. Each
+        takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
+      operationId: applyConfig
+      parameters:
+      - name: dryRun
+        in: query
+        description: Check everything and say what would happen, but change nothing.
+        required: false
+        schema:
+          type: boolean
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentList'
+          application/yaml:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: What changed, or would.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ConfigChanges'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 8 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/config/{kind}/{name}:
+    get:
+      tags:
+      - Administration
+      summary: Read a configuration document
+      operationId: getConfigDocument
+      parameters:
+      - name: kind
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/DocumentKind'
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: query
+        description: 'For a LocalQueue: its organization''s name, or that of its namespace.'
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The document.
+          content:
+            application/json:
+              schema:
+                type: object
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Administration
+      summary: Delete a configuration document
+      operationId: deleteConfigDocument
+      parameters:
+      - name: kind
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/DocumentKind'
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: namespace
+        in: query
+        description: 'For a LocalQueue: its organization''s name, or that of its namespace.'
+        required: false
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Workloads use it, or other documents name it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/organizations:
     get:
       tags:
@@ -3390,6 +3629,176 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/queues:
+    get:
+      tags:
+      - Queues
+      summary: List the organization's queues
+      description: With their quota, what is used and borrowed of it, and who waits. A platform admin sees all queues.
+      operationId: listQueues
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Queue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/queues/{queueName}:
+    get:
+      tags:
+      - Queues
+      summary: Read a queue
+      operationId: getQueue
+      parameters:
+      - name: queueName
+        in: path
+        description: The name of one of the organization's LocalQueues, or of the ClusterQueue.
+        required: true
+        schema:
+          $ref: '#/components/schemas/QueueName'
+      responses:
+        '200':
+          description: The queue.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Queue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/usage:
+    get:
+      tags:
+      - Queues
+      summary: Report GPU-, CPU- and memory-hours
+      description: |-
+        What was reserved, from admission until the pods were gone. An organization sees its own. A platform
+        admin sees all, also those that have been deleted.
+      operationId: getUsage
+      parameters:
+      - name: startTime
+        in: query
+        description: By default, the start of the month, in UTC.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        description: By default, now.
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: groupBy
+        in: query
+        description: May be repeated. By default, `organization`.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+            enum:
+            - organization
+            - user
+            - queue
+            - flavor
+      - name: format
+        in: query
+        description: By default `json`, unless `Accept` is `text/csv`.
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+      responses:
+        '200':
+          description: One row for each group.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Usage'
+            text/csv:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/version:
     get:
       tags:
@@ -3567,6 +3976,12 @@ paths:
           - string
           - 'null'
           maxLength: 255
+      - name: dryRun
+        in: query
+        description: Check everything and say what would happen, but change nothing.
+        required: false
+        schema:
+          type: boolean
       requestBody:
         content:
           application/json:
@@ -3574,6 +3989,12 @@ paths:
               $ref: '#/components/schemas/WorkloadInput'
         required: true
       responses:
+        '200':
+          description: For a dry run, what would become of it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Forecast'
         '201':
           description: The workload.
           content:
@@ -3855,7 +4276,7 @@ paths:
     patch:
       tags:
       - Workloads
-      summary: Change a workload's name, description or importance
+      summary: Change a workload's name, description, importance or scheduling
       operationId: updateWorkload
       parameters:
       - name: workloadId
@@ -5348,13 +5769,49 @@ components:
       description: Where a workload stands with admission.
       required:
       - state
+      - flavors
+      - priority
       - reasons
       properties:
+        cluster:
+          type:
+          - string
+          - 'null'
+        flavor:
+          oneOf:
+          - $ref: '#/components/schemas/FlavorName'
+            description: Where it runs. With several resource groups, the flavor of its GPUs.
+          - type: 'null'
+        flavors:
+          $ref: '#/components/schemas/Flavors'
+          description: By resource.
+        position:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Among those that wait in its queue; 1 is next.
+          minimum: 0
+        priority:
+          type: integer
+          format: int32
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+            description: The ClusterQueue that it waits in or is charged to. Null where no quota applies.
+          - type: 'null'
         reasons:
           type: array
           items:
             $ref: '#/components/schemas/Reason'
           description: Why it waits, to be admitted or to be released.
+        replicaCount:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How many replicas were admitted. With `minReplicaCount`, it may be fewer than were asked for.
+          minimum: 0
         state:
           $ref: '#/components/schemas/AdmissionState'
     AdmissionState:
@@ -5582,7 +6039,7 @@ components:
           description: A copy of the artifact's type. Ignored on input.
     ArtifactStatus:
       type: string
-      description: A draft backs one active workload at a time. A locked artifact has a version and backs any number.
+      description: A draft backs one active service at a time, or any number of jobs. A locked artifact has a version and backs any number.
       enum:
       - draft
       - locked
@@ -5618,6 +6075,7 @@ components:
       - nim
       - agent
       - mcp
+      - job
     AuditAction:
       type: string
       enum:
@@ -5690,6 +6148,7 @@ components:
       - credential
       - tag
       - encryptionKey
+      - configDocument
     Autoscaling:
       type: object
       properties:
@@ -5803,6 +6262,15 @@ components:
           - 'null'
           items:
             type: string
+    ChangeAction:
+      type: string
+      enum:
+      - created
+      - updated
+      - unchanged
+    ClassName:
+      type: string
+      description: The name of a WorkloadPriorityClass.
     CloneInput:
       type: object
       required:
@@ -5810,6 +6278,9 @@ components:
       properties:
         name:
           $ref: '#/components/schemas/Name'
+    CohortName:
+      type: string
+      description: The name of a Cohort.
     ConcurrencyTrend:
       type: object
       required:
@@ -5824,6 +6295,26 @@ components:
           type: number
           format: double
           description: Of the peak.
+    ConfigChanges:
+      type: object
+      required:
+      - dryRun
+      - changes
+      - warnings
+      properties:
+        changes:
+          type: array
+          items:
+            $ref: '#/components/schemas/DocumentChange'
+          description: One for each document, in their order.
+        dryRun:
+          type: boolean
+          description: Whether nothing was stored.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: About the whole configuration as it is afterwards, such as organizations without a queue.
     Container:
       type: object
       properties:
@@ -5866,7 +6357,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: Where the primary container listens. Required on it, and forbidden on the others.
+          description: Where the primary container listens. Required on it, and forbidden on the others and in a job.
           default: null
           maximum: 65535
           minimum: 1
@@ -6152,6 +6643,61 @@ components:
       type: string
       description: Any text of up to 10,000 characters.
       maxLength: 10000
+    DocumentChange:
+      type: object
+      required:
+      - kind
+      - name
+      - action
+      - fields
+      properties:
+        action:
+          $ref: '#/components/schemas/ChangeAction'
+        fields:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldChange'
+          description: What differs, in a document that is updated.
+        kind:
+          $ref: '#/components/schemas/DocumentKind'
+        name:
+          type: string
+        namespace:
+          type:
+          - string
+          - 'null'
+    DocumentKind:
+      type: string
+      description: In an order in which each kind refers only to those before it.
+      enum:
+      - Configuration
+      - Bundle
+      - WorkloadPriorityClass
+      - ResourceFlavor
+      - Cohort
+      - ClusterQueue
+      - LocalQueue
+    DocumentList:
+      type: object
+      description: Documents, as `kubectl get` prints them.
+      required:
+      - apiVersion
+      - kind
+      - items
+      properties:
+        apiVersion:
+          type: string
+          examples:
+          - v1
+        items:
+          type: array
+          items:
+            type: object
+          description: Each has `apiVersion`, `kind`, `metadata` and, for most kinds, `spec`.
+        kind:
+          type: string
+          examples:
+          - List
     EntityId:
       type: string
       description: Identifies a workload, an artifact or an artifact repository.
@@ -6284,6 +6830,11 @@ components:
       - Proton Not Ready
       - Proton Errored
       - Proton Stopped
+      - Proton Preempted
+      - Proton Requeued
+      - Proton Retried
+      - Proton Succeeded
+      - Proton Failed
       - Proton Release Forced
       - Workload Promoted
       - Workload Expired
@@ -6292,6 +6843,13 @@ components:
       - Replacement Completed
       - Replacement Failed
       - Replacement Cancelled
+    EvictionReason:
+      type: string
+      enum:
+      - InClusterQueue
+      - InCohortReclamation
+      - InCohortReclaimWhileBorrowing
+      - InCohortFairSharing
     FaultCode:
       type: string
       description: The kind of a fault in a request.
@@ -6319,6 +6877,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FeatureFlag'
+    FieldChange:
+      type: object
+      description: Null stands for a field that is absent.
+      required:
+      - path
+      - before
+      - after
+      properties:
+        after: {}
+        before: {}
+        path:
+          type: string
+          examples:
+          - resourceGroups[0].flavors[0].resources[2].nominalQuota
     FieldProblem:
       type: object
       description: 'One fault, in both spellings that clients expect: `path`, `message`, `code` and `loc`, `msg`, `type`.'
@@ -6346,6 +6918,74 @@ components:
           - runtime.containerGroups[0].replicaCount
         type:
           $ref: '#/components/schemas/FaultCode'
+    FlavorName:
+      type: string
+      description: The name of a ResourceFlavor.
+    Flavors:
+      type: object
+      description: The flavor that each resource is taken from.
+      additionalProperties:
+        type: string
+      propertyNames:
+        type: string
+    Forecast:
+      type: object
+      description: What would become of a workload if it were created now. Nothing is reserved for it.
+      required:
+      - admitted
+      - flavors
+      - evictions
+      - reasons
+      properties:
+        admitted:
+          type: boolean
+          description: At once, or as soon as those in `evictions` are gone.
+        bundle:
+          type:
+          - string
+          - 'null'
+          description: The id of the bundle that would size it.
+        cluster:
+          type:
+          - string
+          - 'null'
+        evictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/ForecastEviction'
+        flavor:
+          oneOf:
+          - $ref: '#/components/schemas/FlavorName'
+          - type: 'null'
+        flavors:
+          $ref: '#/components/schemas/Flavors'
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+          - type: 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/Reason'
+          description: What it would wait for.
+        replicaCount:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+    ForecastEviction:
+      type: object
+      required:
+      - reason
+      properties:
+        reason:
+          $ref: '#/components/schemas/EvictionReason'
+        workloadId:
+          oneOf:
+          - $ref: '#/components/schemas/WorkloadId'
+            description: Null for a workload of another organization.
+          - type: 'null'
     GroupRuntime:
       type: object
       properties:
@@ -6377,15 +7017,16 @@ components:
         resolvedBundle:
           oneOf:
           - $ref: '#/components/schemas/ResolvedBundle'
-            description: The bundle that was named or, failing that, the smallest that holds the pod. Ignored on input.
+            description: The named bundle that was admitted or, if none was named, the smallest that holds the pod. Ignored on input.
           - type: 'null'
           default: null
         resourceBundles:
           type: array
           items:
             type: string
-          description: Bundle ids. The first one sizes the pod.
+          description: 'Bundle ids, tried in order: the first that can be admitted sizes the pod.'
           default: []
+          maxItems: 16
     Health:
       type: object
       required:
@@ -6413,6 +7054,53 @@ components:
             type: string
             description: The secret. It is shown this once; Berth keeps only its hash.
       description: A new key. It has no `Debug`, so that the secret cannot reach a log.
+    JobProgress:
+      type: object
+      description: How a job has fared.
+      required:
+      - retries
+      properties:
+        exitCode:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: 0 once it has succeeded, or that of the first pod to fail in its last failed attempt.
+        retries:
+          type: integer
+          format: int32
+          description: How many of `maxRetries` it has used.
+          minimum: 0
+    JobRuntime:
+      type: object
+      description: For artifacts of type `job` alone. `replicaCount` is how many pods it has.
+      properties:
+        deadlineSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How long it may take from its latest admission, retries included.
+          default: null
+          maximum: 31536000
+          minimum: 1
+        gracePeriodSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: |-
+            From SIGTERM to SIGKILL: the time to write a checkpoint. It is 30 by default, and the install
+            sets the most.
+          default: null
+          minimum: 0
+        maxRetries:
+          type: integer
+          format: int32
+          description: How often all pods start over after one has failed. Preemption uses none of these.
+          default: 0
+          maximum: 100
+          minimum: 0
     KeyValue:
       type: object
       description: A tag, with what it labels.
@@ -6693,6 +7381,13 @@ components:
         namespace:
           type: string
           description: The Kubernetes namespace that its pods run in.
+        priorityClasses:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ClassName'
+          description: The WorkloadPriorityClasses that it may use. Null means all.
         suspended:
           type: boolean
         updatedAt:
@@ -6716,6 +7411,13 @@ components:
         name:
           $ref: '#/components/schemas/Name'
           description: Unique in the install.
+        priorityClasses:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ClassName'
+          description: The WorkloadPriorityClasses that it may use. By default, all.
     OrganizationPatch:
       type: object
       description: What is omitted stays as it is.
@@ -6733,6 +7435,13 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Name'
           - type: 'null'
+        priorityClasses:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ClassName'
+          description: Null allows all. Workloads that have a class keep it.
         suspended:
           type:
           - boolean
@@ -7404,6 +8113,13 @@ components:
               namespace:
                 type: string
                 description: The Kubernetes namespace that its pods run in.
+              priorityClasses:
+                type:
+                - array
+                - 'null'
+                items:
+                  $ref: '#/components/schemas/ClassName'
+                description: The WorkloadPriorityClasses that it may use. Null means all.
               suspended:
                 type: boolean
               updatedAt:
@@ -7464,7 +8180,7 @@ components:
                 type:
                 - string
                 - 'null'
-                description: Reaches this proton alone, also while it is a candidate. Null once retired.
+                description: Reaches this proton alone, also while it is a candidate. Null once retired, and for a job.
               id:
                 $ref: '#/components/schemas/ProtonId'
               name:
@@ -7491,6 +8207,92 @@ components:
                 format: date-time
               workloadId:
                 $ref: '#/components/schemas/WorkloadId'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_Queue:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            description: A ClusterQueue. Its counts cover every organization that shares it.
+            required:
+            - name
+            - localQueues
+            - isDefault
+            - queueingStrategy
+            - stopPolicy
+            - quotas
+            - admitted
+            - waiting
+            - positions
+            properties:
+              admitted:
+                type: integer
+                format: int64
+                description: Workloads that hold its quota, those whose pods are ending included.
+                minimum: 0
+              cohort:
+                oneOf:
+                - $ref: '#/components/schemas/CohortName'
+                - type: 'null'
+              isDefault:
+                type: boolean
+                description: Whether the organization's workloads join it unless they name another.
+              localQueues:
+                type: array
+                items:
+                  type: string
+                description: The LocalQueues by which the caller's organization reaches it.
+              maxConcurrentWorkloads:
+                type:
+                - integer
+                - 'null'
+                format: int32
+                minimum: 0
+              name:
+                $ref: '#/components/schemas/QueueName'
+              positions:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Position'
+                description: The organization's own first 100 among those.
+              queueingStrategy:
+                $ref: '#/components/schemas/QueueingStrategy'
+              quotas:
+                type: array
+                items:
+                  $ref: '#/components/schemas/QuotaUse'
+              stopPolicy:
+                $ref: '#/components/schemas/StopPolicy'
+              waiting:
+                type: integer
+                format: int64
+                description: Reservations that wait for it.
+                minimum: 0
         next:
           type:
           - string
@@ -7812,10 +8614,10 @@ components:
             - importance
             - status
             - statusDetails
+            - scheduling
             - artifactId
             - artifact
             - protonId
-            - endpoint
             - runtime
             - owners
             - permissions
@@ -7826,7 +8628,7 @@ components:
               admission:
                 oneOf:
                 - $ref: '#/components/schemas/Admission'
-                  description: Null while it is stopped.
+                  description: Null while it is stopped, and once a job has ended.
                 - type: 'null'
               artifact:
                 $ref: '#/components/schemas/ArtifactSummary'
@@ -7842,18 +8644,25 @@ components:
               description:
                 $ref: '#/components/schemas/Description'
               endpoint:
-                type: string
-                description: Requests to this address and below it, with an API key, reach a ready replica.
+                type:
+                - string
+                - 'null'
+                description: Requests to this address and below it, with an API key, reach a ready replica. Null for a job.
               expiresAt:
                 type:
                 - string
                 - 'null'
                 format: date-time
-                description: When it will be stopped, if its artifact is a draft and the install limits their lifetime.
+                description: A job's deadline, or the end of a draft's lifetime where the install limits that.
               id:
                 $ref: '#/components/schemas/WorkloadId'
               importance:
                 $ref: '#/components/schemas/Importance'
+              job:
+                oneOf:
+                - $ref: '#/components/schemas/JobProgress'
+                  description: Null for a service.
+                - type: 'null'
               lastResponse:
                 type:
                 - string
@@ -7883,6 +8692,8 @@ components:
                 - type: 'null'
               runtime:
                 $ref: '#/components/schemas/Runtime'
+              scheduling:
+                $ref: '#/components/schemas/Scheduling'
               status:
                 $ref: '#/components/schemas/WorkloadStatus'
               statusDetails:
@@ -7951,6 +8762,19 @@ components:
       - CAN_VIEW
       - CAN_MAKE_PREDICTIONS
       - CAN_UPDATE
+    Position:
+      type: object
+      required:
+      - workloadId
+      - position
+      properties:
+        position:
+          type: integer
+          format: int64
+          description: 1 is next.
+          minimum: 0
+        workloadId:
+          $ref: '#/components/schemas/WorkloadId'
     Probe:
       type: object
       description: An HTTP GET that the node sends to the pod.
@@ -8056,7 +8880,7 @@ components:
           type:
           - string
           - 'null'
-          description: Reaches this proton alone, also while it is a candidate. Null once retired.
+          description: Reaches this proton alone, also while it is a candidate. Null once retired, and for a job.
         id:
           $ref: '#/components/schemas/ProtonId'
         name:
@@ -8111,6 +8935,107 @@ components:
       - stopping
       - stopped
       - terminated
+      - succeeded
+      - failed
+    Queue:
+      type: object
+      description: A ClusterQueue. Its counts cover every organization that shares it.
+      required:
+      - name
+      - localQueues
+      - isDefault
+      - queueingStrategy
+      - stopPolicy
+      - quotas
+      - admitted
+      - waiting
+      - positions
+      properties:
+        admitted:
+          type: integer
+          format: int64
+          description: Workloads that hold its quota, those whose pods are ending included.
+          minimum: 0
+        cohort:
+          oneOf:
+          - $ref: '#/components/schemas/CohortName'
+          - type: 'null'
+        isDefault:
+          type: boolean
+          description: Whether the organization's workloads join it unless they name another.
+        localQueues:
+          type: array
+          items:
+            type: string
+          description: The LocalQueues by which the caller's organization reaches it.
+        maxConcurrentWorkloads:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        name:
+          $ref: '#/components/schemas/QueueName'
+        positions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Position'
+          description: The organization's own first 100 among those.
+        queueingStrategy:
+          $ref: '#/components/schemas/QueueingStrategy'
+        quotas:
+          type: array
+          items:
+            $ref: '#/components/schemas/QuotaUse'
+        stopPolicy:
+          $ref: '#/components/schemas/StopPolicy'
+        waiting:
+          type: integer
+          format: int64
+          description: Reservations that wait for it.
+          minimum: 0
+    QueueName:
+      type: string
+      description: The name of a ClusterQueue or of a LocalQueue.
+    QueueingStrategy:
+      type: string
+      enum:
+      - BestEffortFIFO
+      - StrictFIFO
+    QuotaUse:
+      type: object
+      description: In cores, bytes or devices. A limit that is null is none.
+      required:
+      - flavor
+      - resource
+      - nominalQuota
+      - used
+      - borrowed
+      properties:
+        borrowed:
+          type: number
+          format: double
+          description: The part of `used` that is above `nominalQuota`.
+        borrowingLimit:
+          type:
+          - number
+          - 'null'
+          format: double
+        flavor:
+          $ref: '#/components/schemas/FlavorName'
+        lendingLimit:
+          type:
+          - number
+          - 'null'
+          format: double
+        nominalQuota:
+          type: number
+          format: double
+        resource:
+          $ref: '#/components/schemas/ResourceName'
+        used:
+          type: number
+          format: double
     Reason:
       type: object
       required:
@@ -8123,10 +9048,28 @@ components:
           type: string
     ReasonCode:
       type: string
+      description: Of several reasons, the one whose code is listed first here is given first. More codes may come.
       enum:
+      - Preempted
+      - QueueDrained
+      - NotReadyInTime
       - AwaitingScheduler
       - ClusterUnavailable
+      - BackingOff
+      - NoQueue
+      - NamespaceNotSelected
+      - QueueHeld
+      - QueueFull
+      - WaitingForVictims
+      - WaitingForRelease
+      - RequiresBorrowing
+      - RequiresPreemption
+      - BehindEarlierWorkload
+      - InsufficientQuota
+      - ExceedsMaximumQuota
       - NoNodeFits
+      - ResourceNotCovered
+      - FlavorMismatch
       - RequestsInFlight
       - PodsTerminating
     RecipientType:
@@ -8600,6 +9543,9 @@ components:
           type: array
           items:
             type: string
+    ResourceName:
+      type: string
+      description: A Kubernetes resource, such as `cpu` or `nvidia.com/gpu`.
     ResponseTimeTrend:
       type: object
       required:
@@ -8647,6 +9593,11 @@ components:
             $ref: '#/components/schemas/GroupRuntime'
           description: At most one, named as the artifact's group is.
           default: []
+        job:
+          oneOf:
+          - $ref: '#/components/schemas/JobRuntime'
+          - type: 'null'
+          default: null
         startupTimeoutSeconds:
           type:
           - integer
@@ -8669,6 +9620,38 @@ components:
         target:
           type: number
           format: double
+    Scheduling:
+      type: object
+      description: The constraints only restrict, bind only at admission, and give no protection from preemption.
+      properties:
+        cannotBorrow:
+          type: boolean
+          description: Wait rather than go beyond the queue's own quota.
+          default: false
+        cannotPreempt:
+          type: boolean
+          description: Wait rather than evict anyone.
+          default: false
+        minReplicaCount:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Start with as few replicas as this if quota allows no more. It does not grow later.
+          default: null
+          minimum: 1
+        priorityClass:
+          oneOf:
+          - $ref: '#/components/schemas/ClassName'
+            description: Without one, `importance` gives the priority.
+          - type: 'null'
+          default: null
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+            description: One of the organization's LocalQueues, or the ClusterQueue of one. By default, `default`.
+          - type: 'null'
+          default: null
     SeccompProfile:
       type: object
       required:
@@ -8759,6 +9742,8 @@ components:
         runtime:
           $ref: '#/components/schemas/Runtime'
           description: Replaces the whole runtime.
+        strategy:
+          $ref: '#/components/schemas/Strategy'
     SharedRole:
       type: object
       required:
@@ -8859,10 +9844,21 @@ components:
       - type: integer
         minimum: 0
       description: 'One step into a document: a field''s name or a list''s index.'
+    StopPolicy:
+      type: string
+      description: '`Hold` admits nothing. `HoldAndDrain` also evicts what was admitted.'
+      enum:
+      - None
+      - Hold
+      - HoldAndDrain
     Strategy:
       type: string
+      description: |-
+        `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` ends the
+        old proton first and gives the candidate its quota, with a gap in service.
       enum:
       - rolling
+      - recreate
     Tag:
       type: object
       description: A tag, as shown on what it labels.
@@ -8902,6 +9898,91 @@ components:
           - string
           - 'null'
         previous:
+          type:
+          - string
+          - 'null'
+    Usage:
+      type: object
+      required:
+      - startTime
+      - endTime
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/UsageRow'
+        endTime:
+          type: string
+          format: date-time
+        startTime:
+          type: string
+          format: date-time
+    UsageRow:
+      type: object
+      description: |-
+        What it is not grouped by is null. While a queue uses more than it owns, that part of each of its
+        reservations counts as borrowed. What ran without a queue counts as owned.
+      required:
+      - gpuHours
+      - gpuHoursOwned
+      - gpuHoursBorrowed
+      - cpuHours
+      - cpuHoursOwned
+      - cpuHoursBorrowed
+      - memoryGibHours
+      - memoryGibHoursOwned
+      - memoryGibHoursBorrowed
+      properties:
+        cpuHours:
+          type: number
+          format: double
+        cpuHoursBorrowed:
+          type: number
+          format: double
+        cpuHoursOwned:
+          type: number
+          format: double
+        flavor:
+          type:
+          - string
+          - 'null'
+        gpuHours:
+          type: number
+          format: double
+        gpuHoursBorrowed:
+          type: number
+          format: double
+        gpuHoursOwned:
+          type: number
+          format: double
+        memoryGibHours:
+          type: number
+          format: double
+        memoryGibHoursBorrowed:
+          type: number
+          format: double
+        memoryGibHoursOwned:
+          type: number
+          format: double
+        organizationId:
+          type:
+          - string
+          - 'null'
+        organizationName:
+          type:
+          - string
+          - 'null'
+        queue:
+          type:
+          - string
+          - 'null'
+        userId:
+          type:
+          - string
+          - 'null'
+          description: Who created the workload.
+        username:
           type:
           - string
           - 'null'
@@ -8992,10 +10073,10 @@ components:
       - importance
       - status
       - statusDetails
+      - scheduling
       - artifactId
       - artifact
       - protonId
-      - endpoint
       - runtime
       - owners
       - permissions
@@ -9006,7 +10087,7 @@ components:
         admission:
           oneOf:
           - $ref: '#/components/schemas/Admission'
-            description: Null while it is stopped.
+            description: Null while it is stopped, and once a job has ended.
           - type: 'null'
         artifact:
           $ref: '#/components/schemas/ArtifactSummary'
@@ -9022,18 +10103,25 @@ components:
         description:
           $ref: '#/components/schemas/Description'
         endpoint:
-          type: string
-          description: Requests to this address and below it, with an API key, reach a ready replica.
+          type:
+          - string
+          - 'null'
+          description: Requests to this address and below it, with an API key, reach a ready replica. Null for a job.
         expiresAt:
           type:
           - string
           - 'null'
           format: date-time
-          description: When it will be stopped, if its artifact is a draft and the install limits their lifetime.
+          description: A job's deadline, or the end of a draft's lifetime where the install limits that.
         id:
           $ref: '#/components/schemas/WorkloadId'
         importance:
           $ref: '#/components/schemas/Importance'
+        job:
+          oneOf:
+          - $ref: '#/components/schemas/JobProgress'
+            description: Null for a service.
+          - type: 'null'
         lastResponse:
           type:
           - string
@@ -9063,6 +10151,8 @@ components:
           - type: 'null'
         runtime:
           $ref: '#/components/schemas/Runtime'
+        scheduling:
+          $ref: '#/components/schemas/Scheduling'
         status:
           $ref: '#/components/schemas/WorkloadStatus'
         statusDetails:
@@ -9117,6 +10207,8 @@ components:
           $ref: '#/components/schemas/Name'
         runtime:
           $ref: '#/components/schemas/Runtime'
+        scheduling:
+          $ref: '#/components/schemas/Scheduling'
         useCaseId:
           type:
           - string
@@ -9138,6 +10230,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Name'
           - type: 'null'
+        scheduling:
+          oneOf:
+          - $ref: '#/components/schemas/Scheduling'
+            description: Replaces the whole block. The priority holds at once, and the rest from its next admission.
+          - type: 'null'
     WorkloadSettings:
       type: object
       required:
@@ -9153,7 +10250,8 @@ components:
       type: string
       description: |-
         A workload goes `submitted`, `provisioning`, `launching`, `running`, `stopping`, `stopped`.
-        One that is `errored` keeps trying and may recover. Berth sets none of the other four.
+        One that is `errored` keeps trying and may recover. One that is `interrupted` (preempted) or
+        `suspended` (its queue is held) returns by itself. Only jobs end `succeeded` or `failed`.
       enum:
       - unknown
       - submitted
@@ -9166,6 +10264,8 @@ components:
       - stopping
       - stopped
       - terminated
+      - succeeded
+      - failed
   securitySchemes:
     apiKey:
       type: http
@@ -9177,6 +10277,8 @@ tags:
   description: Run, find, stop and delete containers.
 - name: Replacements
   description: Change what a workload runs, without a gap.
+- name: Queues
+  description: Quota, who waits for it, and what was used.
 - name: Observability
   description: Events, logs, statistics and the audit trail.
 - name: Credentials

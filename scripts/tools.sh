@@ -10,7 +10,7 @@ packages_of() {
     kubectl) echo "kubernetes-client=$KUBERNETES_VERSION" ;;
     helm) echo kubernetes-helm=4 ;;
     control-plane) echo "kubernetes-server=$KUBERNETES_VERSION etcd=3 openssl=3" ;;
-    node) echo "kubernetes-node=$KUBERNETES_VERSION socat=1.8" ;;
+    node) echo "kubernetes-node=$KUBERNETES_VERSION socat=1.8 coredns=1" ;;
     shellcheck) echo shellcheck=0.11 ;;
     python) echo python=3.12 ;;
     ruff) echo ruff=0.14 ;;

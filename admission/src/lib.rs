@@ -1,63 +1,70 @@
 //! The scheduler as a pure function: a snapshot in, decisions with reasons out.
 //!
-//! It performs no I/O and reads neither a clock nor a random source.
+//! It performs no I/O and reads neither a clock nor a random source. From the ground up:
+//!
+//! | Module | Answers |
+//! |---|---|
+//! | `tree`, `ledger` | Who owns how much, and how much is free? |
+//! | `share` | Who has borrowed more than whom? |
+//! | `books` | What is charged now, and what will be once the pods that are ending are gone? |
+//! | `access` | Which queue is a workload's? |
+//! | `node_fit`, `menu` | Which flavors could a pod ever take? |
+//! | `assess` | Which does it take now, and with how many pods? |
+//! | `preemption` | Who must go for that? |
+//! | `line`, `turns` | Who is next, within a queue and among queues? |
+//! | `pass` | All of that, until everyone has an answer. |
 
+mod access;
+mod assess;
+mod books;
+mod forecast;
+mod ledger;
+mod line;
+mod menu;
 mod node_fit;
-
-use std::collections::BTreeMap;
+mod pass;
+mod preemption;
+mod share;
+pub mod simulation;
+mod tree;
+mod turns;
 
 use berth_model::{
-    admission::{ClusterState, PodShape, Reason, ReasonCode},
+    admission::{AdmissionSettings, Circumstances, Decision, Reservation},
     id::ReservationId,
 };
+use chrono::{DateTime, Utc};
+
+pub use self::forecast::forecast;
+use self::{pass::Pass, preemption::Method, tree::Tree};
 
 /// Everything that one pass decides on.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Snapshot<'a> {
-    pub cluster: &'a ClusterState,
-    /// The cluster adds nodes on demand, so the present ones say nothing about what can run.
-    pub nodes_are_autoscaled: bool,
-    pub pending: &'a [Request],
+    pub circumstances: &'a Circumstances,
+    pub settings: AdmissionSettings,
+    /// Pending or not, in any order.
+    pub reservations: &'a [&'a Reservation],
+    pub now: DateTime<Utc>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub reservation: ReservationId,
-    pub shape: PodShape,
-    /// Pods, beyond those that it takes over from another reservation.
-    pub count: u32,
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// In the order in which they were made. Any of them may be left out and the limits still hold.
+    /// There is none for a reservation that goes on waiting for what it has claimed.
+    pub decisions: Vec<(ReservationId, Decision)>,
+    /// When the passing of time alone may change a decision.
+    pub next_due: Option<DateTime<Utc>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Decision {
-    Admit,
-    Wait(Reason),
+/// Admits everything that fits, and gives everything else its victims or its reasons.
+pub fn schedule(snapshot: &Snapshot) -> Outcome {
+    schedule_by(Method::of(&snapshot.circumstances.config), snapshot)
 }
 
-/// Decides every pending request.
-pub fn schedule(snapshot: &Snapshot) -> BTreeMap<ReservationId, Decision> {
-    let decide = |request: &Request| match obstacle(snapshot, &request.shape)
-        .filter(|_| request.count > 0)
-    {
-        Some(reason) => (request.reservation, Decision::Wait(reason)),
-        None => (request.reservation, Decision::Admit),
-    };
-    snapshot.pending.iter().map(decide).collect()
-}
-
-fn obstacle(snapshot: &Snapshot, shape: &PodShape) -> Option<Reason> {
-    match snapshot.cluster {
-        ClusterState::Unavailable { cause } => Some(Reason {
-            code: ReasonCode::ClusterUnavailable,
-            message: format!("The cluster cannot be reached: {cause}"),
-        }),
-        // With no node at all there is no size to compare with, and Kubernetes says so itself.
-        ClusterState::Available { nodes } if snapshot.nodes_are_autoscaled || nodes.is_empty() => {
-            None
-        }
-        ClusterState::Available { nodes } => node_fit::misfit(shape, nodes)
-            .map(|message| Reason { code: ReasonCode::NoNodeFits, message }),
-    }
+fn schedule_by(method: Method, snapshot: &Snapshot) -> Outcome {
+    let tree = Tree::new(&snapshot.circumstances.config, snapshot.reservations);
+    Pass::new(snapshot, &tree, method).run()
 }
 
 #[cfg(test)]

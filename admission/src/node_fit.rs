@@ -1,37 +1,108 @@
 //! A pod that no node could hold, even empty, is not admitted: it would never start.
 
 use berth_model::{
-    admission::{Node, PodShape},
-    sizing::Resources,
+    admission::{Demand, Node, Reason, ReasonCode, Worded},
+    placement::Taint,
+    queueing::{Amount, Flavor, FlavorName, ResourceName},
 };
+use foldhash::HashMap;
+use itertools::Itertools;
 
-/// Why no node can hold the pod, if none can.
-pub(crate) fn misfit(shape: &PodShape, nodes: &[Node]) -> Option<String> {
-    let needed = shape.resources;
-    let selected = nodes.iter().filter(|node| shape.placement.selects(&node.labels));
-    let usable = selected
-        .clone()
-        .filter(|node| node.taints.iter().all(|taint| shape.placement.tolerates(taint)));
-    let rooms = usable.map(|node| (node, room(node, shape)));
-    if rooms.clone().any(|(_, room)| needed.fits_in(room)) {
-        return None;
-    }
-    let gpus = shape.gpu_resource.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-    let cause = match rooms.max_by_key(|(_, room)| (room.gpus, room.cpu, room.memory)) {
-        Some((node, room)) => {
-            format!("the largest node that it may use, {}, has {room}", node.name)
-        }
-        None => match selected.count() {
-            0 => format!("none of the {} nodes has the labels of its node groups", nodes.len()),
-            count => {
-                format!("all {count} nodes that it may use have taints that it does not tolerate")
-            }
-        },
-    };
-    Some(format!("A replica needs {needed}{gpus}, and {cause}."))
+pub struct Nodes<'a> {
+    /// Empty where there are no sizes to compare with, and Kubernetes must say what it cannot place.
+    nodes: &'a [Node],
+    known: HashMap<(&'a Demand, &'a FlavorName), Option<Reason>>,
 }
 
-fn room(node: &Node, shape: &PodShape) -> Resources {
-    let gpus = shape.gpu_resource.as_ref().and_then(|name| node.devices.get(name));
-    Resources { cpu: node.cpu, memory: node.memory, gpus: gpus.copied().unwrap_or(0) }
+impl<'a> Nodes<'a> {
+    pub fn new(nodes: &'a [Node]) -> Self {
+        Self { nodes, known: HashMap::default() }
+    }
+
+    /// As [`Self::misfit`] for a pod on one flavor alone, which many queues ask.
+    pub fn misfit_on(
+        &mut self,
+        demand: &'a Demand,
+        name: &'a FlavorName,
+        flavor: &Flavor,
+    ) -> Option<Reason> {
+        if self.nodes.is_empty() {
+            return None;
+        }
+        if let Some(known) = self.known.get(&(demand, name)) {
+            return known.clone();
+        }
+        let misfit = self.misfit(demand, &[(name, flavor)], &[]);
+        self.known.insert((demand, name), misfit.clone());
+        misfit
+    }
+
+    /// Why no node can hold the pod on the `chosen` flavors, whichever of the `undecided` it also takes.
+    pub fn misfit(
+        &self,
+        demand: &Demand,
+        chosen: &[(&FlavorName, &Flavor)],
+        undecided: &[&Flavor],
+    ) -> Option<Reason> {
+        let flavors = chosen.iter().map(|(_, flavor)| *flavor);
+        let all_flavors = flavors.clone().chain(undecided.iter().copied());
+        if self.nodes.is_empty() || all_flavors.clone().any(|flavor| flavor.autoscaled) {
+            return None;
+        }
+        let is_selected = |node: &&Node| {
+            demand.placement.selects(&node.labels)
+                && flavors.clone().all(|flavor| flavor.selects(&node.labels))
+        };
+        let is_tolerated = |taint: &Taint| {
+            demand.placement.tolerates(taint)
+                || all_flavors.clone().any(|flavor| flavor.tolerates(taint))
+        };
+        let selected = self.nodes.iter().filter(is_selected);
+        let usable = selected.clone().filter(|node| node.taints.iter().all(is_tolerated));
+        let holds_it = |node: &Node| {
+            demand.requests().iter().all(|(resource, amount)| *amount <= room(node, resource))
+        };
+        if usable.clone().any(holds_it) {
+            return None;
+        }
+
+        let rooms = |node: &'a Node| {
+            demand
+                .requests()
+                .iter()
+                .map(move |(resource, _)| Worded(resource, room(node, resource)))
+        };
+        let size = |node: &&'a Node| {
+            (
+                rooms(node).filter(|room| room.0.is_device()).map(|room| room.1).max(),
+                node.cpu,
+                node.memory,
+            )
+        };
+        let cause = match (usable.max_by_key(size), selected.count()) {
+            (Some(node), _) => format!(
+                "the largest node that it may use, {}, has {}",
+                node.name,
+                rooms(node).join(", ")
+            ),
+            (None, 0) => {
+                format!("none of the {} nodes has the labels that it must run on", self.nodes.len())
+            }
+            (None, count) => {
+                format!("all {count} nodes that it may use have taints that it does not tolerate")
+            }
+        };
+        let needs =
+            demand.requests().iter().map(|(resource, amount)| Worded(resource, *amount)).join(", ");
+        let on: String = chosen.iter().map(|(name, _)| format!(" on the flavor {name}")).collect();
+        Some(ReasonCode::NoNodeFits.because(format!("A replica needs {needs}{on}, and {cause}.")))
+    }
+}
+
+fn room(node: &Node, resource: &ResourceName) -> Amount {
+    match &**resource {
+        ResourceName::CPU => node.cpu.into(),
+        ResourceName::MEMORY => node.memory.into(),
+        device => Amount::whole(node.devices.get(device).copied().unwrap_or(0).into()),
+    }
 }

@@ -29,6 +29,8 @@ pub enum Error {
     BadHeader(&'static str),
     #[error("{0}")]
     Unavailable(String),
+    #[error("Berth failed: {0}")]
+    Internal(String),
     #[error(transparent)]
     Store(berth_store::Error),
 }
@@ -57,6 +59,10 @@ impl From<Fault> for Error {
 impl Error {
     pub fn in_query(faults: impl Into<Faults>) -> Self {
         Self::Invalid(Part::Query, faults.into())
+    }
+
+    pub fn internal(cause: impl ToString) -> Self {
+        Self::Internal(cause.to_string())
     }
 
     fn problem(&self) -> Problem {
@@ -94,7 +100,9 @@ impl ResponseError for Error {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             Self::Store(error) if error.is_unavailable() => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Store(Store::Database(_)) => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Internal(_) | Self::Store(Store::Database(_)) => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
         }
     }
 

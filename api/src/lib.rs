@@ -17,6 +17,7 @@ use actix_web::{
 };
 use berth_cluster::Cluster;
 use berth_model::{
+    admission::AdmissionSettings,
     bundle::{Catalog, EnvironmentBundles},
     limits::InstallLimits,
     placement::NodeGroups,
@@ -40,7 +41,9 @@ pub struct Settings {
     pub bundles: EnvironmentBundles,
     pub node_groups: NodeGroups,
     pub startup_timeout_seconds: u32,
+    pub max_job_grace_seconds: u32,
     pub routes_enabled: bool,
+    pub admission: AdmissionSettings,
 }
 
 /// What all of a process's server threads share.
@@ -78,8 +81,9 @@ impl Api {
     }
 
     fn offer<'a>(&'a self, catalog: &'a Catalog) -> Offer<'a> {
-        let Settings { node_groups, startup_timeout_seconds, .. } = &self.settings;
-        Offer { catalog, node_groups, startup_timeout_seconds: *startup_timeout_seconds }
+        let Settings { ref node_groups, startup_timeout_seconds, max_job_grace_seconds, .. } =
+            self.settings;
+        Offer { catalog, node_groups, startup_timeout_seconds, max_job_grace_seconds }
     }
 
     /// Mounts the API. It answers every path, so it goes last.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use actix_web::{
     App, HttpRequest, HttpResponse, dev::ResourceDef, get, http::header::ContentType, web,
 };
-use berth_model::{filter::Order, logs::LogSearchKey, problem::Problem, statistics::Resolution};
+use berth_model::{
+    filter::Order, logs::LogSearchKey, problem::Problem, queueing::Kind, statistics::Resolution,
+};
 use utoipa::{
     OpenApi as _,
     openapi::{
@@ -34,10 +36,11 @@ use crate::{
     servers((url = "/")),
     security(("apiKey" = [])),
     paths(health::live, health::ready),
-    components(schemas(Problem, Order, LogSearchKey, Resolution)),
+    components(schemas(Problem, Kind, Order, LogSearchKey, Resolution)),
     tags(
         (name = "Workloads", description = "Run, find, stop and delete containers."),
         (name = "Replacements", description = "Change what a workload runs, without a gap."),
+        (name = "Queues", description = "Quota, who waits for it, and what was used."),
         (name = "Observability", description = "Events, logs, statistics and the audit trail."),
         (name = "Credentials", description = "Secrets for containers and their images."),
         (name = "Sharing", description = "Roles and tags."),

@@ -3,6 +3,7 @@
 mod process;
 mod serve;
 mod settings;
+mod simulate;
 mod work;
 
 use std::{
@@ -41,6 +42,8 @@ enum Command {
     Bootstrap,
     /// Encrypt every stored secret with the first of the encryptionKeys, so that the others can go.
     RotateKeys,
+    /// Say what the scheduler would do in a scenario. It needs no database, cluster or settings.
+    Simulate(simulate::Arguments),
     /// Print the OpenAPI document.
     Openapi,
 }
@@ -77,6 +80,7 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
                 "Encrypted {count} secrets anew. All now use the first key."
             )?)
         }
+        Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Openapi => Ok(write!(io::stdout(), "{}", berth_api::document().to_yaml()?)?),
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that knows Kubernetes. [`render`] and [`plan`] are pure; the rest talks to a cluster.
 
+mod attempt;
 mod client;
 mod dial;
 mod endpoints;
@@ -18,12 +19,13 @@ mod watch;
 use berth_model::id::InstallId;
 
 pub use self::{
+    attempt::{Attempt, AttemptState},
     client::{ClientSettings, ConnectError, Error, Result},
     dial::{Body, DialError, DialMode, Dialer, Target},
     endpoints::Endpoints,
     logs::{Run, RunState, Tail},
     namespace::NamespaceState,
-    objects::Live,
+    objects::{Expected, Live},
     render::Peer,
     watch::Owner,
 };

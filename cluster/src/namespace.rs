@@ -7,7 +7,7 @@ use kube::{Api, ResourceExt, api::PostParams};
 use crate::{
     Cluster, Error, Peer, Result,
     client::unless_gone,
-    labels,
+    labels::{self, Labels},
     objects::exactly,
     plan::{self, is_terminating},
     render,
@@ -20,34 +20,36 @@ pub enum NamespaceState {
 }
 
 impl Cluster {
-    /// Creates or repairs the namespace and its policy. It writes nothing if they are in line.
+    /// Creates or repairs the namespace and its policy. It writes nothing if they are in line. Gives the
+    /// labels that the namespace has.
     pub async fn ensure_namespace(
         &self,
         organization: OrganizationId,
         name: &str,
         berth: &Peer,
-    ) -> Result<()> {
+    ) -> Result<Labels> {
         let namespaces = Api::<Namespace>::all(self.client.clone());
         let wanted = render::namespace(self.install, organization, name);
-        match namespaces.get_opt(name).await? {
-            None => drop(namespaces.create(&PostParams::default(), &wanted).await?),
+        let namespace = match namespaces.get_opt(name).await? {
+            None => namespaces.create(&PostParams::default(), &wanted).await?,
             Some(live) if is_terminating(&live) => {
                 return Err(Error::Refused(format!(
                     "the namespace {name} is being deleted; it will be made again"
                 )));
             }
-            Some(live) if labels::are_kept(&wanted.metadata, &live.metadata) => {}
+            Some(live) if labels::are_kept(&wanted.metadata, &live.metadata) => live,
             Some(live) => {
                 let repaired = Namespace {
                     metadata: plan::relabelled(&live.metadata, &wanted.metadata),
                     ..live
                 };
-                namespaces.replace(name, &PostParams::default(), &repaired).await?;
+                namespaces.replace(name, &PostParams::default(), &repaired).await?
             }
-        }
+        };
         let wanted = render::namespace_policy(self.install, organization, name, berth);
         let live = self.get(name, &wanted.name_any()).await?;
-        self.write(name, plan::policy(wanted, live.as_ref())).await
+        self.write(name, plan::policy(wanted, live.as_ref())).await?;
+        Ok(namespace.metadata.labels.unwrap_or_default())
     }
 
     /// A namespace that this install did not make is left alone, and counts as gone.

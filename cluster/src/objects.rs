@@ -2,12 +2,16 @@
 
 use std::{fmt::Debug, net::IpAddr};
 
-use berth_model::{proton::Site, replica::Replica};
+use berth_model::{
+    proton::{ProtonSpec, Site},
+    replica::Replica,
+};
 use chrono::{DateTime, Utc};
 use k8s_openapi::{
     NamespaceResourceScope,
     api::{
         apps::v1::{Deployment, ReplicaSet},
+        batch::v1::Job,
         core::v1::{Pod, Secret, Service},
         networking::v1::NetworkPolicy,
     },
@@ -31,10 +35,28 @@ use crate::{
 #[derive(Debug, Default)]
 pub struct Live {
     pub(crate) deployment: Option<Deployment>,
+    pub(crate) job: Option<Job>,
     pub(crate) service: Option<Service>,
     pub(crate) policy: Option<NetworkPolicy>,
     pub(crate) secrets: Vec<Secret>,
     pub(crate) pods: Vec<Pod>,
+}
+
+/// The kinds of object that a site may have. Each that it cannot have is a call saved.
+#[derive(Clone, Copy, Debug)]
+pub struct Expected {
+    deployment: bool,
+    job: bool,
+    secrets: bool,
+}
+
+impl Expected {
+    pub const ANYTHING: Self = Self { deployment: true, job: true, secrets: true };
+
+    pub fn of(spec: &ProtonSpec) -> Self {
+        let job = spec.job().is_some();
+        Self { deployment: !job, job, secrets: spec.needs_secrets() }
+    }
 }
 
 impl Live {
@@ -61,6 +83,7 @@ impl Live {
 
     pub fn is_gone(&self) -> bool {
         self.deployment.is_none()
+            && self.job.is_none()
             && self.service.is_none()
             && self.policy.is_none()
             && self.secrets.is_empty()
@@ -117,22 +140,21 @@ impl Cluster {
         Api::namespaced(self.client.clone(), namespace)
     }
 
-    /// Most protons have no Secrets, and are spared those two calls.
-    pub async fn read(&self, site: &Site, with_secrets: bool) -> Result<Live> {
+    pub async fn read(&self, site: &Site, expected: Expected) -> Result<Live> {
         let (namespace, name) = (&site.namespace, &site.deployment);
-        let secret = async |name: String| {
-            if with_secrets { self.get(namespace, &name).await } else { Ok(None) }
-        };
-        let (deployment, service, policy, pods, variables, pull) = tokio::try_join!(
-            self.get(namespace, name),
+        let secret_names = [secrets::variables_name(site), secrets::pull_name(site)];
+        let (deployment, job, service, policy, pods, variables, pull) = tokio::try_join!(
+            self.get_if(expected.deployment, namespace, name),
+            self.get_if(expected.job, namespace, name),
             self.get(namespace, name),
             self.get(namespace, name),
             self.list(site),
-            secret(secrets::variables_name(site)),
-            secret(secrets::pull_name(site)),
+            self.get_if(expected.secrets, namespace, &secret_names[0]),
+            self.get_if(expected.secrets, namespace, &secret_names[1]),
         )?;
         Ok(Live {
             deployment,
+            job,
             service,
             policy,
             pods,
@@ -149,7 +171,8 @@ impl Cluster {
         }
         tokio::try_join!(
             self.write(namespace, plan.service),
-            self.write(namespace, plan.deployment)
+            self.write(namespace, plan.deployment),
+            self.write(namespace, plan.job)
         )?;
         if plan.strays {
             self.delete_strays::<ReplicaSet>(site).await?;
@@ -173,6 +196,15 @@ impl Cluster {
         name: &str,
     ) -> Result<Option<K>> {
         Ok(self.api(namespace).get_opt(name).await?)
+    }
+
+    async fn get_if<K: Namespaced>(
+        &self,
+        is_expected: bool,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<K>> {
+        if is_expected { self.get(namespace, name).await } else { Ok(None) }
     }
 
     pub(crate) async fn write<K: Namespaced>(

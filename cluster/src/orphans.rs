@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use berth_model::proton::Site;
 use k8s_openapi::api::{
     apps::v1::Deployment,
+    batch::v1::Job,
     core::v1::{Pod, Secret, Service},
     networking::v1::NetworkPolicy,
 };
@@ -22,6 +23,7 @@ impl Cluster {
     pub async fn sites(&self) -> Result<HashSet<Site>> {
         let mut sites = HashSet::new();
         self.collect_sites::<Deployment>(&mut sites).await?;
+        self.collect_sites::<Job>(&mut sites).await?;
         self.collect_sites::<Service>(&mut sites).await?;
         self.collect_sites::<NetworkPolicy>(&mut sites).await?;
         self.collect_sites::<Secret>(&mut sites).await?;

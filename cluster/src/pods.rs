@@ -27,7 +27,13 @@ pub(crate) fn replica(pod: &Pod) -> Replica {
         reason: status.reason,
         message: message(status.message),
         conditions: status.conditions.into_iter().flatten().map(condition).collect(),
-        containers: status.container_statuses.into_iter().flatten().map(container).collect(),
+        // A job's sidecars are init containers.
+        containers: [status.container_statuses, status.init_container_statuses]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(container)
+            .collect(),
     }
 }
 

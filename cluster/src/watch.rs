@@ -10,6 +10,7 @@ use futures::{
 };
 use k8s_openapi::api::{
     apps::v1::Deployment,
+    batch::v1::Job,
     core::v1::{Namespace, Pod, Secret, Service},
     networking::v1::NetworkPolicy,
 };
@@ -52,6 +53,7 @@ impl Cluster {
         stream::select_all([
             self.changes_of::<Pod>(),
             self.changes_of::<Deployment>(),
+            self.changes_of::<Job>(),
             self.changes_of::<Service>(),
             self.changes_of::<Secret>(),
             self.changes_of::<NetworkPolicy>(),

@@ -145,7 +145,7 @@ impl Proxy {
         let Gateway { endpoints, settings, .. } = &*self.gateway;
         endpoints
             .target(settings.dial_mode, &route.site, route.service_address, &route.leaving, turn)
-            .filter(|_| route.status.is_wanted())
+            .filter(|_| route.is_admitted)
     }
 
     pub fn next_turn(&self) -> usize {

@@ -59,6 +59,7 @@ pub enum AuditSubject {
     Credential,
     Tag,
     EncryptionKey,
+    ConfigDocument,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

@@ -49,6 +49,16 @@ pub enum EventType {
     Errored,
     #[serde(rename = "Proton Stopped")]
     Stopped,
+    #[serde(rename = "Proton Preempted")]
+    Preempted,
+    #[serde(rename = "Proton Requeued")]
+    Requeued,
+    #[serde(rename = "Proton Retried")]
+    Retried,
+    #[serde(rename = "Proton Succeeded")]
+    Succeeded,
+    #[serde(rename = "Proton Failed")]
+    Failed,
     #[serde(rename = "Proton Release Forced")]
     ReleaseForced,
     #[serde(rename = "Workload Promoted")]
@@ -75,6 +85,10 @@ impl EventType {
             (_, WorkloadStatus::Running) => Some(Self::Running),
             (_, WorkloadStatus::Errored) => Some(Self::Errored),
             (_, WorkloadStatus::Stopped) => Some(Self::Stopped),
+            (_, WorkloadStatus::Succeeded) => Some(Self::Succeeded),
+            (_, WorkloadStatus::Failed) => Some(Self::Failed),
+            // An eviction has an event of its own.
+            (_, WorkloadStatus::Interrupted | WorkloadStatus::Suspended) => None,
             (WorkloadStatus::Running, _) if to.is_wanted() => Some(Self::NotReady),
             _ => None,
         }

@@ -8,8 +8,10 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::{
+    decode::present,
     id::{ApiKeyId, OrganizationId, UserId},
     limits::{Limits, LimitsPatch},
+    queueing::ClassName,
     revision::Revision,
     text::Name,
 };
@@ -25,6 +27,8 @@ pub struct Organization {
     pub limits: Limits,
     /// Whether its containers run as their image's own user, even root.
     pub allow_root_images: bool,
+    /// The WorkloadPriorityClasses that it may use. Null means all.
+    pub priority_classes: Option<Vec<ClassName>>,
     pub suspended: bool,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
@@ -41,6 +45,8 @@ pub struct OrganizationInput {
     pub limits: Limits,
     #[serde(default)]
     pub allow_root_images: bool,
+    /// The WorkloadPriorityClasses that it may use. By default, all.
+    pub priority_classes: Option<Vec<ClassName>>,
 }
 
 /// What is omitted stays as it is.
@@ -53,6 +59,10 @@ pub struct OrganizationPatch {
     pub suspended: Option<bool>,
     /// Applies to each workload from its next start.
     pub allow_root_images: Option<bool>,
+    /// Null allows all. Workloads that have a class keep it.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<ClassName>>)]
+    pub priority_classes: Option<Option<Vec<ClassName>>>,
 }
 
 /// Members read and call their organization's workloads and manage their own. Admins manage all.

@@ -24,22 +24,23 @@ enum GroupNames {
     Several(Vec<String>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NodeGroup {
     pub labels: BTreeMap<String, String>,
     pub taints: Vec<Taint>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Taint {
     pub key: String,
     /// A node group's taint without a value stands for that key with any value.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
     pub effect: TaintEffect,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TaintEffect {
     NoSchedule,
     PreferNoSchedule,
@@ -47,9 +48,16 @@ pub enum TaintEffect {
 }
 
 /// The node groups that a pod may run in. None means any node.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Placement {
     pub groups: Vec<NodeGroup>,
+}
+
+/// As Kubernetes spells it.
+impl std::fmt::Display for TaintEffect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl GroupNames {
@@ -98,16 +106,23 @@ impl NodeGroup {
         if self.labels.is_empty() {
             faults.missing(at.field("labels"), "must have a label that the group's nodes carry");
         }
-        for (key, value) in &self.labels {
-            if !is_qualified_name(key) || !is_label_value(value) {
-                faults.invalid(at.field("labels").field(key), "is not a valid Kubernetes label");
-            }
+        check_labels(&at.field("labels"), &self.labels, faults);
+        check_taints(&at.field("taints"), &self.taints, faults);
+    }
+}
+
+pub fn check_labels(at: &Path, labels: &BTreeMap<String, String>, faults: &mut Faults) {
+    for (key, value) in labels {
+        if !is_qualified_name(key) || !is_label_value(value) {
+            faults.invalid(at.field(key), "is not a valid Kubernetes label");
         }
-        for (index, taint) in self.taints.iter().enumerate() {
-            if !is_qualified_name(&taint.key) || !taint.value.as_deref().is_none_or(is_label_value)
-            {
-                faults.invalid(at.field("taints").index(index), "is not a valid Kubernetes taint");
-            }
+    }
+}
+
+pub(crate) fn check_taints(at: &Path, taints: &[Taint], faults: &mut Faults) {
+    for (index, taint) in taints.iter().enumerate() {
+        if !is_qualified_name(&taint.key) || !taint.value.as_deref().is_none_or(is_label_value) {
+            faults.invalid(at.index(index), "is not a valid Kubernetes taint");
         }
     }
 }

@@ -8,14 +8,17 @@ use utoipa::ToSchema;
 
 use crate::{
     admission::PodShape,
-    artifact::{Artifact, ArtifactSpec, Container, EnvironmentVariable, VariableSource},
+    artifact::{
+        Artifact, ArtifactSpec, ArtifactType, Container, EnvironmentVariable, VariableSource,
+    },
     bundle::Catalog,
     fault::{Fault, Faults, Path},
     id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     identity::UserSummary,
+    job::JobRuntime,
     placement::NodeGroups,
-    runtime::Runtime,
-    sizing::{self, Resources},
+    runtime::{ResolvedBundle, Runtime},
+    sizing::{self, Resources, Sizing},
     status::{StatusSummary, WorkloadStatus},
     text::Name,
 };
@@ -33,7 +36,7 @@ pub struct Proton {
     /// Null once retired.
     pub role: Option<ProtonRole>,
     pub runtime: Runtime,
-    /// Reaches this proton alone, also while it is a candidate. Null once retired.
+    /// Reaches this proton alone, also while it is a candidate. Null once retired, and for a job.
     pub endpoint: Option<String>,
     pub running_since: Option<DateTime<Utc>>,
     pub creator: Option<UserSummary>,
@@ -65,6 +68,8 @@ pub enum ProtonStatus {
     Stopping,
     Stopped,
     Terminated,
+    Succeeded,
+    Failed,
 }
 
 impl ProtonStatus {
@@ -83,6 +88,8 @@ impl ProtonStatus {
             (WorkloadStatus::Stopping, _) => Self::Stopping,
             (WorkloadStatus::Stopped, _) => Self::Stopped,
             (WorkloadStatus::Terminated, _) => Self::Terminated,
+            (WorkloadStatus::Succeeded, _) => Self::Succeeded,
+            (WorkloadStatus::Failed, _) => Self::Failed,
         }
     }
 }
@@ -92,19 +99,31 @@ impl ProtonStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProtonSpec {
-    pub containers: Vec<SizedContainer>,
+    pub containers: Vec<Container>,
     pub pull_credentials: Vec<CredentialId>,
-    pub shape: PodShape,
-    /// The primary container's.
-    pub port: u16,
+    /// One for each bundle that it may take, in the order of preference. Admission chooses.
+    pub sizes: Vec<Size>,
+    pub mode: Mode,
     pub replica_count: u32,
     pub startup_timeout_seconds: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SizedContainer {
-    pub container: Container,
-    pub resources: Resources,
+pub struct Size {
+    /// In the order of the containers.
+    pub containers: Vec<Resources>,
+    pub shape: PodShape,
+    pub bundle: Option<ResolvedBundle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Mode {
+    /// It runs until it is stopped, and its primary container listens on this port.
+    Service {
+        port: u16,
+    },
+    Job(JobRuntime),
 }
 
 /// What the install offers at the moment that a proton is made.
@@ -113,6 +132,7 @@ pub struct Offer<'a> {
     pub catalog: &'a Catalog,
     pub node_groups: &'a NodeGroups,
     pub startup_timeout_seconds: u32,
+    pub max_job_grace_seconds: u32,
 }
 
 /// A new proton: what will run, and the runtime as clients will read it back.
@@ -124,6 +144,7 @@ pub struct Frozen {
 
 /// Joins a valid artifact with the `runtime` of a request.
 pub fn freeze(
+    kind: ArtifactType,
     artifact: &ArtifactSpec,
     pull_credentials: &[CredentialId],
     mut runtime: Runtime,
@@ -133,54 +154,97 @@ pub fn freeze(
     let unrunnable =
         || Fault::invalid(Path::of("artifact"), "has no primary container with a port");
     let group = artifact.container_groups.first().ok_or_else(unrunnable)?;
-    let port =
-        group.containers.iter().find_map(|container| container.port).ok_or_else(unrunnable)?;
     Faults::collect(|faults| runtime.check(&at, group, faults))?;
+    let mode = match (kind, runtime.job) {
+        (ArtifactType::Job, given) => {
+            let job =
+                given.unwrap_or_default().settled(&at.field("job"), offer.max_job_grace_seconds)?;
+            Mode::Job(*runtime.job.insert(job))
+        }
+        (_, Some(_)) => {
+            return Err(
+                Fault::invalid(at.field("job"), "is only for an artifact of type job").into()
+            );
+        }
+        (_, None) => Mode::Service {
+            port: group
+                .containers
+                .iter()
+                .find_map(|container| container.port)
+                .ok_or_else(unrunnable)?,
+        },
+    };
 
     let at = at.field("containerGroups").index(0);
     let mut group_runtime = runtime.group_for(group);
-    let sizing = sizing::size(&at, group, &group_runtime, offer.catalog)?;
-    let resources: Resources = sizing.containers.iter().copied().sum();
-    let placement = sizing.bundle.map(|bundle| bundle.placement(offer.node_groups)).transpose();
-    let placement =
-        placement.map_err(|cause| Fault::invalid(at.field("resourceBundles"), cause))?;
-    let gpu_bundle = sizing.bundle.filter(|_| resources.gpus > 0);
-
-    let sized = group.containers.iter().cloned().zip(sizing.containers);
+    let sizings = sizing::alternatives(&at, group, &group_runtime, offer.catalog)?;
+    let sizes = sizings
+        .into_iter()
+        .map(|sizing| Size::new(sizing, offer.node_groups))
+        .collect::<Result<Vec<_>, _>>();
     let spec = ProtonSpec {
-        containers: sized
-            .map(|(container, resources)| SizedContainer { container, resources })
-            .collect(),
+        containers: group.containers.clone(),
         pull_credentials: pull_credentials.to_vec(),
-        shape: PodShape {
-            resources,
-            gpu_resource: gpu_bundle.map(|bundle| bundle.gpu_resource().into()),
-            placement: placement.unwrap_or_default(),
-        },
-        port,
+        sizes: sizes.map_err(|cause| Fault::invalid(at.field("resourceBundles"), cause))?,
+        mode,
         replica_count: *group_runtime.replica_count.get_or_insert(1),
         startup_timeout_seconds: runtime
             .startup_timeout_seconds
             .unwrap_or(offer.startup_timeout_seconds),
     };
-    group_runtime.resolved_bundle = sizing.bundle.map(Into::into);
+    group_runtime.resolved_bundle = spec.sizes.first().and_then(|size| size.bundle.clone());
     runtime.container_groups = vec![group_runtime];
     Ok(Frozen { spec, runtime })
 }
 
+impl Size {
+    fn new(
+        Sizing { containers, bundle }: Sizing,
+        node_groups: &NodeGroups,
+    ) -> Result<Self, String> {
+        let resources: Resources = containers.iter().copied().sum();
+        let shape = PodShape {
+            resources,
+            gpu_resource: bundle
+                .filter(|_| resources.gpus > 0)
+                .map(|bundle| bundle.gpu_resource().into()),
+            placement: bundle
+                .map(|bundle| bundle.placement(node_groups))
+                .transpose()?
+                .unwrap_or_default(),
+        };
+        Ok(Self { containers, shape, bundle: bundle.map(Into::into) })
+    }
+}
+
 impl ProtonSpec {
+    /// `None` for a job.
+    pub fn port(&self) -> Option<u16> {
+        match self.mode {
+            Mode::Service { port } => Some(port),
+            Mode::Job(_) => None,
+        }
+    }
+
+    pub fn job(&self) -> Option<JobRuntime> {
+        match self.mode {
+            Mode::Service { .. } => None,
+            Mode::Job(job) => Some(job),
+        }
+    }
+
     pub fn startup_timeout(&self) -> Duration {
         Duration::from_secs(self.startup_timeout_seconds.into())
     }
 
     /// Whether it runs what the artifact says now.
     pub fn is_of(&self, artifact: &Artifact) -> bool {
-        self.containers.iter().map(|sized| &sized.container).eq(artifact.spec.containers())
+        self.containers.iter().eq(artifact.spec.containers())
             && self.pull_credentials == artifact.image_pull_credential_ids
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &EnvironmentVariable> {
-        self.containers.iter().flat_map(|sized| &sized.container.environment_vars)
+        self.containers.iter().flat_map(|container| &container.environment_vars)
     }
 
     /// Every credential that it uses, for variables or for images.
@@ -200,7 +264,7 @@ impl ProtonSpec {
     }
 
     pub fn primary(&self) -> Option<&Container> {
-        self.containers.iter().map(|sized| &sized.container).find(|container| container.primary)
+        self.containers.iter().find(|container| container.primary)
     }
 }
 
@@ -209,6 +273,6 @@ impl ProtonSpec {
 pub struct Site {
     pub workload: WorkloadId,
     pub namespace: String,
-    /// The name of the Deployment, and of the Service and NetworkPolicy beside it.
+    /// The name of the Deployment or the Job, and of the Service and NetworkPolicy beside it.
     pub deployment: String,
 }

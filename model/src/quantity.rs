@@ -116,7 +116,7 @@ fn unit_ratio(unit: &str) -> Option<(u128, u128)> {
     Some((base.pow(power), 1))
 }
 
-struct QuantityVisitor<Q>(PhantomData<Q>);
+pub(crate) struct QuantityVisitor<Q>(pub PhantomData<Q>);
 
 impl<Q: Quantity> de::Visitor<'_> for QuantityVisitor<Q> {
     type Value = Q;

@@ -9,12 +9,14 @@ use crate::{
     artifact::{ContainerGroup, default_group_name},
     decode::Ignored,
     fault::{Fault, Faults, Path},
+    job::JobRuntime,
     quantity::{Cpu, Memory},
     text::{Name, Quoted},
 };
 
 pub const MAX_REPLICAS: u32 = 1_000;
 const LEAST_MEMORY: Memory = Memory::from_mebibytes(4);
+const MAX_BUNDLES: usize = 16;
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
 
@@ -28,6 +30,8 @@ pub struct Runtime {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 86400)]
     pub startup_timeout_seconds: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobRuntime>,
     #[serde(skip_serializing)]
     enclave_selection_policy: Option<Ignored>,
     #[serde(skip_serializing)]
@@ -43,10 +47,11 @@ pub struct GroupRuntime {
     /// Accepted only with `enabled: false`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub autoscaling: Option<Autoscaling>,
-    /// Bundle ids. The first one sizes the pod.
+    /// Bundle ids, tried in order: the first that can be admitted sizes the pod.
+    #[schema(max_items = 16)]
     pub resource_bundles: Vec<String>,
     pub bundle_selection_policy: BundleSelectionPolicy,
-    /// The bundle that was named or, failing that, the smallest that holds the pod. Ignored on input.
+    /// The named bundle that was admitted or, if none was named, the smallest that holds the pod. Ignored on input.
     pub resolved_bundle: Option<ResolvedBundle>,
     pub containers: Vec<ContainerRuntime>,
 }
@@ -170,6 +175,12 @@ impl GroupRuntime {
         if self.autoscaling.as_ref().is_some_and(|autoscaling| autoscaling.enabled) {
             faults
                 .invalid(at.field("autoscaling"), "is not supported: give a replicaCount instead");
+        }
+        if self.resource_bundles.len() > MAX_BUNDLES {
+            faults.invalid(
+                at.field("resourceBundles"),
+                format!("has {} bundles; the limit is {MAX_BUNDLES}", self.resource_bundles.len()),
+            );
         }
         let mut names = HashSet::new();
         for (index, container) in self.containers.iter().enumerate() {

@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 use crate::text::excerpt;
 
 /// A workload goes `submitted`, `provisioning`, `launching`, `running`, `stopping`, `stopped`.
-/// One that is `errored` keeps trying and may recover. Berth sets none of the other four.
+/// One that is `errored` keeps trying and may recover. One that is `interrupted` (preempted) or
+/// `suspended` (its queue is held) returns by itself. Only jobs end `succeeded` or `failed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "workload_status", rename_all = "lowercase")]
@@ -24,6 +25,8 @@ pub enum WorkloadStatus {
     Stopping,
     Stopped,
     Terminated,
+    Succeeded,
+    Failed,
 }
 
 /// What a start or a stop comes to.
@@ -43,10 +46,13 @@ impl WorkloadStatus {
                 Effect::AlreadySo
             }
             Self::Stopping => Effect::Conflict("start it once it has stopped"),
-            Self::Unknown | Self::Errored | Self::Suspended | Self::Interrupted => {
-                Effect::Conflict("stop it first")
+            Self::Unknown | Self::Errored => Effect::Conflict("stop it first"),
+            Self::Suspended | Self::Interrupted => {
+                Effect::Conflict("it returns by itself once it is admitted")
             }
-            Self::Terminated => Effect::Conflict("create a new workload instead"),
+            Self::Terminated | Self::Succeeded | Self::Failed => {
+                Effect::Conflict("create a new workload instead")
+            }
         }
     }
 
@@ -56,7 +62,10 @@ impl WorkloadStatus {
 
     /// Whether its owner wants it to run.
     pub fn is_wanted(self) -> bool {
-        !matches!(self, Self::Stopping | Self::Stopped | Self::Terminated)
+        !matches!(
+            self,
+            Self::Stopping | Self::Stopped | Self::Terminated | Self::Succeeded | Self::Failed
+        )
     }
 }
 
@@ -68,7 +77,7 @@ impl fmt::Display for WorkloadStatus {
 }
 
 /// A status and why the workload has it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub status: WorkloadStatus,
     /// One word for programs. The set is open, since Kubernetes' own reasons pass through.
@@ -106,6 +115,8 @@ mod tests {
             (Errored, Conflict("stop it first"), Changes),
             (Stopping, Conflict("start it once it has stopped"), AlreadySo),
             (Stopped, Changes, AlreadySo),
+            (Interrupted, Conflict("it returns by itself once it is admitted"), Changes),
+            (Succeeded, Conflict("create a new workload instead"), AlreadySo),
             (Terminated, Conflict("create a new workload instead"), AlreadySo),
         ];
         for (status, start, stop) in cases {

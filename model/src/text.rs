@@ -84,6 +84,17 @@ pub fn is_dns_label(text: &str) -> bool {
     is_word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-")
 }
 
+/// Whether Kubernetes takes `text` as the name of most kinds of object.
+pub fn is_dns_subdomain(text: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_part = |part: &str| {
+        part.starts_with(is_letter)
+            && part.ends_with(is_letter)
+            && part.chars().all(|c| is_letter(c) || c == '-')
+    };
+    text.len() <= 253 && text.split('.').all(is_part)
+}
+
 /// Whether Kubernetes takes `text` as a label's value.
 pub fn is_label_value(text: &str) -> bool {
     text.is_empty() || is_word(text, |c| c.is_ascii_alphanumeric(), "-_.")
@@ -93,9 +104,7 @@ pub fn is_label_value(text: &str) -> bool {
 pub fn is_qualified_name(text: &str) -> bool {
     let is_name = |name: &str| !name.is_empty() && is_label_value(name);
     match text.split_once('/') {
-        Some((domain, name)) => {
-            domain.len() <= 253 && domain.split('.').all(is_dns_label) && is_name(name)
-        }
+        Some((domain, name)) => is_dns_subdomain(domain) && is_name(name),
         None => is_name(text),
     }
 }

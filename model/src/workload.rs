@@ -12,6 +12,8 @@ use crate::{
     fault::{Fault, Path},
     id::{ArtifactId, ProtonId, WorkloadId},
     identity::UserSummary,
+    job::JobProgress,
+    queueing::Scheduling,
     replacement::ReplacementSummary,
     revision::Revision,
     runtime::Runtime,
@@ -46,17 +48,20 @@ pub struct Workload {
     pub importance: Importance,
     pub status: WorkloadStatus,
     pub status_details: StatusSummary,
-    /// Null while it is stopped.
+    pub scheduling: Scheduling,
+    /// Null while it is stopped, and once a job has ended.
     pub admission: Option<Admission>,
+    /// Null for a service.
+    pub job: Option<JobProgress>,
     pub artifact_id: ArtifactId,
     pub artifact: ArtifactSummary,
     pub proton_id: ProtonId,
-    /// Requests to this address and below it, with an API key, reach a ready replica.
-    pub endpoint: String,
+    /// Requests to this address and below it, with an API key, reach a ready replica. Null for a job.
+    pub endpoint: Option<String>,
     pub runtime: Runtime,
     /// One in progress, one that has just completed, or the last one if it failed.
     pub replacement: Option<ReplacementSummary>,
-    /// When it will be stopped, if its artifact is a draft and the install limits their lifetime.
+    /// A job's deadline, or the end of a draft's lifetime where the install limits that.
     pub expires_at: Option<DateTime<Utc>>,
     /// Given when one workload is read, and in lists with `serviceStats=true`.
     pub request_stats: Option<RequestStats>,
@@ -84,6 +89,8 @@ pub struct WorkloadInput {
     pub artifact: Option<ArtifactInput>,
     #[serde(default)]
     pub runtime: Runtime,
+    #[serde(default)]
+    pub scheduling: Scheduling,
     /// Accepted and dropped: Berth has no use cases.
     #[serde(default)]
     #[schema(value_type = Option<String>)]
@@ -114,6 +121,8 @@ pub struct WorkloadPatch {
     pub name: Option<Name>,
     pub description: Option<Description>,
     pub importance: Option<Importance>,
+    /// Replaces the whole block. The priority holds at once, and the rest from its next admission.
+    pub scheduling: Option<Scheduling>,
 }
 
 /// The answer to a start or a stop.

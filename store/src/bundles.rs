@@ -7,7 +7,7 @@ use berth_model::{
 };
 use sqlx::types::Json;
 
-use crate::{Error, PlatformAdmin, Result, Store, audit::Audit};
+use crate::{Error, PlatformAdmin, Result, Store, Transaction, audit::Audit};
 
 impl Store {
     pub async fn catalog(&self, environment: &EnvironmentBundles) -> Result<Catalog> {
@@ -25,7 +25,9 @@ impl Store {
         environment: &EnvironmentBundles,
         bundle: &Bundle,
     ) -> Result<()> {
-        self.edit_bundle(admin, environment, &bundle.id, Some(bundle)).await
+        let mut tx = self.pool.begin().await?;
+        edit(&mut tx, admin, environment, &bundle.id, Some(bundle)).await?;
+        Ok(tx.commit().await?)
     }
 
     pub async fn remove_bundle(
@@ -35,37 +37,37 @@ impl Store {
         id: &str,
     ) -> Result<()> {
         self.catalog(environment).await?.get(id).ok_or(Error::NotFound("bundle"))?;
-        self.edit_bundle(admin, environment, id, None).await
-    }
-
-    async fn edit_bundle(
-        &self,
-        admin: &PlatformAdmin,
-        environment: &EnvironmentBundles,
-        id: &str,
-        definition: Option<&Bundle>,
-    ) -> Result<()> {
-        if let Some(variable) = environment.variable_setting(id) {
-            let shown = Quoted(id);
-            return Err(Error::Forbidden(format!(
-                "The bundle {shown} is set by {variable} and is read-only here. Change that variable instead."
-            )));
-        }
         let mut tx = self.pool.begin().await?;
-        sqlx::query!(
-            "INSERT INTO bundles (id, definition) VALUES ($1, $2)
-             ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
-            id,
-            definition.map(Json) as _,
-        )
-        .execute(&mut *tx)
-        .await?;
-        let audit = match definition {
-            Some(bundle) => Audit::new(AuditAction::Update, AuditSubject::Bundle, id)
-                .details(serde_json::json!(bundle)),
-            None => Audit::new(AuditAction::Delete, AuditSubject::Bundle, id),
-        };
-        audit.record_in(&mut tx, None, Some(&admin.0)).await?;
+        edit(&mut tx, admin, environment, id, None).await?;
         Ok(tx.commit().await?)
     }
+}
+
+pub(crate) async fn edit(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    environment: &EnvironmentBundles,
+    id: &str,
+    definition: Option<&Bundle>,
+) -> Result<()> {
+    if let Some(variable) = environment.variable_setting(id) {
+        let shown = Quoted(id);
+        return Err(Error::Forbidden(format!(
+            "The bundle {shown} is set by {variable} and is read-only here. Change that variable instead."
+        )));
+    }
+    sqlx::query!(
+        "INSERT INTO bundles (id, definition) VALUES ($1, $2)
+             ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
+        id,
+        definition.map(Json) as _,
+    )
+    .execute(&mut **tx)
+    .await?;
+    let audit = match definition {
+        Some(bundle) => Audit::new(AuditAction::Update, AuditSubject::Bundle, id)
+            .details(serde_json::json!(bundle)),
+        None => Audit::new(AuditAction::Delete, AuditSubject::Bundle, id),
+    };
+    audit.record_in(tx, None, Some(&admin.0)).await
 }

@@ -5,19 +5,24 @@
 //! a [`PlatformAdmin`]. State, its event and the job that acts on it commit together.
 
 mod admission;
+mod advance;
 mod artifacts;
 mod audit;
 mod bundles;
 mod caller;
+mod config;
 mod connection;
 mod credentials;
 mod error;
 mod events;
+mod evictions;
 mod idempotency;
 mod identity;
+mod jobs;
 mod logs;
 mod namespaces;
 mod protons;
+mod queues;
 mod reconcile;
 mod replacements;
 mod reservations;
@@ -28,6 +33,7 @@ mod signals;
 mod statistics;
 mod tags;
 mod upkeep;
+mod usage;
 mod wakeups;
 mod workloads;
 
@@ -37,15 +43,18 @@ use berth_model::id::RawId;
 use sqlx::PgPool;
 
 pub use self::{
-    admission::{Pending, Ruling},
+    admission::{Commit, Filed, Launch, Launcher, News, Rehearsal, Ruling, Term},
+    advance::Advance,
     caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
+    config::{ConfigContext, DocumentName},
     connection::ConnectError,
     credentials::Keyring,
     error::{Error, Result},
     idempotency::Idempotency,
+    jobs::JobEnd,
     logs::LogSources,
     namespaces::NamespaceGoal,
-    reconcile::{Advance, DeploymentState, Goal, Observation, ProtonState, Report, Wanted},
+    reconcile::{DeploymentState, Goal, Observation, ProtonState, Report, Wanted},
     replacements::Change,
     retention::Retention,
     routes::{Address, Draining, InFlight, Route, RouteChanges, RouteVersion},
@@ -60,6 +69,9 @@ pub struct Store {
     pool: PgPool,
     keyring: Arc<Keyring>,
 }
+
+/// The only cluster there is.
+pub const CLUSTER: &str = "default";
 
 type Transaction = sqlx::PgTransaction<'static>;
 

@@ -1,8 +1,11 @@
 //! What the reconciler reads about an organization's namespace.
 
-use berth_model::id::OrganizationId;
+use std::collections::BTreeMap;
 
-use crate::{Result, Run, Store, wakeups};
+use berth_model::id::OrganizationId;
+use sqlx::types::Json;
+
+use crate::{Result, Run, Store, admission, wakeups};
 
 #[derive(Debug)]
 pub enum NamespaceGoal {
@@ -30,6 +33,24 @@ impl Store {
             (true, false) => NamespaceGoal::Absent(row.name),
         });
         Ok(goal.fetch_optional(&self.pool).await?)
+    }
+
+    /// For the `namespaceSelector` of queues.
+    pub async fn set_namespace_labels(
+        &self,
+        organization: OrganizationId,
+        labels: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        let changed = sqlx::query!(
+            "UPDATE namespaces SET labels = $2 WHERE organization_id = $1 AND labels <> $2",
+            organization.as_str(),
+            Json(labels) as _
+        );
+        if changed.execute(&mut *tx).await?.rows_affected() > 0 {
+            admission::revise(&mut tx).await?;
+        }
+        Ok(tx.commit().await?)
     }
 
     /// Erases a deleted organization whose namespace is gone, and ends the run.

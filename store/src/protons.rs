@@ -109,9 +109,7 @@ pub(crate) async fn load(
             artifact_id: row.artifact_id,
             status: ProtonStatus::new(row.status, role),
             status_details: StatusSummary { reason: row.reason, summary: row.summary, log_tail: row.log_tail },
-            role,
-            runtime: row.runtime.0,
-            endpoint: role.map(|_| origin.proton_endpoint(row.id)),
+            role, endpoint: role.filter(|_| row.runtime.job.is_none()).map(|_| origin.proton_endpoint(row.id)), runtime: row.runtime.0,
             running_since: row.running_since,
             creator: creator(row.creator_id, row.username),
             created_at: row.created_at,
@@ -135,6 +133,7 @@ pub(crate) async fn set_status(
          UPDATE protons p
          SET status = $2, reason = $3, summary = $4, updated_at = now(),
              reached_pod = CASE WHEN $2 <> 'running' THEN p.reached_pod END,
+             requeues = CASE WHEN $2 = 'running' THEN 0 ELSE p.requeues END,
              running_since = CASE WHEN $2 = 'running' THEN coalesce(p.running_since, now()) END,
              unready_since = CASE WHEN $2 IN ('provisioning', 'launching', 'errored')
                                   THEN coalesce(p.unready_since, now()) END

@@ -8,7 +8,6 @@ use berth_model::{
     event::EventType,
     id::{OrganizationId, ProtonId, WorkloadId},
     proton::{ProtonSpec, Site},
-    replacement::Step,
     replica::Replica,
     status::{Verdict, WorkloadStatus},
 };
@@ -16,11 +15,8 @@ use serde_json::json;
 use sqlx::types::Json;
 
 use crate::{
-    Result, Run, Store, Subject, Transaction,
-    events::NewEvent,
-    protons::set_status,
-    replacements, reservations, routes, seconds, wakeups,
-    workloads::{self, Locked},
+    JobEnd, Result, Run, Store, Subject, Transaction, events::NewEvent, jobs, protons::set_status,
+    reservations, routes, seconds, wakeups, workloads,
 };
 
 /// One Deployment and the protons that it serves: two, while only the count is being changed.
@@ -43,6 +39,8 @@ pub struct ProtonState {
     /// How long it has been waiting to become ready.
     pub unready_for: Duration,
     pub reached_pod: Option<String>,
+    /// Of a job. Each is a new Kubernetes Job.
+    pub retries: u32,
 }
 
 /// What a proton should have in the cluster. Times are by the database's clock, which all workers share.
@@ -55,6 +53,8 @@ pub enum Goal {
     /// Nothing, and a reservation is charged until that is so.
     Release {
         since: Duration,
+        /// It was evicted, and will wait for admission again.
+        returns: bool,
     },
     Absent,
 }
@@ -64,14 +64,18 @@ pub struct Wanted<'a> {
     pub spec: &'a ProtonSpec,
     pub template: &'a serde_json::Value,
     pub replicas: u32,
+    pub retries: u32,
 }
 
 impl DeploymentState {
     pub fn wanted(&self) -> Option<Wanted<'_>> {
         let running = self.protons.iter().filter_map(|proton| match &proton.goal {
-            Goal::Run { template, replicas } => {
-                Some(Wanted { spec: &proton.spec, template, replicas: *replicas })
-            }
+            Goal::Run { template, replicas } => Some(Wanted {
+                spec: &proton.spec,
+                template,
+                replicas: *replicas,
+                retries: proton.retries,
+            }),
             Goal::Release { .. } | Goal::Absent => None,
         });
         running.reduce(|sum, more| Wanted { replicas: sum.replicas + more.replicas, ..sum })
@@ -81,6 +85,7 @@ impl DeploymentState {
 #[derive(Debug)]
 pub enum Report {
     Observed(Observation),
+    Ended(JobEnd),
     Removed,
     StillThere(Reason),
     /// Past its deadline: the reservation is released although pods may remain.
@@ -97,23 +102,12 @@ pub struct Observation {
     pub service_address: Option<IpAddr>,
 }
 
-/// What [`Store::advance`] came to.
-#[derive(Debug)]
-pub enum Advance {
-    /// There may be a further step.
-    Stepped,
-    /// Nothing is due until a proton's status changes, or for so long.
-    Idle(Option<Duration>),
-    /// The workload is no more, and the run has ended with it.
-    Gone,
-}
-
 impl Store {
     /// Those that should exist or may, and the active proton's in any case.
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
             r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template,
-                      p.status, p.reached_pod, r.state AS "state?", r.count AS "count?",
+                      p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", r.setback IS NOT NULL AS "returns!",
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
                FROM workloads w
@@ -131,7 +125,7 @@ impl Store {
                     Goal::Run { template, replicas: count.unsigned_abs() }
                 }
                 (Some(AdmissionState::Releasing), ..) => {
-                    Goal::Release { since: seconds(row.in_state_for) }
+                    Goal::Release { since: seconds(row.in_state_for), returns: row.returns }
                 }
                 _ => Goal::Absent,
             };
@@ -142,6 +136,7 @@ impl Store {
                 status: row.status,
                 unready_for: seconds(row.unready_for),
                 reached_pod: row.reached_pod,
+                retries: row.retries.unsigned_abs(),
             };
             let site = Site { workload, namespace: row.namespace, deployment: row.deployment };
             match deployments.last_mut().filter(|last| last.site == site) {
@@ -211,34 +206,6 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Takes one step that needs no cluster: purging a deleted workload, stopping an expired one, or
-    /// moving a replacement on. It reads all that it acts on under the workload's lock.
-    pub async fn advance(&self, run: Run, id: WorkloadId) -> Result<Advance> {
-        let mut tx = self.pool.begin().await?;
-        let workload = workloads::lock_all(&mut tx, &[id]).await?.pop();
-        let Some(workload) = workload else {
-            return wakeups::forget(tx, run).await.map(|()| Advance::Gone);
-        };
-        if purge_if_vacated(&mut tx, id).await? {
-            return wakeups::forget(tx, run).await.map(|()| Advance::Gone);
-        }
-        let lifetime_left = lifetime_left(&mut tx, workload).await?;
-        let step = if lifetime_left == Some(Duration::ZERO) {
-            let message = "Its artifact is a draft, whose lifetime is over. Start it again, or lock the artifact.";
-            NewEvent::new(EventType::Expired, workload.proton, message).record(&mut tx).await?;
-            workloads::halt(&mut tx, workload).await?;
-            None
-        } else {
-            Some(replacements::step(&mut tx, workload).await?)
-        };
-        if let Some(Step::Wait(wait)) = step {
-            tx.commit().await?;
-            return Ok(Advance::Idle(wait.into_iter().chain(lifetime_left).min()));
-        }
-        wakeups::wake(&mut tx, &[Subject::Workload(id)]).await?;
-        routes::commit_and_forget(self, tx, id.as_str()).await.map(|()| Advance::Stepped)
-    }
-
     async fn begin_if_current(&self, state: &DeploymentState) -> Result<Option<Transaction>> {
         let mut tx = self.pool.begin().await?;
         let generation = sqlx::query_scalar!(
@@ -260,6 +227,11 @@ async fn record(
     let is_releasing = matches!(proton.goal, Goal::Release { .. });
     match report {
         Report::Observed(seen) => return observe(tx, proton.id, seen).await,
+        Report::Ended(end) => {
+            return jobs::end_attempt(tx, proton.id, proton.spec.job().unwrap_or_default(), end)
+                .await
+                .map(|()| false);
+        }
         Report::StillThere(reason) if is_releasing => {
             return reservations::keep_releasing(tx, proton.id, reason).await.map(|()| false);
         }
@@ -308,32 +280,4 @@ async fn observe(tx: &mut Transaction, proton: ProtonId, seen: &Observation) -> 
     .await?;
     set_status(tx, proton, &seen.verdict).await?;
     Ok(has_moved == Some(true))
-}
-
-async fn lifetime_left(tx: &mut Transaction, workload: Locked) -> Result<Option<Duration>> {
-    let left = sqlx::query_scalar!(
-        r#"SELECT extract(epoch FROM p.expires_at - now())::float8 AS "left!"
-           FROM protons p JOIN artifacts a ON a.id = p.artifact_id
-           WHERE p.id = $1 AND a.status = 'draft' AND p.expires_at IS NOT NULL"#,
-        workload.proton.as_str(),
-    );
-    Ok(left.fetch_optional(&mut **tx).await?.filter(|_| workload.status.is_wanted()).map(seconds))
-}
-
-async fn purge_if_vacated(tx: &mut Transaction, id: WorkloadId) -> Result<bool> {
-    let purged = sqlx::query!(
-        r#"DELETE FROM workloads w USING organizations o
-           WHERE w.id = $1 AND w.deleted_at IS NOT NULL AND o.id = w.organization_id AND NOT EXISTS (
-               SELECT FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id
-               WHERE p.workload_id = w.id AND (p.has_objects OR r.id IS NOT NULL)
-           )
-           RETURNING o.id, o.deleted_at IS NOT NULL AS "organization_waits!""#,
-        id.as_str(),
-    )
-    .fetch_optional(&mut **tx)
-    .await?;
-    if let Some(row) = purged.as_ref().filter(|row| row.organization_waits) {
-        wakeups::wake(tx, &[Subject::Workload(id), Subject::Namespace(row.id)]).await?;
-    }
-    Ok(purged.is_some())
 }

@@ -1,20 +1,28 @@
-//! The life of a reservation: requested, admitted, withdrawn or handed over, released.
+//! The life of a reservation: requested, admitted, withdrawn, evicted or handed over, released.
 //!
 //! A Deployment runs as many pods as its protons' admitted reservations add up to. Each step raises
 //! the workload's generation, which voids the report of any run that read it before. The caller holds
 //! the workload's lock, and wakes its job.
 
 use berth_model::{
-    admission::{AdmissionState, Reason, ReasonCode},
-    id::{ProtonId, ReservationId},
+    admission::{AdmissionState, Reason, ReasonCode, waiting},
+    id::{ProtonId, ReservationId, WorkloadId},
     status::{Verdict, WorkloadStatus},
 };
 use sqlx::types::Json;
 
-use crate::{Result, Signal, Transaction, new_id, protons::set_status};
+use crate::{Result, Transaction, new_id, protons::set_status};
 
-pub(crate) fn verdict(status: WorkloadStatus, reason: &Reason) -> Verdict {
-    Verdict::new(status, &reason.code.to_string(), &reason.message)
+/// How a request stands to the workload's pods that are ending.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Start {
+    Beside,
+    /// It waits for them, and has first call on their quota.
+    After,
+}
+
+fn unseen() -> Reason {
+    ReasonCode::AwaitingScheduler.because("Waiting for a worker to decide on its admission.")
 }
 
 pub(crate) async fn raise_generation(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
@@ -28,40 +36,86 @@ pub(crate) async fn raise_generation(tx: &mut Transaction, proton: ProtonId) -> 
 }
 
 /// Asks for the proton's replicas, less those that its Deployment already has admitted.
-pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    let id: ReservationId = new_id();
-    let message = "Waiting for a worker to decide on its admission.".into();
-    let reason = Reason { code: ReasonCode::AwaitingScheduler, message };
+pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start) -> Result<()> {
+    let (id, reasons): (ReservationId, _) = (new_id(), [unseen()]);
     sqlx::query!(
-        "WITH proton AS (UPDATE protons SET log_tail = '{}' WHERE id = $2 RETURNING *)
-         INSERT INTO reservations (id, proton_id, count, reasons)
-         SELECT $1, $2, greatest((spec ->> 'replicaCount')::integer - admitted_replicas(workload_id, deployment), 0), $3
-         FROM proton",
+        "WITH proton AS (
+             UPDATE protons SET log_tail = '{}', requeues = 0, retries = 0, exit_code = NULL WHERE id = $2 RETURNING *
+         )
+         INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority, follows_release)
+         SELECT $1, $2, greatest((spec ->> 'replicaCount')::integer - admitted_replicas(w.id, deployment), 0), $3,
+                w.scheduling, priority_of(w), $4
+         FROM proton JOIN workloads w ON w.id = proton.workload_id",
         id.as_str(),
         proton.as_str(),
-        Json([&reason]) as _,
+        Json(&reasons) as _,
+        start == Start::After,
     )
     .execute(&mut **tx)
     .await?;
     raise_generation(tx, proton).await?;
-    set_status(tx, proton, &verdict(WorkloadStatus::Submitted, &reason)).await?;
-    Signal::Admission.send(tx).await
+    set_status(tx, proton, &waiting(None, &reasons)).await
 }
 
-/// Gives the reservation up: at once if it never reached the cluster, otherwise when its pods are gone.
+/// Passes a change of the workload's importance or scheduling on. What is admitted takes only the priority.
+pub(crate) async fn reschedule(tx: &mut Transaction, workload: WorkloadId) -> Result<()> {
+    sqlx::query!(
+        "UPDATE reservations r
+         SET priority = priority_of(w), scheduling = CASE r.state WHEN 'pending' THEN w.scheduling ELSE r.scheduling END
+         FROM protons p JOIN workloads w ON w.id = p.workload_id WHERE p.id = r.proton_id AND w.id = $1",
+        workload.as_str(),
+    )
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
+}
+
+/// The proton is wanted no more.
 pub(crate) async fn withdraw(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    match standing(tx, proton).await? {
-        None | Some((AdmissionState::Releasing, _)) => Ok(()),
-        Some((AdmissionState::Admitted, true)) => {
-            let reason = Reason {
-                code: ReasonCode::PodsTerminating,
-                message: "Waiting for its pods to end.".into(),
-            };
-            set_state(tx, proton, AdmissionState::Releasing).await?;
-            keep_releasing(tx, proton, &reason).await
+    end(tx, proton, None).await
+}
+
+/// Its job has ended. The status becomes `outcome` once its pods are gone.
+pub(crate) async fn finish(
+    tx: &mut Transaction,
+    proton: ProtonId,
+    outcome: &Verdict,
+) -> Result<()> {
+    end(tx, proton, Some(outcome)).await
+}
+
+async fn end(tx: &mut Transaction, proton: ProtonId, outcome: Option<&Verdict>) -> Result<()> {
+    let standing = sqlx::query!(
+        "UPDATE reservations r SET setback = NULL, outcome = coalesce(r.outcome, $2)
+         FROM protons p WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.state, p.has_objects",
+        proton.as_str(),
+        outcome.map(Json) as _,
+    );
+    match standing.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.has_objects)) {
+        None => Ok(()),
+        Some((AdmissionState::Pending, _)) => release(tx, proton).await,
+        Some((AdmissionState::Admitted, has_objects)) => give_up(tx, proton, has_objects).await,
+        Some((AdmissionState::Releasing, _)) => {
+            keep_releasing(tx, proton, &pods_are_ending()).await
         }
-        Some(_) => release(tx, proton).await,
     }
+}
+
+/// Ends an admission: at once if it never reached the cluster, otherwise when its pods are gone.
+pub(crate) async fn give_up(
+    tx: &mut Transaction,
+    proton: ProtonId,
+    has_objects: bool,
+) -> Result<()> {
+    if !has_objects {
+        return release(tx, proton).await;
+    }
+    set_state(tx, proton, AdmissionState::Releasing).await?;
+    keep_releasing(tx, proton, &pods_are_ending()).await
+}
+
+fn pods_are_ending() -> Reason {
+    ReasonCode::PodsTerminating.because("Waiting for its pods to end.")
 }
 
 /// Ends `from` in favour of `to`. If they share a Deployment, `to` takes as much of the reservation as
@@ -87,10 +141,14 @@ pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId
 }
 
 /// Wants a proton again that was withdrawn. One that is still charged needs no new admission.
-pub(crate) async fn reclaim(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    match standing(tx, proton).await? {
-        None => request(tx, proton).await,
-        Some((AdmissionState::Releasing, _)) => {
+pub(crate) async fn reclaim(tx: &mut Transaction, proton: ProtonId, start: Start) -> Result<()> {
+    let standing = sqlx::query!(
+        r#"SELECT state, setback IS NOT NULL AS "returns!" FROM reservations WHERE proton_id = $1"#,
+        proton.as_str()
+    );
+    match standing.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.returns)) {
+        None => request(tx, proton, start).await,
+        Some((AdmissionState::Releasing, false)) => {
             set_state(tx, proton, AdmissionState::Admitted).await?;
             set_status(
                 tx,
@@ -109,47 +167,55 @@ pub(crate) async fn keep_releasing(
     proton: ProtonId,
     reason: &Reason,
 ) -> Result<()> {
-    sqlx::query!(
-        "UPDATE reservations SET reasons = $2 WHERE proton_id = $1",
+    let sequel = sqlx::query!(
+        "UPDATE reservations SET reasons = $2 WHERE proton_id = $1 RETURNING setback, outcome",
         proton.as_str(),
         Json([reason]) as _
     )
-    .execute(&mut **tx)
+    .fetch_one(&mut **tx)
     .await?;
-    set_status(tx, proton, &verdict(WorkloadStatus::Stopping, reason)).await
+    let verdict = match (sequel.setback, sequel.outcome) {
+        (Some(setback), _) => waiting(Some(&setback), std::slice::from_ref(reason)),
+        (_, Some(outcome)) => Verdict::new(
+            WorkloadStatus::Stopping,
+            &outcome.reason,
+            format!("{} {}", outcome.summary, reason.message),
+        ),
+        (None, None) => reason.verdict(WorkloadStatus::Stopping),
+    };
+    set_status(tx, proton, &verdict).await
 }
 
-/// Frees the capacity and, for the active proton, the entitlement slot and the workload's own key.
+/// Frees the capacity and, for the active proton, the workload's own key. One that was evicted waits
+/// again; for any other this also frees the entitlement slot.
 pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
-    sqlx::query!(
-        "WITH reservation AS (DELETE FROM reservations WHERE proton_id = $1),
+    let reasons = [unseen()];
+    let sequel = sqlx::query!(
+        "WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND setback IS NULL),
+              requeued AS (
+                  UPDATE reservations r
+                  SET state = 'pending', state_since = now(), reasons = $2, count = (p.spec ->> 'replicaCount')::integer,
+                      scheduling = w.scheduling, size = 0, flavors = '{}', is_retry = false
+                  FROM protons p JOIN workloads w ON w.id = p.workload_id
+                  WHERE p.id = $1 AND r.proton_id = p.id AND r.setback IS NOT NULL
+              ),
               token AS (DELETE FROM api_keys WHERE workload_id = (SELECT id FROM workloads WHERE proton_id = $1))
-         UPDATE protons
-         SET service_address = NULL, expires_at = NULL, replicas = CASE WHEN replicas IS NOT NULL THEN '[]'::jsonb END
-         WHERE id = $1",
+         UPDATE protons p
+         SET service_address = NULL, expires_at = NULL,
+             replicas = CASE WHEN p.replicas IS NULL OR r.outcome IS NOT NULL THEN p.replicas ELSE '[]' END
+         FROM reservations r WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.setback, r.outcome",
         proton.as_str(),
+        Json(&reasons) as _,
     )
-    .execute(&mut **tx)
+    .fetch_one(&mut **tx)
     .await?;
     raise_generation(tx, proton).await?;
-    set_status(
-        tx,
-        proton,
-        &Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),
-    )
-    .await
-}
-
-/// Its reservation's state, and whether it may have objects in the cluster.
-async fn standing(
-    tx: &mut Transaction,
-    proton: ProtonId,
-) -> Result<Option<(AdmissionState, bool)>> {
-    let row = sqlx::query!(
-        "SELECT r.state, p.has_objects FROM reservations r JOIN protons p ON p.id = r.proton_id WHERE p.id = $1",
-        proton.as_str(),
-    );
-    Ok(row.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.has_objects)))
+    let verdict = match (sequel.setback, sequel.outcome) {
+        (Some(setback), _) => waiting(Some(&setback), &reasons),
+        (_, Some(outcome)) => outcome.0,
+        (None, None) => Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),
+    };
+    set_status(tx, proton, &verdict).await
 }
 
 async fn set_state(tx: &mut Transaction, proton: ProtonId, state: AdmissionState) -> Result<()> {

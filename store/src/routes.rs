@@ -47,6 +47,8 @@ pub struct Route {
     pub service_address: Option<IpAddr>,
     pub status: WorkloadStatus,
     pub summary: String,
+    /// Without quota it gets no new request, whatever pods it still has.
+    pub is_admitted: bool,
     /// Pods that a scale-down is about to remove.
     pub leaving: Vec<String>,
     /// What its requests are counted under: the Deployment, and the drain that `leaving` is of.
@@ -82,7 +84,7 @@ pub struct RouteChanges {
 }
 
 impl Store {
-    /// For the gateway alone, which shows nothing of it to a caller that it does not admit.
+    /// For the gateway alone, which shows nothing of it to a caller that it does not admit. A job has none.
     pub async fn route(&self, address: Address) -> Result<Option<Route>> {
         let (workload, proton) = match &address {
             Address::Workload(id) => (Some(id.as_str()), None),
@@ -90,7 +92,8 @@ impl Store {
         };
         let route = sqlx::query!(
             r#"SELECT w.id, w.organization_id, w.shares, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
-                      p.service_address, p.status, p.summary, w.leaving_pods, w.drain
+                      p.service_address, p.status, p.summary, w.leaving_pods, w.drain,
+                      EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state = 'admitted') AS "is_admitted!"
                FROM protons p
                JOIN workloads w ON w.id = p.workload_id
                JOIN namespaces n ON n.organization_id = w.organization_id
@@ -98,18 +101,23 @@ impl Store {
             workload,
             proton,
         )
-        .map(|row| Route { lane: format!("{}/{}", row.deployment, row.drain), leaving: row.leaving_pods,
-            site: Site { workload: row.id, namespace: row.namespace, deployment: row.deployment },
-            proton: row.proton,
-            organization: row.organization_id,
-            port: row.spec.port,
-            rules: row.spec.primary().and_then(|primary| primary.routes.clone()).unwrap_or_default(),
-            service_address: row.service_address.and_then(|address| address.parse().ok()),
-            status: row.status,
-            summary: row.summary,
-            shares: row.shares.0,
+        .map(|row| {
+            Some(Route {
+                lane: format!("{}/{}", row.deployment, row.drain),
+                leaving: row.leaving_pods,
+                site: Site { workload: row.id, namespace: row.namespace, deployment: row.deployment },
+                proton: row.proton,
+                organization: row.organization_id,
+                port: row.spec.port()?,
+                rules: row.spec.primary().and_then(|primary| primary.routes.clone()).unwrap_or_default(),
+                service_address: row.service_address.and_then(|address| address.parse().ok()),
+                status: row.status,
+                summary: row.summary,
+                is_admitted: row.is_admitted,
+                shares: row.shares.0,
+            })
         });
-        Ok(route.fetch_optional(&self.pool).await?)
+        Ok(route.fetch_optional(&self.pool).await?.flatten())
     }
 
     pub async fn route_changes(&self, since: Option<RouteVersion>) -> Result<RouteChanges> {

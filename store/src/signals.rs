@@ -11,7 +11,7 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Signal {
-    /// A reservation is pending, or the cluster has changed.
+    /// The scheduler has news. A trigger on reservations sends it too.
     Admission,
     /// Gateways have something to forget.
     Routes,

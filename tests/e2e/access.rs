@@ -41,6 +41,8 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listCredentials"
         | "listTags"
         | "getWorkloadsOverview"
+        | "listQueues"
+        | "getUsage"
         | "streamEvents" => (OwnList, Value::Null),
         "createWorkload" => (OwnCreate, sample()),
         "createArtifact" => (OwnCreate, sample_artifact()),
@@ -66,6 +68,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "getArtifactRepository"
         | "getCredential"
         | "getTag"
+        | "getQueue"
         | "listWorkloadRoles"
         | "listArtifactRoles"
         | "listArtifactRepositoryRoles" => (Member, Value::Null),
@@ -138,6 +141,7 @@ impl Ids {
 
     fn fill(&self, path: &str) -> String {
         let path = path.replace("{bundleId}", "tiny").replace("{metric}", "totalRequests");
+        let path = path.replace("{kind}/{name}", "ClusterQueue/own").replace("{queueName}", "own");
         self.by_parameter
             .iter()
             .fold(path, |path, (parameter, id)| path.replace(&format!("{{{parameter}}}"), id))
@@ -157,6 +161,9 @@ async fn every_operation_refuses_whom_it_should() {
         install.member(&team, "bob").await,
         install.member(&team, "agent").await,
     );
+    install
+        .apply(&[document("ClusterQueue", "own", json!({})), grant(&team, "default", "own")])
+        .await;
     let ids = Ids::make(&team, &ann).await;
     let as_workloads_own = format!(
         "UPDATE api_keys SET workload_id = '{}' WHERE id = '{}'",
@@ -234,7 +241,13 @@ async fn every_operation_refuses_whom_it_should() {
                 }
                 Guard::Member => {
                     expect("another organization", &other.client, &[404]).await;
-                    expect("a platform admin", &install.admin, &[404]).await;
+                    // Queues are the platform's, unlike what runs in them.
+                    expect(
+                        "a platform admin",
+                        &install.admin,
+                        if name == "getQueue" { &[200] } else { &[404] },
+                    )
+                    .await;
                     expect("a member", &bob.client, &[200, 204]).await;
                 }
                 Guard::Role(refusal) => {

@@ -6,10 +6,6 @@ fn running_script(script: &str) -> Value {
     sample_with(json!({"entrypoint": ["/bin/sh", "-c", script]}))
 }
 
-fn summary(workload: &Value) -> &str {
-    workload["statusDetails"]["summary"].text()
-}
-
 #[tokio::test]
 async fn a_bad_image_is_errored_and_can_be_stopped() {
     let install = Install::new().await;

@@ -1,4 +1,4 @@
-# The daemons that make a node: two registries, containerd, the kubelet and kube-proxy.
+# The daemons that make a node: two registries, containerd, the kubelet, kube-proxy and DNS.
 # They run under init, where every path is short and plain.
 
 start_registry() {
@@ -69,7 +69,7 @@ start_kubelet() {
   await "$DAEMONS/private-registry" port_is_busy "$PRIVATE_REGISTRY_PORT"
   await "$DAEMONS/containerd" test -S /run/containerd/containerd.sock
   identity kubelet "/O=system:nodes/CN=system:node:$NODE_NAME" "IP:$NODE_IP"
-  echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # there is no DNS; look-ups fail at once
+  echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # nothing outside the cluster resolves
   cat >"$STATE/kubelet.yml" <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
@@ -78,6 +78,8 @@ authentication: {x509: {clientCAFile: $PKI/ca.crt}}
 tlsCertFile: $PKI/kubelet.crt
 tlsPrivateKeyFile: $PKI/kubelet.key
 resolvConf: $STATE/resolv.conf
+clusterDNS: [$NODE_IP]
+clusterDomain: cluster.local
 cgroupDriver: cgroupfs
 cgroupRoot: /$NAME
 failCgroupV1: false
@@ -100,12 +102,28 @@ start_proxy() {
     --cluster-cidr "$POD_CIDR" --conntrack-max-per-core 0 --oom-score-adj 0
 }
 
+# It refuses names outside the cluster at once, and has no cache to hide a new pod behind.
+start_dns() {
+  cat >"$STATE/Corefile" <<COREFILE
+cluster.local {
+  bind $NODE_IP
+  kubernetes cluster.local {
+    kubeconfig $PKI/admin.conf
+  }
+}
+COREFILE
+  launch dns "$TOOLS/node/bin/coredns" -conf "$STATE/Corefile"
+}
+
 is_schedulable() {
   local ready_and_taints='jsonpath={.status.conditions[?(@.type=="Ready")].status}{.spec.taints}'
   [[ $(ask get node "$NODE_NAME" --output "$ready_and_taints") == True ]]
 }
 
+dns_is_listening() { (exec 3<>"/dev/tcp/$NODE_IP/53") 2>/dev/null; }
+
 await_node() {
+  await "$DAEMONS/dns" dns_is_listening
   await "$DAEMONS/kubelet" is_schedulable
   await "$DAEMONS/proxy" ask --server "https://$API_SERVICE_IP" get --raw /readyz
 }

@@ -5,6 +5,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use berth_cluster::{Cluster, Live, Run, RunState, Tail};
 use berth_model::proton::Site;
 use berth_store::Store;
+use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 
 use crate::Error;
@@ -13,6 +14,7 @@ const LINES: usize = 1_000;
 const BYTES: usize = 256 << 10;
 /// Longer than a pod's grace period.
 const PATIENCE: Duration = Duration::from_secs(60);
+const READERS: usize = 8;
 /// Forgetting them only means that some are read again.
 const MOST_REMEMBERED: usize = 10_000;
 
@@ -45,6 +47,17 @@ impl Archivist {
                 }
             });
         }
+    }
+
+    /// Returns when the logs of all containers that have ended are kept, or cannot be.
+    pub async fn keep_ended(&self, site: &Site, live: &Live) {
+        let ended: Vec<_> = live.runs().filter(Run::is_over).collect();
+        let keep = |run: Run| async move {
+            if let Err(error) = self.keep(site, &run).await {
+                tracing::warn!(%error, pod = run.pod, "cannot keep a container's last lines");
+            }
+        };
+        stream::iter(ended).for_each_concurrent(READERS, keep).await;
     }
 
     /// What is there goes first, in case this process does not live to see the container end.

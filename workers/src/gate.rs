@@ -39,6 +39,7 @@ impl Gate {
         site: &Site,
         proton: &ProtonState,
         replica: &Replica,
+        port: u16,
     ) -> Result<(), String> {
         if proton.status == WorkloadStatus::Running
             || proton.reached_pod.as_ref() == Some(&replica.name)
@@ -47,8 +48,8 @@ impl Gate {
         }
         let address = replica.address.parse().map_err(|_| "the pod has no address")?;
         let target = self.mode.target(site, &replica.name, address);
-        let (id, port, limit, request) =
-            (proton.id, proton.spec.port, proton.spec.startup_timeout(), request(&proton.spec));
+        let (id, limit, request) =
+            (proton.id, proton.spec.startup_timeout(), request(&proton.spec));
         if !self.knocking.lock().insert(id) {
             return Err(NO_ANSWER_YET.into());
         }
@@ -80,7 +81,7 @@ impl Gate {
 fn request(spec: &ProtonSpec) -> http::Request<Body> {
     let probe = spec.primary().and_then(|primary| primary.readiness_probe.as_ref());
     let path = probe
-        .filter(|probe| probe.port == spec.port)
+        .filter(|probe| Some(probe.port) == spec.port())
         .map_or("", |probe| probe.path.trim_start_matches('/'));
     let mut request = http::Request::new(Body::default());
     *request.uri_mut() = format!("/{path}").parse().unwrap_or_default();

@@ -2,7 +2,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `scheduler` | admits pending reservations |
+//! | `scheduler` | admits and preempts, in the one process that leads |
 //! | `queue`, `reconcile` | apalis jobs that bring one workload or namespace in line, and report on it |
 //! | `gate`, `archivist` | what those jobs leave running: a first request to a pod, and reading its last lines |
 //! | `observer` | watches the cluster and wakes those jobs |
@@ -27,6 +27,7 @@ use std::{
 };
 
 use berth_cluster::{Cluster, DialMode, Dialer, Peer};
+use berth_model::admission::AdmissionSettings;
 use berth_store::{Retention, Store};
 use tokio_util::sync::CancellationToken;
 
@@ -37,7 +38,7 @@ pub struct Settings {
     pub max_concurrent_reconciles: NonZeroU32,
     pub dial_mode: DialMode,
     pub network_policy_peer: Peer,
-    pub nodes_are_autoscaled: bool,
+    pub admission: AdmissionSettings,
     pub otlp_endpoint: Option<String>,
     pub draft_lifetime: Option<Duration>,
     pub drain_timeout: Duration,
@@ -81,14 +82,13 @@ impl Workers {
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
         let loops = async {
             tokio::join!(
-                scheduler::run(&self),
                 observer::watch_objects(&self),
                 observer::watch_nodes(&self),
                 sweep::run(&self),
             )
         };
         let jobs = tokio::spawn(queue::run(Arc::clone(&self), shutdown.clone()));
-        shutdown.run_until_cancelled(loops).await;
+        tokio::join!(scheduler::run(&self, &shutdown), shutdown.run_until_cancelled(loops));
         jobs.await.ok();
     }
 

@@ -1,6 +1,6 @@
 //! The periodic sweep. It needs no event, so it catches whatever the watches missed.
 
-use berth_cluster::plan;
+use berth_cluster::{Expected, plan};
 use berth_model::proton::Site;
 
 use crate::{Error, Workers};
@@ -48,7 +48,7 @@ async fn remove_orphans(workers: &Workers) -> Result<(), Error> {
 async fn remove(workers: &Workers, site: &Site) -> Result<(), Error> {
     for _ in 0..REMOVAL_STEPS {
         // The objects first and the database after, as in any reconcile: it may have been started again.
-        let live = workers.cluster.read(site, true).await?;
+        let live = workers.cluster.read(site, Expected::ANYTHING).await?;
         if workers.store.unclaimed(&[site]).await?.is_empty() {
             break;
         }

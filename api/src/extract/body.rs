@@ -1,11 +1,12 @@
 use std::time::Duration;
 
-use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header};
+use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header, web};
 use berth_model::{
     decode::{self, Dialect},
     fault::{Fault, Path},
+    queueing::Document,
 };
-use berth_store::{Caller, Idempotency};
+use berth_store::{Caller, Idempotency, PlatformAdmin};
 use futures::{StreamExt, future::LocalBoxFuture};
 use serde::de::DeserializeOwned;
 
@@ -13,6 +14,7 @@ use super::caller;
 use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 1 << 20;
+const MAX_DOCUMENTS_BYTES: usize = 8 << 20;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A JSON body, whatever its `Content-Type` says. A null field counts as omitted.
@@ -39,7 +41,10 @@ macro_rules! from_body {
             fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
                 let (request, payload) = (request.clone(), payload.take());
                 Box::pin(async move {
-                    let bytes = read(&request, payload).await?;
+                    let bytes = read(&request, payload, MAX_BYTES).await?;
+                    if bytes.is_empty() {
+                        return Err(Fault::missing(Path::ROOT, "A JSON body is required.").into());
+                    }
                     let $input = decode::from_json(&bytes, Dialect::$dialect)?;
                     let ($request, $bytes) = (&request, &bytes);
                     Ok($make)
@@ -70,29 +75,50 @@ fn creator(request: &HttpRequest, body: &[u8]) -> Result<Caller> {
     Ok(caller)
 }
 
-async fn read(request: &HttpRequest, payload: Payload) -> Result<Vec<u8>> {
+/// Configuration documents, as YAML or JSON, from a platform admin.
+pub struct Documents(pub PlatformAdmin, pub Vec<Document>);
+
+impl FromRequest for Documents {
+    type Error = Error;
+    type Future = LocalBoxFuture<'static, Result<Self>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (request, payload) = (request.clone(), payload.take());
+        Box::pin(async move {
+            // First, so that nobody else can have so large a body parsed.
+            let admin = caller(&request)?.into_platform_admin()?;
+            let bytes = read(&request, payload, MAX_DOCUMENTS_BYTES).await?;
+            let parse = move || match decode::parse_documents(&bytes)?.as_slice() {
+                [] => Err(Fault::missing(
+                    Path::ROOT,
+                    "At least one YAML or JSON document is required.",
+                )
+                .into()),
+                values => Document::read_all(values),
+            };
+            Ok(Self(admin, web::block(parse).await.map_err(Error::internal)??))
+        })
+    }
+}
+
+async fn read(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Vec<u8>> {
     let announced = request
         .headers()
         .get(header::CONTENT_LENGTH)
         .and_then(|value| value.to_str().ok()?.parse().ok());
-    if announced.is_some_and(|length: u64| length > MAX_BYTES as u64) {
-        return Err(Error::TooLarge(MAX_BYTES));
+    if announced.is_some_and(|length: u64| length > limit as u64) {
+        return Err(Error::TooLarge(limit));
     }
-    let bytes =
-        tokio::time::timeout(PATIENCE, gather(payload)).await.map_err(|_| Error::SlowBody)??;
-    if bytes.is_empty() {
-        return Err(Fault::missing(Path::ROOT, "A JSON body is required.").into());
-    }
-    Ok(bytes)
+    tokio::time::timeout(PATIENCE, gather(payload, limit)).await.map_err(|_| Error::SlowBody)?
 }
 
-async fn gather(mut payload: Payload) -> Result<Vec<u8>> {
+async fn gather(mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = payload.next().await {
         let chunk = chunk
             .map_err(|error| Fault::invalid(Path::ROOT, format!("The body broke off: {error}")))?;
-        if bytes.len() + chunk.len() > MAX_BYTES {
-            return Err(Error::TooLarge(MAX_BYTES));
+        if bytes.len() + chunk.len() > limit {
+            return Err(Error::TooLarge(limit));
         }
         bytes.extend_from_slice(&chunk);
     }

@@ -8,7 +8,7 @@ use std::future::{Ready, ready};
 use actix_web::{
     FromRequest, HttpMessage, HttpRequest,
     dev::Payload,
-    http::header::{AUTHORIZATION, HeaderMap},
+    http::header::{ACCEPT, AUTHORIZATION, HeaderMap},
 };
 use berth_model::workload::Origin;
 use berth_store::{Caller, KeyHash, PlatformAdmin};
@@ -49,6 +49,14 @@ pub fn key_of(headers: &HeaderMap) -> Result<KeyHash> {
     header
         .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
         .ok_or(Error::Unauthenticated)
+}
+
+/// Whether `Accept` names a media type that has this in its name.
+pub fn accepts(request: &HttpRequest, format: &str) -> bool {
+    request
+        .headers()
+        .get_all(ACCEPT)
+        .any(|value| value.to_str().is_ok_and(|types| types.contains(format)))
 }
 
 fn caller(request: &HttpRequest) -> Result<Caller> {

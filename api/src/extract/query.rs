@@ -27,6 +27,15 @@ pub struct Paging {
     pub limit: Option<u32>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct DryRun {
+    /// Check everything and say what would happen, but change nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
 /// A query string. Unknown parameters are refused.
 pub struct Query<T>(pub T);
 

@@ -3,7 +3,9 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use berth_model::{
-    artifact::{Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactSpec, CloneInput},
+    artifact::{
+        Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactSpec, ArtifactType, CloneInput,
+    },
     fault::{self, Faults},
     filter::ArtifactFilter,
     id::ArtifactId,
@@ -49,7 +51,7 @@ async fn create(
     api: Data<Api>,
     Creation { caller, input }: Creation<ArtifactInput>,
 ) -> Result<HttpResponse> {
-    check(&api, &caller, &input.spec, &fault::Path::ROOT)?;
+    check(&api, &caller, input.kind, &input.spec, &fault::Path::ROOT)?;
     let artifact = api.store.create_artifact(&caller, &input).await?;
     Ok(HttpResponse::Created().tagged(artifact.revision, &artifact))
 }
@@ -90,7 +92,7 @@ async fn overwrite(
     path: Path<ArtifactPath>,
     Body(input): Body<ArtifactInput>,
 ) -> Result<HttpResponse> {
-    check(&api, &caller, &input.spec, &fault::Path::ROOT)?;
+    check(&api, &caller, input.kind, &input.spec, &fault::Path::ROOT)?;
     Ok(ok(&api.store.overwrite_artifact(&caller, path.artifact_id, input).await?))
 }
 
@@ -106,7 +108,10 @@ async fn update(
     path: Path<ArtifactPath>,
     Body(changes): Body<ArtifactPatch>,
 ) -> Result<HttpResponse> {
-    changes.spec.as_ref().map(|spec| check(&api, &caller, spec, &fault::Path::ROOT)).transpose()?;
+    if let Some(spec) = &changes.spec {
+        let kind = api.store.artifact(&caller, path.artifact_id).await?.kind;
+        check(&api, &caller, kind, spec, &fault::Path::ROOT)?;
+    }
     Ok(ok(&api.store.update_artifact(&caller, path.artifact_id, changes).await?))
 }
 
@@ -158,8 +163,9 @@ fn allowances(api: &Api, caller: &Caller) -> Allowances {
 pub fn check(
     api: &Api,
     caller: &Caller,
+    kind: ArtifactType,
     spec: &ArtifactSpec,
     at: &fault::Path,
 ) -> Result<(), Faults> {
-    Faults::collect(|faults| spec.check(at, allowances(api, caller), faults))
+    Faults::collect(|faults| spec.check(kind, at, allowances(api, caller), faults))
 }

@@ -10,11 +10,13 @@ mod events;
 mod keys;
 mod logs;
 mod protons;
+mod queues;
 mod replacements;
 mod repositories;
 mod sharing;
 mod statistics;
 mod tags;
+mod usage;
 mod workloads;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, http::header::ETAG};
@@ -37,6 +39,8 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(sharing::configure)
         .configure(tags::configure)
         .configure(bundles::configure)
+        .configure(queues::configure)
+        .configure(usage::configure)
         .configure(account::configure)
         .configure(keys::configure)
         .configure(audit::configure)

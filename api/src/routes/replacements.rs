@@ -62,7 +62,7 @@ async fn change_settings(
     path: Path<WorkloadPath>,
     Creation { caller, input }: Creation<SettingsInput>,
 ) -> Result<HttpResponse> {
-    roll_out(&api, &caller, path.workload_id, Change::Settings(&input.runtime)).await
+    roll_out(&api, &caller, path.workload_id, Change::Settings(&input)).await
 }
 
 async fn roll_out(

@@ -2,9 +2,11 @@ use actix_web::{
     HttpResponse, delete, get,
     http::StatusCode,
     patch, post,
-    web::{Data, Json, Path},
+    web::{self, Data, Json, Path},
 };
+use berth_admission::Snapshot;
 use berth_model::{
+    admission::{AdmissionSettings, Forecast},
     fault,
     filter::WorkloadFilter,
     id::WorkloadId,
@@ -14,6 +16,7 @@ use berth_model::{
         Acknowledgement, ArtifactChoice, Origin, Related, Workload, WorkloadInput, WorkloadPatch,
     },
 };
+use berth_store::{CLUSTER, Rehearsal};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -21,8 +24,11 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use super::{Tagged, artifacts};
 use crate::{
     Api,
-    error::Result,
-    extract::{Authenticated, Body, Called, Creation, IdempotencyKey, IfMatch, Listing, Paging},
+    error::{Error, Result},
+    extract::{
+        Authenticated, Body, Called, Creation, DryRun, IdempotencyKey, IfMatch, Listing, Paging,
+        Query,
+    },
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -39,8 +45,9 @@ pub struct WorkloadPath {
 /// Create and start a workload
 ///
 /// It is `submitted` at first. Poll it until it is `running`, then call its `endpoint`.
-#[utoipa::path(tag = "Workloads", operation_id = "createWorkload", params(IdempotencyKey), request_body = WorkloadInput, responses(
+#[utoipa::path(tag = "Workloads", operation_id = "createWorkload", params(IdempotencyKey, DryRun), request_body = WorkloadInput, responses(
     (status = CREATED, description = "The workload.", body = Workload),
+    (status = OK, description = "For a dry run, what would become of it.", body = Forecast),
     (status = FORBIDDEN, description = "It would exceed one of the organization's limits.", body = Problem),
     (status = NOT_FOUND, description = "There is no such artifact repository.", body = Problem),
     (status = CONFLICT, description = "The draft artifact already backs an active workload.", body = Problem),
@@ -49,15 +56,37 @@ pub struct WorkloadPath {
 async fn create(
     api: Data<Api>,
     Called(origin): Called,
+    Query(DryRun { dry_run }): Query<DryRun>,
     Creation { caller, input }: Creation<WorkloadInput>,
 ) -> Result<HttpResponse> {
     if let ArtifactChoice::Inline(artifact) = input.artifact_choice()? {
-        artifacts::check(&api, &caller, &artifact.spec, &fault::Path::of("artifact"))?;
+        artifacts::check(
+            &api,
+            &caller,
+            artifact.kind,
+            &artifact.spec,
+            &fault::Path::of("artifact"),
+        )?;
     }
     let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&caller).await?);
+    if dry_run {
+        let rehearsal =
+            api.store.rehearse_workload(&caller, &input, api.offer(&catalog), limits).await?;
+        let settings = api.settings.admission;
+        let forecast =
+            web::block(move || forecast(&rehearsal, settings)).await.map_err(Error::internal)?;
+        return Ok(HttpResponse::Ok().json(forecast));
+    }
     let workload =
         api.store.create_workload(&caller, &input, api.offer(&catalog), limits, &origin).await?;
     Ok(HttpResponse::Created().tagged(workload.revision, &workload))
+}
+
+fn forecast(rehearsal: &Rehearsal, settings: AdmissionSettings) -> Forecast {
+    let Rehearsal { now, circumstances, others, newcomer, sizes } = rehearsal;
+    let reservations: Vec<_> = others.iter().collect();
+    let snapshot = Snapshot { circumstances, settings, reservations: &reservations, now: *now };
+    berth_admission::forecast(&snapshot, newcomer, sizes, CLUSTER)
 }
 
 /// List the organization's workloads
@@ -87,7 +116,7 @@ async fn read(
     Ok(HttpResponse::Ok().tagged(workload.revision, &workload))
 }
 
-/// Change a workload's name, description or importance
+/// Change a workload's name, description, importance or scheduling
 #[utoipa::path(tag = "Workloads", operation_id = "updateWorkload", params(WorkloadPath, IfMatch), request_body = WorkloadPatch, responses(
     (status = OK, description = "The workload.", body = Workload),
     (status = FORBIDDEN, description = "The caller may only read it.", body = Problem),

@@ -6,6 +6,7 @@ use std::{net::SocketAddr, num::NonZeroU32, path::Path, sync::Arc, time::Duratio
 
 use berth_cluster::{ClientSettings, DialMode, Peer};
 use berth_model::{
+    admission::AdmissionSettings,
     bundle::{BundleSource, EnvironmentBundles},
     decode::Dialect,
     limits::InstallLimits,
@@ -54,6 +55,10 @@ impl Settings {
             if kubeconfig.is_some() { DialMode::PortForward } else { DialMode::Direct };
         let dial_mode = from.value("dialMode")?.unwrap_or(usual_mode);
         let routes_enabled = from.value("routesEnabled")?.unwrap_or(false);
+        let admission = AdmissionSettings {
+            nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
+            requires_queue: from.value("requireQueue")?.unwrap_or(false),
+        };
         let settings = Self {
             keyring: Arc::new(keyring(&mut from)?),
             database_url: database_url.clone().unwrap_or_default(),
@@ -67,7 +72,7 @@ impl Settings {
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
             account_service: account_service(&mut from)?,
-            api: api(&mut from, routes_enabled)?,
+            api: api(&mut from, routes_enabled, admission)?,
             gateway: berth_gateway::Settings {
                 dial_mode,
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
@@ -79,7 +84,7 @@ impl Settings {
                 )?),
                 stale_limit: seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
             },
-            workers: workers(&mut from, dial_mode)?,
+            workers: workers(&mut from, dial_mode, admission)?,
         };
         // A misspelt key is the likelier cause of a missing one.
         from.refuse_unknown_keys()?;
@@ -87,7 +92,11 @@ impl Settings {
     }
 }
 
-fn api(from: &mut Sources, routes_enabled: bool) -> Result<berth_api::Settings, Error> {
+fn api(
+    from: &mut Sources,
+    routes_enabled: bool,
+    admission: AdmissionSettings,
+) -> Result<berth_api::Settings, Error> {
     let defaults = InstallLimits::default();
     let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
     let mut bundles = EnvironmentBundles::default();
@@ -114,13 +123,19 @@ fn api(from: &mut Sources, routes_enabled: bool) -> Result<berth_api::Settings, 
         bundles,
         node_groups,
         routes_enabled,
+        admission,
+        max_job_grace_seconds: from.number("maxJobGracePeriodSeconds", 300, 1..=DAY_SECONDS)?.get(),
         startup_timeout_seconds: from
             .number("startupTimeoutSeconds", 1_800, 1..=MAX_STARTUP_TIMEOUT_SECONDS)?
             .get(),
     })
 }
 
-fn workers(from: &mut Sources, dial_mode: DialMode) -> Result<berth_workers::Settings, Error> {
+fn workers(
+    from: &mut Sources,
+    dial_mode: DialMode,
+    admission: AdmissionSettings,
+) -> Result<berth_workers::Settings, Error> {
     let mut days = |key, default| from.number(key, default, 1..=36_500);
     let retention = Retention {
         events: days("eventRetentionDays", 30)?,
@@ -132,7 +147,7 @@ fn workers(from: &mut Sources, dial_mode: DialMode) -> Result<berth_workers::Set
         max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
         dial_mode,
         network_policy_peer: from.document("networkPolicyPeer", Dialect::BODY, Peer::check)?,
-        nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
+        admission,
         otlp_endpoint: from.value("workloadOtlpEndpoint")?,
         draft_lifetime: from
             .optional_number("draftLifetimeSeconds", 1..=365 * DAY_SECONDS)?

@@ -171,16 +171,7 @@ impl Sources {
 fn read_file(path: &Path) -> Result<BTreeMap<String, Found>, Error> {
     let name = path.display();
     let bytes = std::fs::read(path).map_err(|error| Error::new(&name, error))?;
-    // A byte order mark chooses UTF-16, which is what PowerShell writes.
-    let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    if is_damaged {
-        let line =
-            text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().split('\n').count();
-        return Err(Error::new(
-            format_args!("{name}, line {line}"),
-            format_args!("is not valid {}", encoding.name()),
-        ));
-    }
+    let text = decode::parse_text(&bytes).map_err(|fault| Error::new(&name, fault))?;
     // The parser's usual message quotes the lines around a fault, and one of them may hold a password.
     let options = serde_saphyr::options! { with_snippet: false };
     let entries: Option<BTreeMap<String, Spanned<Value>>> =

@@ -4,6 +4,8 @@
 //! reads them before it reads the goal. A writer with an old goal therefore fails as soon as anyone
 //! has acted on a newer one. A create cannot be fenced so, which is why it asks for no pods.
 
+mod job;
+
 use berth_model::{
     credential::SecretMaterial,
     id::InstallId,
@@ -11,6 +13,7 @@ use berth_model::{
 };
 use k8s_openapi::api::{
     apps::v1::Deployment,
+    batch::v1::Job,
     core::v1::{Secret, Service, ServiceSpec},
     networking::v1::NetworkPolicy,
 };
@@ -36,6 +39,7 @@ pub struct Plan {
     pub(crate) secrets: Vec<Write<Secret>>,
     pub(crate) service: Option<Write<Service>>,
     pub(crate) deployment: Option<Write<Deployment>>,
+    pub(crate) job: Option<Write<Job>>,
     /// ReplicaSets and pods that have lost their owner, and that nothing else will remove.
     pub(crate) strays: bool,
 }
@@ -51,6 +55,7 @@ impl Plan {
             || self.secrets.iter().any(|write| matches!(write, Write::Create(_)))
             || matches!(self.service, Some(Write::Create(_)))
             || matches!(self.deployment, Some(Write::Create(_)))
+            || matches!(self.job, Some(Write::Create(_)))
     }
 }
 
@@ -59,24 +64,39 @@ pub struct Goal<'a> {
     pub spec: &'a ProtonSpec,
     pub template: &'a serde_json::Value,
     pub replicas: u32,
+    /// Of a job.
+    pub retries: u32,
     pub secrets: &'a SecretMaterial,
 }
 
 /// The next writes towards running `goal`.
 pub fn to_run(install: InstallId, site: &Site, goal: Goal, live: &Live) -> Result<Plan> {
-    let Goal { spec, template, replicas, secrets } = goal;
+    let Goal { spec, template, replicas, retries, secrets } = goal;
     let secrets = [
         render::secrets::variables(install, site, spec, secrets),
         render::secrets::pull(install, site, spec, secrets),
     ];
     let fingerprint = hex::encode(Sha256::digest(template.to_string()).split_at(8).0);
-    let wanted = render::deployment(
-        install,
-        site,
-        spec,
-        serde::Deserialize::deserialize(template)?,
-        replicas,
-    );
+    let template = serde::Deserialize::deserialize(template)?;
+    let (deployment, job) = match spec.job() {
+        None => (
+            deployment(
+                render::deployment(install, site, spec, template, replicas),
+                &fingerprint,
+                live.deployment.as_ref(),
+            ),
+            None,
+        ),
+        Some(_) => (
+            None,
+            job::to_run(
+                render::job(install, site, template, replicas, retries),
+                retries,
+                &fingerprint,
+                live,
+            ),
+        ),
+    };
     Ok(Plan {
         policy: policy(render::workload_policy(install, site), live.policy.as_ref()),
         secrets: secrets
@@ -84,8 +104,9 @@ pub fn to_run(install: InstallId, site: &Site, goal: Goal, live: &Live) -> Resul
             .flatten()
             .filter_map(|wanted| secret(wanted, &live.secrets))
             .collect(),
-        service: service(render::service(install, site, spec.port), live.service.as_ref()),
-        deployment: deployment(wanted, &fingerprint, live.deployment.as_ref()),
+        service: service(render::service(install, site, spec.port()), live.service.as_ref()),
+        deployment,
+        job,
         strays: live.has_unowned_pod(),
     })
 }
@@ -98,8 +119,12 @@ pub fn to_remove(live: &Live) -> Plan {
         let deployment = Some(Write::Replace(with_replicas(deployment.clone(), 0)));
         return Plan { deployment, ..Plan::default() };
     }
+    if let job @ Some(_) = live.job.as_ref().and_then(job::suspension) {
+        return Plan { job, ..Plan::default() };
+    }
     if live.pods_remaining() > 0 {
-        let is_abandoned = live.deployment.is_none() && live.has_lasting_pod();
+        let is_abandoned =
+            live.deployment.is_none() && live.job.is_none() && live.has_lasting_pod();
         return Plan { strays: is_abandoned || live.has_unowned_pod(), ..Plan::default() };
     }
     Plan {
@@ -107,6 +132,7 @@ pub fn to_remove(live: &Live) -> Plan {
         secrets: live.secrets.iter().filter_map(|secret| delete(Some(secret))).collect(),
         service: delete(live.service.as_ref()),
         deployment: delete(live.deployment.as_ref()),
+        job: delete(live.job.as_ref()),
         strays: false,
     }
 }

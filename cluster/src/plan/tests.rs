@@ -2,18 +2,25 @@ use k8s_openapi::api::core::v1::Pod;
 use serde_json::{from_value, json};
 
 use super::*;
-use crate::render::tests::{install, site, spec};
+use crate::render::tests::{as_job, install, site, spec, template};
+
+fn plan_for(spec: &ProtonSpec, retries: u32, live: &Live) -> Plan {
+    let goal = Goal {
+        spec,
+        template: &template(spec, &[]),
+        replicas: 2,
+        retries,
+        secrets: &Default::default(),
+    };
+    to_run(install(), &site(), goal, live).unwrap()
+}
 
 fn plan(live: &Live) -> Plan {
-    let spec = spec(json!([{"port": 80}]), json!([]));
-    let template = render::pod_template(install(), &site(), &spec, Default::default());
-    to_run(
-        install(),
-        &site(),
-        Goal { spec: &spec, template: &template, replicas: 2, secrets: &Default::default() },
-        live,
-    )
-    .unwrap()
+    plan_for(&spec(json!([{"port": 80}]), json!([])), 0, live)
+}
+
+fn attempt<const RETRIES: u32>(live: &Live) -> Plan {
+    plan_for(&as_job(spec(json!([{"primary": true}]), json!([]))), RETRIES, live)
 }
 
 /// Does to `live` what the API server would.
@@ -37,6 +44,7 @@ fn advance(live: &mut Live, planner: fn(&Live) -> Plan) {
     commit(plan.policy, &mut live.policy);
     commit(plan.service, &mut live.service);
     commit(plan.deployment, &mut live.deployment);
+    commit(plan.job, &mut live.job);
 }
 
 fn settled() -> Live {
@@ -124,4 +132,23 @@ fn pods_without_an_owner_are_removed_directly() {
     assert!(plan(&Live { pods: vec![pod(false, false)], ..settled() }).strays);
     assert!(to_remove(&Live { pods: vec![pod(true, false)], ..Live::default() }).strays);
     assert!(!to_remove(&Live { pods: vec![pod(true, true)], ..Live::default() }).strays);
+}
+
+#[test]
+fn a_retry_starts_only_when_every_pod_of_the_last_attempt_is_gone() {
+    let is_suspended = |live: &Live| live.job.as_ref().and_then(|job| job.spec.as_ref()?.suspend);
+    let mut live = Live::default();
+    let mut step = |pods: usize, planner| {
+        live.pods = vec![pod(true, true); pods];
+        advance(&mut live, planner);
+        (is_suspended(&live), live.attempt(1).is_some())
+    };
+    assert_eq!(step(0, attempt::<0>), (Some(true), false));
+    assert_eq!(step(0, attempt::<0>), (Some(false), false));
+    assert_eq!([step(1, attempt::<1>), step(1, attempt::<1>)], [(Some(true), false); 2]);
+    assert_eq!([step(0, attempt::<1>), step(1, attempt::<1>)], [(None, false); 2]);
+    assert_eq!(step(0, attempt::<1>), (Some(true), true));
+    assert_eq!(step(0, attempt::<1>), (Some(false), true));
+    assert_eq!([step(1, to_remove), step(1, to_remove)], [(Some(true), true); 2]);
+    assert_eq!(step(0, to_remove), (None, false));
 }

@@ -2,42 +2,43 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     artifact::{self, SeccompType, WORKLOAD_ID_VARIABLE},
-    proton::{ProtonSpec, Site, SizedContainer},
     sizing::Resources,
     text::is_dns_label,
 };
 use k8s_openapi::{
     api::core::v1::{
         Capabilities, Container, ContainerPort, EnvVar, EnvVarSource, Lifecycle, LifecycleHandler,
-        ResourceRequirements, SeccompProfile, SecretKeySelector, SecurityContext, SleepAction,
-        VolumeMount,
+        ObjectFieldSelector, ResourceRequirements, SeccompProfile, SecretKeySelector,
+        SecurityContext, SleepAction, VolumeMount,
     },
     apimachinery::pkg::api::resource::Quantity,
 };
 
-use super::{pod::RunAs, probes, secrets, unless_empty};
+use super::{
+    pod::{Blueprint, RunAs},
+    probes, secrets, unless_empty,
+};
 
 pub(super) const HOME_VOLUME: &str = "home";
 const HOME: &str = "/home/berth";
 /// A pod that is being removed serves on for this long before SIGTERM, so that every gateway's watch has
 /// seen it go, whoever removed it.
 pub(super) const LINGER_SECONDS: i64 = 2;
+const COMPLETION_INDEX: &str = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
+/// PyTorch's usual one.
+const MASTER_PORT: &str = "29500";
 const NUMBERED_PREFIX: &str = "container-";
 
-pub(super) fn render_all(
-    site: &Site,
-    spec: &ProtonSpec,
-    run_as: RunAs,
-    otlp_endpoint: Option<&str>,
-) -> Vec<Container> {
+pub(super) fn render_all(blueprint: Blueprint) -> Vec<Container> {
+    let (Blueprint { spec, size, .. }, run_as) = (blueprint, blueprint.run_as());
     let render =
-        |(index, SizedContainer { container, resources }): (usize, &SizedContainer)| Container {
+        |(index, (container, resources)): (usize, (&artifact::Container, &Resources))| Container {
             name: name(index, container),
             image: Some(container.image_uri.clone()),
             command: unless_empty(
                 container.entrypoint.iter().flatten().map(|word| literal(word)).collect(),
             ),
-            env: Some(environment(site, container, run_as, otlp_endpoint)),
+            env: Some(environment(blueprint, container)),
             lifecycle: Some(Lifecycle {
                 pre_stop: Some(LifecycleHandler {
                     sleep: Some(SleepAction { seconds: LINGER_SECONDS }),
@@ -48,7 +49,7 @@ pub(super) fn render_all(
             ports: container.port.map(|port| {
                 vec![ContainerPort { container_port: port.into(), ..Default::default() }]
             }),
-            resources: Some(requirements(*resources, spec.shape.gpu_resource.as_deref())),
+            resources: Some(requirements(*resources, size.shape.gpu_resource.as_deref())),
             startup_probe: probes::startup(container, spec.startup_timeout_seconds),
             readiness_probe: probes::readiness(container),
             liveness_probe: container.liveness_probe.as_ref().map(probes::http),
@@ -65,7 +66,7 @@ pub(super) fn render_all(
             }),
             ..Default::default()
         };
-    spec.containers.iter().enumerate().map(render).collect()
+    spec.containers.iter().zip(&size.containers).enumerate().map(render).collect()
 }
 
 /// The user's own name where Kubernetes allows it and it cannot collide with a numbered one.
@@ -81,17 +82,24 @@ fn literal(text: &str) -> String {
     text.replace('$', "$$")
 }
 
-fn environment(
-    site: &Site,
-    container: &artifact::Container,
-    run_as: RunAs,
-    otlp_endpoint: Option<&str>,
-) -> Vec<EnvVar> {
-    let plain = |name: &str, value: &str| EnvVar {
-        name: name.into(),
-        value: Some(literal(value)),
-        value_from: None,
-    };
+fn plain(name: &str, value: &str) -> EnvVar {
+    EnvVar { name: name.into(), value: Some(literal(value)), value_from: None }
+}
+
+/// What PyTorch and others read to find one another.
+fn rendezvous(Blueprint { site, pods, .. }: Blueprint) -> [EnvVar; 4] {
+    let index = ObjectFieldSelector { field_path: COMPLETION_INDEX.into(), api_version: None };
+    let rank = EnvVarSource { field_ref: Some(index), ..Default::default() };
+    [
+        EnvVar { name: "RANK".into(), value: None, value_from: Some(rank) },
+        plain("WORLD_SIZE", &pods.to_string()),
+        plain("MASTER_ADDR", &format!("{0}-0.{0}", site.deployment)),
+        plain("MASTER_PORT", MASTER_PORT),
+    ]
+}
+
+fn environment(blueprint: Blueprint, container: &artifact::Container) -> Vec<EnvVar> {
+    let (Blueprint { site, spec, otlp_endpoint, .. }, run_as) = (blueprint, blueprint.run_as());
     let given = container.environment_vars.iter().filter_map(|variable| {
         let name = variable.name()?;
         let Some(key) = secrets::key_of(variable) else {
@@ -110,10 +118,12 @@ fn environment(
         ("HOME", (run_as == RunAs::Unprivileged).then_some(HOME)),
         ("OTEL_EXPORTER_OTLP_ENDPOINT", otlp_endpoint),
     ];
-    let is_given =
-        |name| container.environment_vars.iter().any(|variable| variable.name() == Some(name));
-    let defaults = defaults.into_iter().filter(|(name, _)| !is_given(name));
-    defaults.filter_map(|(name, value)| Some(plain(name, value?))).chain(given).collect()
+    let defaults = defaults.into_iter().filter_map(|(name, value)| Some(plain(name, value?)));
+    let defaults = defaults.chain(spec.job().into_iter().flat_map(|_| rendezvous(blueprint)));
+    let is_given = |name: &str| {
+        container.environment_vars.iter().any(|variable| variable.name() == Some(name))
+    };
+    defaults.filter(|default| !is_given(&default.name)).chain(given).collect()
 }
 
 fn requirements(resources: Resources, gpu_resource: Option<&str>) -> ResourceRequirements {

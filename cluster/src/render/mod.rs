@@ -13,6 +13,7 @@ use berth_model::{
 use k8s_openapi::{
     api::{
         apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy},
+        batch::v1::{Job, JobSpec},
         core::v1::{Namespace, PodTemplateSpec},
     },
     apimachinery::pkg::apis::meta::v1::LabelSelector,
@@ -22,9 +23,12 @@ use kube::api::ObjectMeta;
 pub(crate) use self::network::{namespace_policy, service, workload_policy};
 pub use self::{
     network::Peer,
-    pod::{PodOptions, pod_template},
+    pod::{Blueprint, pod_template},
 };
-use crate::labels::{self, Labels};
+use crate::{
+    attempt,
+    labels::{self, Labels},
+};
 
 pub(crate) fn namespace(install: InstallId, organization: OrganizationId, name: &str) -> Namespace {
     let mut labels = labels::of_organization(install, organization);
@@ -57,6 +61,33 @@ pub(crate) fn deployment(
         ..Default::default()
     };
     Deployment { metadata: site_metadata(install, site), spec: Some(deployment), status: None }
+}
+
+/// Indexed, so that each pod has a rank and a name in DNS. Berth does the retrying, of all pods at once.
+pub(crate) fn job(
+    install: InstallId,
+    site: &Site,
+    template: PodTemplateSpec,
+    pods: u32,
+    retries: u32,
+) -> Job {
+    let job = JobSpec {
+        completion_mode: Some("Indexed".into()),
+        completions: Some(int(pods)),
+        parallelism: Some(int(pods)),
+        backoff_limit: Some(0),
+        // Or a pod that is still ending would have a successor beside it, past the reservation.
+        pod_replacement_policy: Some("Failed".into()),
+        suspend: Some(false),
+        template,
+        ..Default::default()
+    };
+    let annotations = Some(labels::from_pairs([(attempt::RETRIES, &retries.to_string())]));
+    Job {
+        metadata: ObjectMeta { annotations, ..site_metadata(install, site) },
+        spec: Some(job),
+        status: None,
+    }
 }
 
 fn site_metadata(install: InstallId, site: &Site) -> ObjectMeta {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use berth_model::{
     fault::{Faults, Path},
     id::{InstallId, OrganizationId},
+    placement::check_labels,
     proton::Site,
-    text::{is_dns_label, is_label_value, is_qualified_name},
+    text::is_dns_label,
 };
 use k8s_openapi::{
     api::{
@@ -47,16 +48,13 @@ impl Peer {
         if !is_dns_label(&self.namespace) {
             faults.invalid(Path::of("namespace"), "is not a valid name for a namespace");
         }
-        for (key, value) in &self.pod_labels {
-            if !is_qualified_name(key) || !is_label_value(value) {
-                faults.invalid(Path::of("podLabels").field(key), "is not a valid Kubernetes label");
-            }
-        }
+        check_labels(&Path::of("podLabels"), &self.pod_labels, faults);
     }
 }
 
-pub fn service(install: InstallId, site: &Site, port: u16) -> Service {
-    let port = ServicePort {
+/// Without a port it is headless, and gives a job's pods their names before any of them is ready.
+pub fn service(install: InstallId, site: &Site, port: Option<u16>) -> Service {
+    let http = |port: u16| ServicePort {
         name: Some("http".into()),
         protocol: Some("TCP".into()),
         port: port.into(),
@@ -66,7 +64,9 @@ pub fn service(install: InstallId, site: &Site, port: u16) -> Service {
     let spec = ServiceSpec {
         type_: Some("ClusterIP".into()),
         selector: Some(labels::of_site(install, site)),
-        ports: Some(vec![port]),
+        ports: port.map(|port| vec![http(port)]),
+        cluster_ip: port.is_none().then(|| "None".into()),
+        publish_not_ready_addresses: port.is_none().then_some(true),
         ..Default::default()
     };
     Service { metadata: site_metadata(install, site), spec: Some(spec), status: None }

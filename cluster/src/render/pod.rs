@@ -2,18 +2,20 @@ use std::collections::BTreeSet;
 
 use berth_model::{
     id::InstallId,
-    placement::{NodeGroup, Placement, TaintEffect},
-    proton::{ProtonSpec, Site},
+    job::JobRuntime,
+    placement::{NodeGroup, Placement},
+    proton::{ProtonSpec, Site, Size},
+    queueing::{self, Flavor, TolerationOperator},
 };
 use k8s_openapi::api::core::v1::{
-    Affinity, EmptyDirVolumeSource, LocalObjectReference, NodeAffinity, NodeSelector,
+    Affinity, Container, EmptyDirVolumeSource, LocalObjectReference, NodeAffinity, NodeSelector,
     NodeSelectorRequirement, NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec,
     SeccompProfile, Sysctl, Toleration, Volume,
 };
 use kube::api::ObjectMeta;
 
 use super::{container, secrets, unless_empty};
-use crate::labels;
+use crate::labels::{self, Labels};
 
 /// The first ordinary user of most images, so files that an image made for "its" user stay readable.
 const UID: i64 = 1_000;
@@ -27,29 +29,42 @@ pub(super) enum RunAs {
     ImageUser,
 }
 
-/// What the organization and the install add to a spec.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct PodOptions<'a> {
+/// All that a proton's pods are made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Blueprint<'a> {
+    pub site: &'a Site,
+    pub spec: &'a ProtonSpec,
+    /// The size, the count and the flavors that it was admitted with.
+    pub size: &'a Size,
+    pub pods: u32,
+    pub flavors: &'a [&'a Flavor],
     pub allows_root_images: bool,
     pub otlp_endpoint: Option<&'a str>,
 }
 
+impl Blueprint<'_> {
+    pub(super) fn run_as(&self) -> RunAs {
+        if self.allows_root_images { RunAs::ImageUser } else { RunAs::Unprivileged }
+    }
+}
+
 /// The pod template, as JSON for the store to keep.
-pub fn pod_template(
-    install: InstallId,
-    site: &Site,
-    spec: &ProtonSpec,
-    options: PodOptions,
-) -> serde_json::Value {
-    let run_as = if options.allows_root_images { RunAs::ImageUser } else { RunAs::Unprivileged };
-    let placement = &spec.shape.placement;
+pub fn pod_template(install: InstallId, blueprint: Blueprint) -> serde_json::Value {
+    let Blueprint { site, spec, size, flavors, .. } = blueprint;
+    let (run_as, placement) = (blueprint.run_as(), &size.shape.placement);
+    let only_group = placement.groups.first().filter(|_| placement.groups.len() == 1);
+    let node_labels = only_group
+        .map(|group| &group.labels)
+        .into_iter()
+        .chain(flavors.iter().map(|flavor| &flavor.node_labels));
+    let node_labels: Labels = node_labels.flat_map(Clone::clone).collect();
     let home = Volume {
         name: container::HOME_VOLUME.into(),
         empty_dir: Some(EmptyDirVolumeSource::default()),
         ..Default::default()
     };
     let pod = PodSpec {
-        containers: container::render_all(site, spec, run_as, options.otlp_endpoint),
+        containers: container::render_all(blueprint),
         image_pull_secrets: (!spec.pull_credentials.is_empty())
             .then(|| vec![LocalObjectReference { name: secrets::pull_name(site) }]),
         termination_grace_period_seconds: Some(container::LINGER_SECONDS + GRACE_SECONDS),
@@ -58,17 +73,43 @@ pub fn pod_template(
         enable_service_links: Some(false),
         security_context: Some(security_context(run_as)),
         volumes: (run_as == RunAs::Unprivileged).then(|| vec![home]),
-        node_selector: match placement.groups.as_slice() {
-            [only] => Some(only.labels.clone()),
-            _ => None,
-        },
+        node_selector: (!node_labels.is_empty()).then_some(node_labels),
         affinity: (placement.groups.len() > 1).then(|| any_of(&placement.groups)),
-        tolerations: unless_empty(tolerations(placement)),
+        tolerations: unless_empty(
+            tolerations(placement)
+                .chain(flavors.iter().flat_map(|flavor| &flavor.tolerations).map(of_flavor))
+                .collect(),
+        ),
         ..Default::default()
+    };
+    let pod = match spec.job() {
+        Some(job) => to_completion(pod, blueprint, job),
+        None => pod,
     };
     let metadata =
         ObjectMeta { labels: Some(labels::of_site(install, site)), ..Default::default() };
     serde_json::json!(PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) })
+}
+
+/// Sidecars become init containers that keep running, so that the pod ends when its primary does.
+fn to_completion(pod: PodSpec, blueprint: Blueprint, job: JobRuntime) -> PodSpec {
+    let (mut primary, mut sidecars) = (Vec::new(), Vec::new());
+    for (rendered, container) in pod.containers.into_iter().zip(&blueprint.spec.containers) {
+        // No gateway sends it requests, so it need not linger.
+        let rendered = Container { lifecycle: None, ..rendered };
+        match container.primary {
+            true => primary.push(rendered),
+            false => sidecars.push(Container { restart_policy: Some("Always".into()), ..rendered }),
+        }
+    }
+    PodSpec {
+        containers: primary,
+        init_containers: unless_empty(sidecars),
+        restart_policy: Some("Never".into()),
+        subdomain: Some(blueprint.site.deployment.clone()),
+        termination_grace_period_seconds: job.grace_period_seconds.map(Into::into),
+        ..pod
+    }
 }
 
 fn security_context(run_as: RunAs) -> PodSecurityContext {
@@ -111,21 +152,28 @@ fn any_of(groups: &[NodeGroup]) -> Affinity {
     }
 }
 
-fn tolerations(placement: &Placement) -> Vec<Toleration> {
+fn tolerations(placement: &Placement) -> impl Iterator<Item = Toleration> {
     let distinct: BTreeSet<_> = placement.tolerated().collect();
-    let tolerations = distinct.into_iter().map(|taint| Toleration {
+    distinct.into_iter().map(|taint| Toleration {
         key: Some(taint.key.clone()),
         operator: Some(if taint.value.is_some() { "Equal" } else { "Exists" }.into()),
         value: taint.value.clone(),
-        effect: Some(
-            match taint.effect {
-                TaintEffect::NoSchedule => "NoSchedule",
-                TaintEffect::PreferNoSchedule => "PreferNoSchedule",
-                TaintEffect::NoExecute => "NoExecute",
-            }
-            .into(),
-        ),
+        effect: Some(taint.effect.to_string()),
         toleration_seconds: None,
-    });
-    tolerations.collect()
+    })
+}
+
+fn of_flavor(toleration: &queueing::Toleration) -> Toleration {
+    let given = |text: &str| (!text.is_empty()).then(|| text.into());
+    let operator = match toleration.operator {
+        TolerationOperator::Equal => "Equal",
+        TolerationOperator::Exists => "Exists",
+    };
+    Toleration {
+        key: given(&toleration.key),
+        operator: Some(operator.into()),
+        value: given(&toleration.value),
+        effect: toleration.effect.map(|effect| effect.to_string()),
+        toleration_seconds: toleration.toleration_seconds.map(Into::into),
+    }
 }

@@ -1,4 +1,4 @@
-use berth_model::id::RawId;
+use berth_model::{id::RawId, queueing::Flavor};
 use serde_json::{Value, from_value, json};
 
 use super::*;
@@ -18,22 +18,37 @@ pub fn site() -> Site {
 /// A spec whose containers each have these fields, and the whole pod's resources.
 pub fn spec(containers: Value, groups: Value) -> ProtonSpec {
     let resources = json!({"cpu": 0.5, "memory": 512_000_000, "gpus": 1});
-    let sized = containers
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|each| json!({"container": each, "resources": resources}));
+    let shape = json!({"resources": resources, "gpuResource": "amd.com/gpu", "placement": {"groups": groups}});
     from_value(json!({
-        "containers": sized.collect::<Vec<_>>(),
-        "shape": {"resources": resources, "gpuResource": "amd.com/gpu", "placement": {"groups": groups}},
-        "pullCredentials": [], "port": 80, "replicaCount": 2, "startupTimeoutSeconds": 600,
+        "sizes": [{"containers": vec![&resources; containers.as_array().unwrap().len()], "shape": shape}],
+        "containers": containers, "mode": {"service": {"port": 80}},
+        "pullCredentials": [], "replicaCount": 2, "startupTimeoutSeconds": 600,
     }))
     .unwrap()
 }
 
+pub fn as_job(spec: ProtonSpec) -> ProtonSpec {
+    ProtonSpec { mode: from_value(json!({"job": {"gracePeriodSeconds": 90}})).unwrap(), ..spec }
+}
+
+pub fn template(spec: &ProtonSpec, flavors: &[&Flavor]) -> Value {
+    let (site, size) = (&site(), &spec.sizes[0]);
+    pod_template(
+        install(),
+        Blueprint {
+            site,
+            spec,
+            size,
+            pods: 2,
+            flavors,
+            allows_root_images: false,
+            otlp_endpoint: None,
+        },
+    )
+}
+
 fn pod(containers: Value, groups: Value) -> Value {
-    pod_template(install(), &site(), &spec(containers, groups), PodOptions::default())["spec"]
-        .take()
+    template(&spec(containers, groups), &[])["spec"].take()
 }
 
 fn container(fields: Value) -> Value {
@@ -101,4 +116,46 @@ fn one_node_group_is_a_selector_and_several_are_alternatives() {
         &two["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
     assert_eq!(required["nodeSelectorTerms"], json!([term("a"), term("b")]));
     assert_eq!((&two["nodeSelector"], &two["tolerations"]), (&Value::Null, &tolerations));
+}
+
+#[test]
+fn a_flavor_adds_its_labels_and_tolerations_to_those_of_the_node_group() {
+    let flavor =
+        from_value(json!({"nodeLabels": {"zone": "a"}, "tolerations": [{"operator": "Exists"}]}))
+            .unwrap();
+    let groups =
+        json!([{"labels": {"pool": "l4"}, "taints": [{"key": "gpu", "effect": "NoSchedule"}]}]);
+    let pod = template(&spec(json!([{}]), groups), &[&flavor])["spec"].take();
+    assert_eq!(pod["nodeSelector"], json!({"pool": "l4", "zone": "a"}));
+    assert_eq!(
+        pod["tolerations"],
+        json!([{"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}, {"operator": "Exists"}])
+    );
+}
+
+#[test]
+fn a_jobs_pod_ends_with_its_primary_and_keeps_a_port_of_the_users_choice() {
+    let primary = json!({"name": "train", "primary": true, "environmentVars": [{"name": "MASTER_PORT", "value": "1"}]});
+    let pod =
+        template(&as_job(spec(json!([{"name": "side"}, primary]), json!([]))), &[])["spec"].take();
+    assert_eq!(
+        (&pod["restartPolicy"], &pod["terminationGracePeriodSeconds"]),
+        (&json!("Never"), &json!(90))
+    );
+    assert_eq!(
+        [&pod["initContainers"][0]["name"], &pod["initContainers"][0]["restartPolicy"]],
+        ["side", "Always"]
+    );
+    let variables = pod["containers"][0]["env"].as_array().unwrap();
+    let values = |name: &str| {
+        variables
+            .iter()
+            .filter(|each| each["name"] == name)
+            .map(|each| &each["value"])
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        ["WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"].map(values),
+        [["2"], ["proton-3-0.proton-3"], ["1"]]
+    );
 }

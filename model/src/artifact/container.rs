@@ -2,7 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Allowances, EnvironmentVariable, PathRule, Probe, SecurityContext, environment, route,
+    Allowances, ArtifactType, EnvironmentVariable, PathRule, Probe, SecurityContext, environment,
+    route,
 };
 use crate::{
     decode::Ignored,
@@ -18,7 +19,7 @@ pub struct Container {
     pub description: Description,
     /// The one container of the group that receives traffic.
     pub primary: bool,
-    /// Where the primary container listens. Required on it, and forbidden on the others.
+    /// Where the primary container listens. Required on it, and forbidden on the others and in a job.
     #[schema(minimum = 1, maximum = 65535)]
     pub port: Option<u16>,
     /// Required.
@@ -45,8 +46,20 @@ pub struct Container {
 }
 
 impl Container {
-    pub(super) fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+    pub(super) fn check(
+        &self,
+        kind: ArtifactType,
+        at: &Path,
+        allowances: Allowances,
+        faults: &mut Faults,
+    ) {
+        let is_job = kind == ArtifactType::Job;
         match (self.primary, self.port) {
+            (_, Some(_)) if is_job => {
+                faults.invalid(at.field("port"), "is not for a job, which has no endpoint")
+            }
+            (_, None) if is_job => {}
+
             (true, None) => {
                 faults.missing(at.field("port"), "is required on the primary container")
             }
@@ -64,6 +77,9 @@ impl Container {
         }
         match self.routes.as_deref().unwrap_or_default() {
             [] => {}
+            _ if is_job => {
+                faults.invalid(at.field("routes"), "is not for a job, which has no endpoint")
+            }
             _ if !allowances.routes => {
                 faults.invalid(at.field("routes"), "needs the install's setting routesEnabled")
             }

@@ -40,9 +40,11 @@ pub enum ArtifactType {
     Nim,
     Agent,
     Mcp,
+    /// Runs to completion, and has no port.
+    Job,
 }
 
-/// A draft backs one active workload at a time. A locked artifact has a version and backs any number.
+/// A draft backs one active service at a time, or any number of jobs. A locked artifact has a version and backs any number.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
 )]
@@ -211,13 +213,19 @@ impl ArtifactSpec {
     }
 
     /// `at` is where the artifact stands in the request.
-    pub fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+    pub fn check(
+        &self,
+        kind: ArtifactType,
+        at: &Path,
+        allowances: Allowances,
+        faults: &mut Faults,
+    ) {
         let at = at.field("spec");
         if self.storage.is_some() {
             faults.invalid(at.field("storage"), "is not supported: Berth provisions no volumes");
         }
         match self.container_groups.as_slice() {
-            [group] => group.check(&at.field("containerGroups").index(0), allowances, faults),
+            [group] => group.check(kind, &at.field("containerGroups").index(0), allowances, faults),
             groups => faults.invalid(
                 at.field("containerGroups"),
                 format!("has {} groups; it must have exactly one", groups.len()),
@@ -231,7 +239,7 @@ impl ArtifactSpec {
 }
 
 impl ContainerGroup {
-    fn check(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+    fn check(&self, kind: ArtifactType, at: &Path, allowances: Allowances, faults: &mut Faults) {
         if let Err(cause) = Name::try_from(self.name.clone()) {
             faults.invalid(at.field("name"), cause);
         }
@@ -253,7 +261,7 @@ impl ContainerGroup {
             if container.name.as_ref().is_some_and(|name| !names.insert(name.as_str())) {
                 faults.invalid(at.field("name"), "is also the name of an earlier container");
             }
-            container.check(&at, allowances, faults);
+            container.check(kind, &at, allowances, faults);
         }
     }
 }

@@ -8,7 +8,7 @@ fn faulty_paths(containers: Value) -> Vec<String> {
     let input = json!({"name": "a", "spec": {"containerGroups": [{"containers": containers}]}});
     let input: ArtifactInput = from_value(&input, Dialect::BODY).unwrap();
     let mut faults = Faults::default();
-    input.spec.check(&Path::ROOT, Allowances::default(), &mut faults);
+    input.spec.check(input.kind, &Path::ROOT, Allowances::default(), &mut faults);
     let paths = faults.iter().map(|fault| fault.path.to_string());
     paths.map(|path| path.replace("spec.containerGroups[0].containers", "")).collect()
 }

@@ -4,12 +4,14 @@
 //! reports only prose. Strictness lives here rather than in `deny_unknown_fields`, so that rows
 //! written by a newer release still load during an upgrade.
 
+mod documents;
 mod node;
 
 use serde::{Deserialize, Deserializer, de::DeserializeOwned, de::IgnoredAny};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+pub use self::documents::{parse_documents, parse_text};
 use crate::fault::{Fault, Path};
 
 /// How a kind of document is read.

@@ -64,20 +64,22 @@ impl<'a> Node<'a> {
     }
 
     /// Takes `2.0` as well as `2`, since some clients have only floats.
-    fn whole_number(self, max: u32) -> Result<u32, Fault> {
+    fn whole_number(self, min: i32, max: u32) -> Result<i64, Fault> {
         let (number, shown) = match self.value {
             Value::Number(number) => (number.as_f64(), number.to_string()),
             Value::String(text) if self.dialect.is_textual => {
-                (text.parse::<u32>().ok().map(f64::from), Quoted(text).to_string())
+                (text.parse::<i64>().ok().map(|whole| whole as f64), Quoted(text).to_string())
             }
             _ => return Err(self.mismatch("a whole number")),
         };
         number
-            .filter(|number| number.fract() == 0.0 && (0.0..=f64::from(max)).contains(number))
-            .map(|number| number as u32)
+            .filter(|number| {
+                number.fract() == 0.0 && (f64::from(min)..=f64::from(max)).contains(number)
+            })
+            .map(|number| number as i64)
             .ok_or_else(|| {
                 de::Error::custom(format_args!(
-                    "is {shown}; it must be a whole number from 0 to {max}"
+                    "is {shown}; it must be a whole number from {min} to {max}"
                 ))
             })
     }
@@ -128,11 +130,15 @@ impl<'a> Deserializer<'a> for Node<'a> {
     }
 
     fn deserialize_u16<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        visitor.visit_u32(self.whole_number(u16::MAX.into())?)
+        visitor.visit_i64(self.whole_number(0, u16::MAX.into())?)
     }
 
     fn deserialize_u32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        visitor.visit_u32(self.whole_number(u32::MAX)?)
+        visitor.visit_i64(self.whole_number(0, u32::MAX)?)
+    }
+
+    fn deserialize_i32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_i64(self.whole_number(i32::MIN, i32::MAX.unsigned_abs())?)
     }
 
     fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -202,7 +208,7 @@ impl<'a> Deserializer<'a> for Node<'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        i8 i16 i32 i64 u8 u64 f32 char str string bytes byte_buf unit unit_struct tuple
+        i8 i16 i64 u8 u64 f32 char str string bytes byte_buf unit unit_struct tuple
         tuple_struct map identifier
     }
 }

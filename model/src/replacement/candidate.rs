@@ -26,7 +26,13 @@ impl Candidate {
     ) -> Result<Self, Faults> {
         let runtime =
             runtime.map_or_else(|| current.runtime.clone(), |runtime| inheriting(current, runtime));
-        let frozen = freeze(&artifact.spec, &artifact.image_pull_credential_ids, runtime, offer)?;
+        let frozen = freeze(
+            artifact.kind,
+            &artifact.spec,
+            &artifact.image_pull_credential_ids,
+            runtime,
+            offer,
+        )?;
         let requested = frozen.spec.replica_count;
         Ok(match limits.max_workload_replicas.map(Limit::get).filter(|limit| requested > *limit) {
             Some(limit) => Self { frozen: frozen.with_count(limit), capped_from: Some(requested) },
@@ -55,8 +61,15 @@ impl Candidate {
             })
             .map(|count| current.clone().with_count(count))
             .filter(|rescaled| rescaled.runtime == runtime);
-        let refrozen =
-            || freeze(&artifact.spec, &artifact.image_pull_credential_ids, runtime.clone(), offer);
+        let refrozen = || {
+            freeze(
+                artifact.kind,
+                &artifact.spec,
+                &artifact.image_pull_credential_ids,
+                runtime.clone(),
+                offer,
+            )
+        };
         Ok(Self { frozen: rescaled.map_or_else(refrozen, Ok)?, capped_from: None })
     }
 

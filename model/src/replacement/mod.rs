@@ -80,11 +80,17 @@ impl std::fmt::Display for ReplacementStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+/// `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` ends the
+/// old proton first and gives the candidate its quota, with a gap in service.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
+)]
 #[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "replacement_strategy", rename_all = "lowercase")]
 pub enum Strategy {
     #[default]
     Rolling,
+    Recreate,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -164,6 +170,8 @@ pub struct WorkloadSettings {
 pub struct SettingsInput {
     /// Replaces the whole runtime.
     pub runtime: Runtime,
+    #[serde(default)]
+    pub strategy: Strategy,
     #[serde(default, skip_serializing)]
     #[expect(dead_code, reason = "sent back by clients that write what they read")]
     replacement: Ignored,

@@ -41,7 +41,7 @@ pub enum Step {
 
 impl Progress {
     pub fn next_step(self) -> Step {
-        use WorkloadStatus::{Errored, Running, Stopped};
+        use WorkloadStatus::{Errored, Running, Stopped, Suspended};
         let after = |limit: Duration, step| match limit
             .checked_sub(self.elapsed)
             .filter(|left| !left.is_zero())
@@ -50,7 +50,9 @@ impl Progress {
             None => step,
         };
         match (self.status, self.candidate, self.previous) {
-            (Submitted, WorkloadStatus::Submitted, _) => after(self.startup_timeout, Step::Fail),
+            (Submitted, WorkloadStatus::Submitted | Suspended, _) => {
+                after(self.startup_timeout, Step::Fail)
+            }
             (Submitted, ..) => Step::Enter(Initializing),
             (Initializing | Staged, Errored, _) => Step::Fail,
             (Initializing, Running, _) => Step::Enter(Staged),
@@ -107,6 +109,7 @@ mod tests {
         let cases = [
             (Submitted, 100, false, WorkloadStatus::Submitted, Running, wait(500)),
             (Submitted, 600, false, WorkloadStatus::Submitted, Running, Fail),
+            (Submitted, 600, false, WorkloadStatus::Suspended, Running, Fail),
             (Submitted, 0, false, Launching, Running, Enter(Initializing)),
             (Initializing, 0, false, Launching, Running, Wait(None)),
             (Initializing, 0, false, Errored, Running, Fail),

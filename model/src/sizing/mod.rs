@@ -88,13 +88,14 @@ pub struct Sizing<'a> {
     pub bundle: Option<&'a Bundle>,
 }
 
-/// Sizes the pod. `at` is where `runtime` stands in the request.
-pub fn size<'a>(
+/// Sizes the pod once for each bundle that the runtime names, or just once. `at` is where `runtime`
+/// stands in the request.
+pub fn alternatives<'a>(
     at: &Path,
     group: &ContainerGroup,
     runtime: &GroupRuntime,
     catalog: &'a Catalog,
-) -> Result<Sizing<'a>, Fault> {
+) -> Result<Vec<Sizing<'a>>, Fault> {
     let allocated: Vec<_> = group
         .containers
         .iter()
@@ -103,23 +104,31 @@ pub fn size<'a>(
     let says_nothing = allocated.iter().all(|(_, given)| *given == ResourceAllocation::default());
     let default = || catalog.for_workloads().find(|bundle| says_nothing && bundle.is_default);
 
-    match named_bundle(at, runtime, catalog)?.or_else(default) {
-        Some(bundle) => divide(bundle, &allocated)
-            .map_err(|cause| Fault::invalid(at.field("resourceBundles").index(0), cause)),
-        None => add_up(&allocated, catalog)
-            .map_err(|cause| Fault::invalid(at.field("containers"), cause)),
+    let mut bundles = named_bundles(at, runtime, catalog)?;
+    if bundles.is_empty() {
+        bundles.extend(default());
     }
+    if bundles.is_empty() {
+        let sizing = add_up(&allocated, catalog)
+            .map_err(|cause| Fault::invalid(at.field("containers"), cause))?;
+        return Ok(vec![sizing]);
+    }
+    let sized = bundles.into_iter().enumerate().map(|(index, bundle)| {
+        divide(bundle, &allocated)
+            .map_err(|cause| Fault::invalid(at.field("resourceBundles").index(index), cause))
+    });
+    sized.collect()
 }
 
 type Allocated<'a> = [(&'a Container, ResourceAllocation)];
 
-/// The first of the named bundles, all of which must be usable.
-fn named_bundle<'a>(
+/// All of them must be usable.
+fn named_bundles<'a>(
     at: &Path,
     runtime: &GroupRuntime,
     catalog: &'a Catalog,
-) -> Result<Option<&'a Bundle>, Fault> {
-    let mut first = None;
+) -> Result<Vec<&'a Bundle>, Fault> {
+    let mut bundles = Vec::new();
     for (index, id) in runtime.resource_bundles.iter().enumerate() {
         let at = || at.field("resourceBundles").index(index);
         let shown = Quoted(id);
@@ -133,9 +142,9 @@ fn named_bundle<'a>(
             let message = format!("the bundle {shown} lacks the use case {WORKLOAD_USE_CASE:?}");
             return Err(Fault::invalid(at(), message));
         }
-        first.get_or_insert(bundle);
+        bundles.push(bundle);
     }
-    Ok(first)
+    Ok(bundles)
 }
 
 /// Sidecars take their allocations, and the primary the rest.

@@ -28,7 +28,7 @@ fn sized<'a>(
     let group = from_value(json!({"containers": containers[..count]})).unwrap();
     let runtime = from_value(json!({"resourceBundles": bundles, "containers": [
         {"name": "main", "resourceAllocation": primary}, {"name": "side", "resourceAllocation": sidecar}]}));
-    size(&Path::ROOT, &group, &runtime.unwrap(), catalog)
+    alternatives(&Path::ROOT, &group, &runtime.unwrap(), catalog).map(|mut all| all.remove(0))
 }
 
 fn summary(sizing: &Sizing) -> String {

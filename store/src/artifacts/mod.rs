@@ -50,7 +50,9 @@ impl Store {
     ) -> Result<Artifact> {
         let mut tx = self.begin_for(caller).await?;
         let original = load_one(&mut tx, caller, id).await?;
-        Faults::collect(|faults| original.spec.check(&Path::ROOT, allowances, faults))?;
+        Faults::collect(|faults| {
+            original.spec.check(original.kind, &Path::ROOT, allowances, faults)
+        })?;
         let input = ArtifactInput {
             name,
             description: original.description,
@@ -262,7 +264,7 @@ async fn workloads_using(
     Ok(workloads.fetch_all(&mut **tx).await?)
 }
 
-/// A draft backs one active workload at a time, so it must back none but `workload`.
+/// A draft backs one active service at a time, so it must back none but `workload`.
 pub(crate) async fn refuse_busy_draft(
     tx: &mut Transaction,
     id: ArtifactId,
@@ -272,7 +274,7 @@ pub(crate) async fn refuse_busy_draft(
         "SELECT w.id FROM artifacts a
          JOIN current_protons p ON p.artifact_id = a.id
          JOIN workloads w ON w.id = p.workload_id
-         WHERE a.id = $1 AND a.status = 'draft' AND w.holds_slot AND w.id <> $2
+         WHERE a.id = $1 AND a.status = 'draft' AND a.type <> 'job' AND w.holds_slot AND w.id <> $2
          LIMIT 1",
         id.as_str(),
         workload.as_str(),

@@ -69,7 +69,7 @@ impl Store {
 pub(crate) struct NewEvent {
     kind: EventType,
     actor: Option<UserId>,
-    details: EventDetails,
+    pub details: EventDetails,
 }
 
 impl NewEvent {

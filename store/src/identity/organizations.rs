@@ -4,11 +4,12 @@ use berth_model::{
     identity::{Organization, OrganizationInput, OrganizationPatch},
     limits::Limits,
     page::{Slice, Window},
+    queueing::ClassName,
 };
-use sqlx::PgConnection;
+use sqlx::{PgConnection, types::Json};
 
 use crate::{
-    Error, PlatformAdmin, Result, Store, Subject, Transaction,
+    Error, PlatformAdmin, Result, Store, Subject, Transaction, admission,
     audit::Audit,
     idempotency::{Claim, claim},
     routes, wakeups, workloads,
@@ -29,6 +30,7 @@ impl Store {
             Claim::New(id) => id,
         };
         insert(&mut tx, id, input.name.as_str(), input.limits, input.allow_root_images).await?;
+        set_priority_classes(&mut tx, id, input.priority_classes.as_deref()).await?;
         let organization = audit(&mut tx, admin, AuditAction::Create, id).await?;
         tx.commit().await?;
         Ok(organization)
@@ -80,11 +82,15 @@ impl Store {
             patch.name.as_ref().unwrap_or(&current.name).as_str(),
             limits.max_concurrent_workloads as _,
             limits.max_workload_replicas as _,
-            patch.allow_root_images.unwrap_or(current.allow_root_images), is_suspended,
+            patch.allow_root_images.unwrap_or(current.allow_root_images),
+            is_suspended,
         )
         .execute(&mut *tx)
         .await
         .map_err(Error::or_taken(NAME_TAKEN))?;
+        if let Some(classes) = &patch.priority_classes {
+            set_priority_classes(&mut tx, id, classes.as_deref()).await?;
+        }
         if is_suspended {
             workloads::stop_all(&mut tx, id, admin.0.user).await?;
         }
@@ -108,9 +114,11 @@ impl Store {
             refuse_unless_empty(&mut tx, id).await?;
         }
         admin.0.expects(audit(&mut tx, admin, AuditAction::Delete, id).await?.revision)?;
+        admission::revise(&mut tx).await?;
         workloads::delete_all(&mut tx, id, admin.0.user).await?;
         sqlx::query!(
             "WITH credentials AS (DELETE FROM credentials WHERE organization_id = $1),
+                  queues AS (DELETE FROM documents WHERE organization_id = $1),
                   artifacts AS (DELETE FROM artifact_repositories WHERE organization_id = $1)
              UPDATE organizations SET deleted_at = now() WHERE id = $1",
             id.as_str(),
@@ -120,6 +128,21 @@ impl Store {
         wakeups::wake(&mut tx, &[Subject::Namespace(id)]).await?;
         routes::commit_and_forget(self, tx, id.as_str()).await
     }
+}
+
+async fn set_priority_classes(
+    tx: &mut Transaction,
+    id: OrganizationId,
+    classes: Option<&[ClassName]>,
+) -> Result<()> {
+    sqlx::query!(
+        "UPDATE organizations SET priority_classes = $2 WHERE id = $1",
+        id.as_str(),
+        classes.map(Json) as _
+    )
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
 }
 
 /// Records the organization as it is now, and gives that.
@@ -209,7 +232,7 @@ async fn load(
 ) -> Result<Vec<Organization>> {
     let organizations = sqlx::query!(
         "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
-                o.allow_root_images, o.is_suspended, o.revision, o.created_at, o.updated_at
+                o.allow_root_images, o.priority_classes, o.is_suspended, o.revision, o.created_at, o.updated_at
          FROM organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
          ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3",
@@ -225,7 +248,10 @@ async fn load(
             max_concurrent_workloads: row.max_concurrent_workloads,
             max_workload_replicas: row.max_workload_replicas,
         },
-        allow_root_images: row.allow_root_images, suspended: row.is_suspended, revision: row.revision,
+        allow_root_images: row.allow_root_images,
+        priority_classes: row.priority_classes.map(|classes| classes.0),
+        suspended: row.is_suspended,
+        revision: row.revision,
         created_at: row.created_at,
         updated_at: row.updated_at,
     });

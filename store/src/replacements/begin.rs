@@ -1,18 +1,17 @@
 use berth_model::{
     access::Access,
     admission::AdmissionState,
-    artifact::{Artifact, ArtifactStatus},
+    artifact::{Artifact, ArtifactStatus, ArtifactType},
     audit::AuditAction,
     event::EventType,
-    fault::Path,
+    fault::{Fault, Path},
     id::{ProtonId, ReplacementId, WorkloadId},
     limits::Limits,
     proton::{Frozen, Offer},
     replacement::{
         Candidate, Replacement, ReplacementConfig, ReplacementInput, ReplacementKind,
-        ReplacementStatus,
+        ReplacementStatus, SettingsInput, Strategy,
     },
-    runtime::Runtime,
     status::WorkloadStatus,
 };
 use serde_json::json;
@@ -23,7 +22,9 @@ use crate::{
     Caller, Error, Result, Store, Subject, Transaction, artifacts,
     credentials::check_references,
     idempotency::{Claim, claim},
-    new_id, reservations, routes, wakeups,
+    new_id,
+    reservations::{self, Start},
+    routes, wakeups,
     workloads::{self, Locked, audit},
 };
 
@@ -31,7 +32,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Change<'a> {
     Artifact(&'a ReplacementInput),
-    Settings(&'a Runtime),
+    Settings(&'a SettingsInput),
 }
 
 impl Store {
@@ -54,7 +55,8 @@ impl Store {
         let current = Current::load(&mut tx, caller, locked).await?;
         let (artifact, candidate) =
             current.candidate(&mut tx, caller, change, offer, limits).await?;
-        let shares_pods = current.is_admitted && candidate.only_rescales(&current.frozen.spec);
+        let shares_pods = current.state == Some(AdmissionState::Admitted)
+            && candidate.only_rescales(&current.frozen.spec);
         if !shares_pods {
             let uses = (&artifact.spec, artifact.image_pull_credential_ids.as_slice());
             check_references(&mut tx, &self.keyring, caller, uses, &Path::of("artifact")).await?;
@@ -76,18 +78,21 @@ impl Store {
             beside,
         )
         .await?;
+        let (kind, strategy, config) = match change {
+            Change::Artifact(input) => (ReplacementKind::Replacement, input.strategy, input.config),
+            Change::Settings(input) => {
+                (ReplacementKind::Settings, input.strategy, ReplacementConfig::default())
+            }
+        };
         let open = Open {
             id,
             status: ReplacementStatus::Submitted,
             candidate: proton,
             previous: locked.proton,
             was_stopped,
+            recreates: strategy == Strategy::Recreate && !was_stopped && !shares_pods,
         };
-        let (kind, config) = match change {
-            Change::Artifact(input) => (ReplacementKind::Replacement, input.config),
-            Change::Settings(_) => (ReplacementKind::Settings, ReplacementConfig::default()),
-        };
-        open.insert(&mut tx, caller, workload, kind, config).await?;
+        open.insert(&mut tx, caller, workload, kind, strategy, config).await?;
         let count = candidate.frozen.spec.replica_count;
         open.event(&mut tx, EventType::ReplacementStarted, "A replacement was requested.")
             .await?
@@ -106,14 +111,22 @@ impl Store {
         let details =
             json!({"replacementId": id, "artifactId": artifact.id, "replicaCount": count});
         audit(AuditAction::Replace, workload).details(details).record(&mut tx, caller).await?;
-        if was_stopped {
+        if was_stopped || open.recreates {
             open.switch_to(&mut tx, proton).await?;
         }
-        reservations::request(&mut tx, proton).await?;
+        if open.recreates {
+            reservations::withdraw(&mut tx, open.previous).await?;
+        }
+        let inherits =
+            open.recreates && current.state.is_some_and(|state| state != AdmissionState::Pending);
+        reservations::request(&mut tx, proton, if inherits { Start::After } else { Start::Beside })
+            .await?;
         wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
-
         let replacement = read::load_one(&mut tx, caller, workload, id).await?;
-        tx.commit().await?;
+        match open.recreates {
+            true => routes::commit_and_forget(self, tx, workload.as_str()).await?,
+            false => tx.commit().await?,
+        }
         Ok(replacement)
     }
 
@@ -143,8 +156,10 @@ impl Store {
         if open.was_stopped {
             // The workload keeps its slot until the candidate's pods are gone.
             reservations::withdraw(&mut tx, open.candidate).await?;
+        } else if locked.proton == open.candidate && open.recreates {
+            open.roll_back(&mut tx).await?;
         } else if locked.proton == open.candidate {
-            reservations::reclaim(&mut tx, open.previous).await?;
+            reservations::reclaim(&mut tx, open.previous, Start::Beside).await?;
         }
         wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
         let replacement = read::load_one(&mut tx, caller, workload, open.id).await?;
@@ -167,7 +182,7 @@ async fn refuse_unless_settled(tx: &mut Transaction, workload: Locked) -> Result
 struct Current {
     artifact: Artifact,
     frozen: Frozen,
-    is_admitted: bool,
+    state: Option<AdmissionState>,
 }
 
 impl Current {
@@ -182,7 +197,7 @@ impl Current {
         Ok(Self {
             artifact: artifacts::load_one(tx, caller, row.artifact_id).await?,
             frozen: Frozen { spec: row.spec.0, runtime: row.runtime.0 },
-            is_admitted: row.state == Some(AdmissionState::Admitted),
+            state: row.state,
         })
     }
 
@@ -194,9 +209,14 @@ impl Current {
         offer: Offer<'_>,
         limits: Limits,
     ) -> Result<(Artifact, Candidate)> {
+        if self.artifact.kind == ArtifactType::Job {
+            return Err(Error::Conflict(
+                "A job cannot be replaced or resized. Create a new one instead.".into(),
+            ));
+        }
         let input = match change {
             Change::Artifact(input) => input,
-            Change::Settings(runtime) => {
+            Change::Settings(SettingsInput { runtime, .. }) => {
                 let candidate =
                     Candidate::for_settings(&self.frozen, &self.artifact, runtime.clone(), offer)?;
                 limits.allow_replicas(candidate.frozen.spec.replica_count)?;
@@ -204,6 +224,13 @@ impl Current {
             }
         };
         let artifact = artifacts::load_named(tx, caller, input.artifact_id).await?;
+        if artifact.kind == ArtifactType::Job {
+            return Err(Fault::invalid(
+                Path::of("artifactId"),
+                "is a job, which cannot replace a service",
+            )
+            .into());
+        }
         if artifact.status != self.artifact.status {
             return Err(Error::Rule("Both artifacts must be drafts, or both locked. Lock the new one, or promote the workload.".into()));
         }
@@ -225,14 +252,15 @@ impl Open {
         caller: &Caller,
         workload: WorkloadId,
         kind: ReplacementKind,
+        strategy: Strategy,
         config: ReplacementConfig,
     ) -> Result<()> {
         sqlx::query!(
             "WITH earlier AS (
                  UPDATE replacements SET cleared_at = now() WHERE workload_id = $2 AND (cleared_at IS NULL OR cleared_at > now())
              ), workload AS (UPDATE workloads SET revision = revision + 1, updated_at = now() WHERE id = $2)
-             INSERT INTO replacements (id, workload_id, kind, user_id, candidate_id, previous_id, was_stopped, config, status, message)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'Waiting for the candidate to be admitted.')",
+             INSERT INTO replacements (id, workload_id, kind, user_id, candidate_id, previous_id, was_stopped, config, status, strategy, message)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'Waiting for the candidate to be admitted.')",
             self.id.as_str(),
             workload.as_str(),
             kind,
@@ -242,6 +270,7 @@ impl Open {
             self.was_stopped,
             Json(config) as _,
             self.status,
+            strategy,
         )
         .execute(&mut **tx)
         .await?;

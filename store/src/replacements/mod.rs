@@ -14,8 +14,12 @@ use berth_model::{
 };
 
 pub use self::begin::Change;
-pub(crate) use self::steps::{abandon, step};
-use crate::{Error, Result, Transaction, events::NewEvent};
+pub(crate) use self::steps::{abandon, fail_if_candidate, step};
+use crate::{
+    Error, Result, Transaction,
+    events::NewEvent,
+    reservations::{self, Start},
+};
 
 const NOT_FOUND: Error = Error::NotFound("active replacement");
 
@@ -27,6 +31,8 @@ struct Open {
     candidate: ProtonId,
     previous: ProtonId,
     was_stopped: bool,
+    /// The previous proton was ended first, and the candidate is active from the start.
+    recreates: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,8 +45,11 @@ enum Ending {
 async fn find_open(tx: &mut Transaction, workload: WorkloadId) -> Result<Option<Open>> {
     let open = sqlx::query_as!(
         Open,
-        "SELECT id, status, candidate_id AS candidate, previous_id AS previous, was_stopped
-         FROM replacements WHERE workload_id = $1 AND is_open",
+        r#"SELECT id, status, candidate_id AS candidate, previous_id AS previous, was_stopped,
+                  strategy = 'recreate' AND NOT was_stopped
+                      AND (SELECT count(DISTINCT deployment) FROM protons WHERE id IN (candidate_id, previous_id)) = 2
+                      AS "recreates!"
+           FROM replacements WHERE workload_id = $1 AND is_open"#,
         workload.as_str(),
     );
     Ok(open.fetch_optional(&mut **tx).await?)
@@ -100,6 +109,13 @@ impl Open {
 
     async fn event(self, tx: &mut Transaction, kind: EventType, message: &str) -> Result<NewEvent> {
         NewEvent::new(kind, self.candidate, message).of_replacement(tx, self.id).await
+    }
+
+    /// Undoes a `recreate`. The previous proton gets the candidate's quota, as that got its own.
+    async fn roll_back(self, tx: &mut Transaction) -> Result<()> {
+        self.switch_to(tx, self.previous).await?;
+        reservations::withdraw(tx, self.candidate).await?;
+        reservations::reclaim(tx, self.previous, Start::After).await
     }
 
     /// Makes one of its two protons the workload's active one. The caller tells the gateways.

@@ -4,7 +4,7 @@ use berth_model::{
     audit::AuditAction,
     event::EventType,
     id::WorkloadId,
-    replacement::{ReplacementConfig, ReplacementKind, ReplacementStatus},
+    replacement::{ReplacementConfig, ReplacementKind, ReplacementStatus, Strategy},
     status::WorkloadStatus,
     workload::{Origin, Workload},
 };
@@ -57,9 +57,17 @@ impl Store {
             candidate: locked.proton,
             previous: locked.proton,
             was_stopped: false,
+            recreates: false,
         };
         entry
-            .insert(&mut tx, caller, id, ReplacementKind::Promotion, ReplacementConfig::default())
+            .insert(
+                &mut tx,
+                caller,
+                id,
+                ReplacementKind::Promotion,
+                Strategy::default(),
+                ReplacementConfig::default(),
+            )
             .await?;
         sqlx::query!(
             "UPDATE replacements SET cleared_at = now(), message = $2 WHERE id = $1",

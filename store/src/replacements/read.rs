@@ -1,7 +1,7 @@
 use berth_model::{
     id::{ReplacementId, WorkloadId},
     page::{Slice, Window},
-    replacement::{Replacement, ReplacementStatus, Strategy},
+    replacement::{Replacement, ReplacementStatus},
 };
 use sqlx::PgConnection;
 
@@ -47,7 +47,7 @@ async fn load(
 ) -> Result<Vec<Replacement>> {
     workloads::ensure_visible(db, caller, workload).await?;
     let replacements = sqlx::query!(
-        "SELECT s.id, w.name, s.kind, p.artifact_id, s.candidate_id, s.previous_id, s.status, s.config, p.runtime,
+        "SELECT s.id, w.name, s.kind, s.strategy, p.artifact_id, s.candidate_id, s.previous_id, s.status, s.config, p.runtime,
                 s.message, s.switched_at, s.user_id, s.created_at, s.status_since,
                 CASE WHEN s.cleared_at <= clock_timestamp() THEN s.cleared_at END AS deleted_at
          FROM replacements s JOIN workloads w ON w.id = s.workload_id JOIN protons p ON p.id = s.candidate_id
@@ -64,7 +64,7 @@ async fn load(
         candidate_proton_ids: vec![row.candidate_id],
         previous_proton_ids: vec![row.previous_id],
         status: row.status,
-        strategy: Strategy::Rolling,
+        strategy: row.strategy,
         config: row.config.0,
         runtime: row.runtime.0,
         message: row.message,

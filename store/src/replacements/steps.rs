@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use berth_model::replacement::{Progress, ReplacementStatus, Step};
+use berth_model::{
+    id::{ProtonId, WorkloadId},
+    replacement::{Progress, ReplacementStatus, Step},
+};
 
 use super::{Ending, Open, find_open};
 use crate::{Result, Transaction, reservations, seconds, workloads::Locked};
@@ -83,10 +86,15 @@ async fn take(
             open.end(tx, Ending::Completed, "The workload runs the new proton.").await?
         }
         Step::Fail => {
-            open.end(tx, Ending::Failed, &format!("The candidate did not become ready. {summary}"))
-                .await?;
+            let failure = match open.status {
+                ReplacementStatus::Submitted => "was not admitted within its startupTimeoutSeconds",
+                _ => "did not become ready",
+            };
+            open.end(tx, Ending::Failed, &format!("The candidate {failure}. {summary}")).await?;
             // A workload that was stopped has nothing to fall back on, and keeps trying.
-            if !progress.is_switched {
+            if open.recreates {
+                open.roll_back(tx).await?;
+            } else if !progress.is_switched {
                 reservations::withdraw(tx, open.candidate).await?;
             }
         }
@@ -95,6 +103,25 @@ async fn take(
         Step::Cancel => open.end(tx, Ending::Cancelled, "The replacement was cancelled.").await?,
     }
     Ok(())
+}
+
+/// For a proton that is evicted while it is not the active one.
+pub(crate) async fn fail_if_candidate(
+    tx: &mut Transaction,
+    workload: WorkloadId,
+    proton: ProtonId,
+    cause: &str,
+) -> Result<()> {
+    let open = find_open(tx, workload).await?;
+    match open
+        .filter(|open| open.candidate == proton && open.status != ReplacementStatus::Canceling)
+    {
+        Some(open) => {
+            open.end(tx, Ending::Failed, &format!("The candidate lost its admission. {cause}"))
+                .await
+        }
+        None => Ok(()),
+    }
 }
 
 /// For a workload that is being stopped: it keeps whichever proton is active.

@@ -13,11 +13,12 @@ use sqlx::types::Json;
 
 use super::{audit, read};
 use crate::{
-    Caller, Result, Store, Transaction, artifacts,
+    Caller, Rehearsal, Result, Store, Transaction, admission, artifacts,
     credentials::check_references,
     events::NewEvent,
     idempotency::{Claim, claim},
-    new_id, reservations,
+    new_id, queues,
+    reservations::{self, Start},
 };
 
 impl Store {
@@ -36,17 +37,46 @@ impl Store {
             Claim::Replayed(id) => return read::load_one(&mut tx, caller, id, origin).await,
             Claim::New(id) => id,
         };
-        let (artifact, frozen) = self.resolve_artifact(&mut tx, caller, input, offer).await?;
+        self.insert_workload(&mut tx, caller, id, input, offer, limits).await?;
+        let workload = read::load_one(&mut tx, caller, id, origin).await?;
+        tx.commit().await?;
+        Ok(workload)
+    }
+
+    /// Refuses as [`Self::create_workload`] would, and stores nothing.
+    pub async fn rehearse_workload(
+        &self,
+        caller: &Caller,
+        input: &WorkloadInput,
+        offer: Offer<'_>,
+        limits: Limits,
+    ) -> Result<Rehearsal> {
+        let mut tx = self.begin_for(caller).await?;
+        let proton = self.insert_workload(&mut tx, caller, new_id(), input, offer, limits).await?;
+        admission::rehearsal(self, tx, proton).await
+    }
+
+    async fn insert_workload(
+        &self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        id: WorkloadId,
+        input: &WorkloadInput,
+        offer: Offer<'_>,
+        limits: Limits,
+    ) -> Result<ProtonId> {
+        let (artifact, frozen) = self.resolve_artifact(tx, caller, input, offer).await?;
+        queues::check_scheduling(tx, caller, &input.scheduling, frozen.spec.replica_count).await?;
         limits.allow_replicas(frozen.spec.replica_count)?;
-        claim_slot(&mut tx, caller, limits).await?;
+        claim_slot(tx, caller, limits).await?;
         if input.artifact_id.is_some() {
-            artifacts::refuse_busy_draft(&mut tx, artifact, id).await?;
+            artifacts::refuse_busy_draft(tx, artifact, id).await?;
         }
 
         let proton: ProtonId = new_id();
         sqlx::query!(
-            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares, scheduling)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             id.as_str(),
             proton.as_str(),
             caller.organization.as_str(),
@@ -55,23 +85,20 @@ impl Store {
             input.description.as_str(),
             input.importance,
             Json(Shares::owned_by(caller.user)) as _,
+            Json(&input.scheduling) as _,
         )
-        .execute(&mut *tx)
+        .execute(&mut **tx)
         .await?;
-        insert_proton(&mut tx, caller, (id, proton), artifact, &frozen, None).await?;
+        insert_proton(tx, caller, (id, proton), artifact, &frozen, None).await?;
         NewEvent::new(EventType::Created, proton, "The workload was created.")
             .by(caller.user)
-            .record(&mut tx)
+            .record(tx)
             .await?;
         audit(AuditAction::Create, id)
             .details(json!({"name": input.name}))
-            .record(&mut tx, caller)
+            .record(tx, caller)
             .await?;
-        reservations::request(&mut tx, proton).await?;
-
-        let workload = read::load_one(&mut tx, caller, id, origin).await?;
-        tx.commit().await?;
-        Ok(workload)
+        reservations::request(tx, proton, Start::Beside).await.map(|()| proton)
     }
 
     async fn resolve_artifact(
@@ -86,7 +113,7 @@ impl Store {
             ArtifactChoice::Inline(artifact) => {
                 let (id, pull) =
                     (new_id(), artifact.image_pull_credential_ids.as_deref().unwrap_or_default());
-                let frozen = freeze(&artifact.spec, pull, runtime, offer)?;
+                let frozen = freeze(artifact.kind, &artifact.spec, pull, runtime, offer)?;
                 self.insert_artifact(tx, caller, id, artifact, &at).await?;
                 Ok((id, frozen))
             }
@@ -94,7 +121,7 @@ impl Store {
                 let artifact = artifacts::load_named(tx, caller, id).await?;
                 let pull = &artifact.image_pull_credential_ids;
                 check_references(tx, &self.keyring, caller, (&artifact.spec, pull), &at).await?;
-                Ok((id, freeze(&artifact.spec, pull, runtime, offer)?))
+                Ok((id, freeze(artifact.kind, &artifact.spec, pull, runtime, offer)?))
             }
         }
     }

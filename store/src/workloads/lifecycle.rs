@@ -8,11 +8,15 @@ use berth_model::{
     workload::{Origin, Workload, WorkloadPatch},
 };
 use serde_json::json;
+use sqlx::types::Json;
 
 use super::{Locked, audit, claim_slot, lock_for, read};
 use crate::{
-    Caller, Error, Result, Store, Subject, Transaction, artifacts, events::NewEvent, replacements,
-    reservations, routes, wakeups,
+    Caller, Error, Result, Store, Subject, Transaction, artifacts,
+    events::NewEvent,
+    queues, replacements,
+    reservations::{self, Start},
+    routes, wakeups,
 };
 
 impl Store {
@@ -25,25 +29,37 @@ impl Store {
     ) -> Result<Workload> {
         let mut tx = self.begin_for(caller).await?;
         let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
+        if let Some(scheduling) = &patch.scheduling {
+            let spec = sqlx::query_scalar!(
+                "SELECT spec FROM protons WHERE id = $1",
+                locked.proton.as_str()
+            );
+            let replicas = spec.fetch_one(&mut *tx).await?.replica_count;
+            queues::check_scheduling(&mut tx, caller, scheduling, replicas).await?;
+        }
         let changed = sqlx::query!(
             "UPDATE workloads
              SET name = coalesce($2, name), description = coalesce($3, description),
-                 importance = coalesce($4, importance), revision = revision + 1, updated_at = now()
-             WHERE id = $1 AND (name <> $2 OR description <> $3 OR importance <> $4)",
+                 importance = coalesce($4, importance), scheduling = coalesce($5, scheduling),
+                 revision = revision + 1, updated_at = now()
+             WHERE id = $1 AND (name <> $2 OR description <> $3 OR importance <> $4 OR scheduling <> $5)",
             id.as_str(),
             patch.name.as_ref().map(|name| name.as_str()),
             patch.description.as_ref().map(|description| description.as_str()),
             patch.importance,
-        )
-        .execute(&mut *tx)
+ patch.scheduling.as_ref().map(Json) as _,
+) .execute(&mut *tx)
         .await?;
         if changed.rows_affected() > 0 {
-            let message = "Its name, description or importance was changed.";
+            if patch.importance.is_some() || patch.scheduling.is_some() {
+                reservations::reschedule(&mut tx, id).await?;
+            }
+            let message = "Its name, description, importance or scheduling was changed.";
             NewEvent::new(EventType::Updated, locked.proton, message)
                 .by(caller.user)
                 .record(&mut tx)
                 .await?;
-            let details = json!({"name": patch.name, "description": patch.description, "importance": patch.importance});
+            let details = json!({"name": patch.name, "description": patch.description, "importance": patch.importance, "scheduling": patch.scheduling});
             audit(AuditAction::Update, id).details(details).record(&mut tx, caller).await?;
         }
         let workload = read::load_one(&mut tx, caller, id, origin).await?;
@@ -72,7 +88,7 @@ impl Store {
             .record(&mut tx)
             .await?;
         audit(AuditAction::Start, id).record(&mut tx, caller).await?;
-        reservations::request(&mut tx, locked.proton).await?;
+        reservations::request(&mut tx, locked.proton, Start::Beside).await?;
         tx.commit().await?;
         Ok(true)
     }
@@ -114,7 +130,7 @@ pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
     replacements::abandon(tx, workload).await?;
     let wanted = sqlx::query_scalar!(
         "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
-         WHERE p.workload_id = $1 AND r.state <> 'releasing'",
+         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.setback IS NOT NULL)",
         workload.id.as_str(),
     );
     for proton in wanted.fetch_all(&mut **tx).await? {

@@ -1,12 +1,13 @@
 use berth_model::{
     access::Access,
-    admission::Admission,
-    artifact::ArtifactSummary,
+    admission::{Admission, AdmissionState},
+    artifact::{ArtifactSummary, ArtifactType},
     filter::WorkloadFilter,
     id::{ArtifactId, RepositoryId, UserId, WorkloadId},
     identity::{Role, UserSummary},
+    job::JobProgress,
     page::{Slice, Window},
-    replacement::{ReplacementSummary, Strategy},
+    replacement::ReplacementSummary,
     status::StatusSummary,
     tag::{EntityType, Tag},
     workload::{Origin, Workload},
@@ -137,10 +138,16 @@ async fn load(
         r#"SELECT w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
                   w.shares, w.revision, w.creator_id, u.username AS "username?", tags_of(w.id) AS "tags!: Json<Vec<Tag>>",
                   p.runtime, p.reason, p.summary, p.log_tail, p.artifact_id,
-                  CASE WHEN a.status = 'draft' THEN p.expires_at END AS expires_at,
+                  p.retries, p.exit_code, w.scheduling,
+                  CASE WHEN a.status = 'draft' OR a.type = 'job' THEN p.expires_at END AS expires_at,
                   a.name AS artifact_name, a.type AS kind, a.status AS artifact_status, a.version, a.repository_id,
-                  r.state AS "admission?", r.reasons AS "reasons?",
-                  s.status AS "replacement?", s.candidate_id AS "candidate?", s.message AS "message?"
+                  r.state AS "admission?", r.reasons AS "reasons?", r.setback, r.queue, r.flavors AS "flavors?",
+                  r.cluster AS "cluster?", r.priority AS "priority?",
+                  CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position,
+                  CASE WHEN r.state = 'admitted' THEN
+                      least(admitted_replicas(w.id, p.deployment), (p.spec ->> 'replicaCount')::integer)
+                  END AS admitted_replicas,
+                  s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
            FROM workloads w
            JOIN protons p ON p.id = w.proton_id
            JOIN artifacts a ON a.id = p.artifact_id
@@ -177,10 +184,27 @@ async fn load(
             summary: row.summary,
             log_tail: row.log_tail,
         },
-        admission: row
-            .admission
-            .zip(row.reasons)
-            .map(|(state, reasons)| Admission { state, reasons: reasons.0 }),
+        scheduling: row.scheduling.0,
+        admission: row.admission.map(|state| {
+            let is_placed = state != AdmissionState::Pending;
+            let flavors = row.flavors.filter(|_| is_placed).unwrap_or_default().0;
+            let setback = row.setback.map(|setback| setback.0);
+            Admission {
+                state,
+                queue: row.queue,
+                flavor: flavors.foremost().cloned(),
+                flavors,
+                cluster: row.cluster.filter(|_| is_placed),
+                position: row.position.map(i64::unsigned_abs),
+                priority: row.priority.unwrap_or_default(),
+                replica_count: row.admitted_replicas.map(i32::unsigned_abs),
+                reasons: setback.into_iter().chain(row.reasons.unwrap_or_default().0).collect(),
+            }
+        }),
+        job: (row.kind == ArtifactType::Job).then_some(JobProgress {
+            retries: row.retries.unsigned_abs(),
+            exit_code: row.exit_code,
+        }),
         artifact_id: row.artifact_id,
         artifact: ArtifactSummary {
             id: row.artifact_id,
@@ -191,11 +215,11 @@ async fn load(
             artifact_repository_id: row.repository_id,
         },
         proton_id: row.proton_id,
-        endpoint: origin.endpoint(row.id),
+        endpoint: (row.kind != ArtifactType::Job).then(|| origin.endpoint(row.id)),
         runtime: row.runtime.0,
         replacement: row.replacement.zip(row.message).map(|(status, message)| ReplacementSummary {
             status,
-            strategy: Strategy::Rolling,
+            strategy: row.strategy.unwrap_or_default(),
             candidate_proton_ids: row.candidate.into_iter().collect(),
             message,
         }),

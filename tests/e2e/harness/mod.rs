@@ -2,6 +2,7 @@ mod client;
 mod install;
 mod kubernetes;
 mod process;
+mod queues;
 mod relay;
 mod specs;
 mod streams;
@@ -10,7 +11,9 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::{client::*, install::*, kubernetes::*, process::*, relay::*, specs::*, streams::*};
+pub use self::{
+    client::*, install::*, kubernetes::*, process::*, queues::*, relay::*, specs::*, streams::*,
+};
 
 /// Far longer than anything takes; it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);

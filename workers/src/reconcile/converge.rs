@@ -1,8 +1,9 @@
 //! Reads, plans and writes until a Deployment and its companions are as the database says.
 
-use berth_cluster::{Error as ClusterError, Live, plan};
+use berth_cluster::{Error as ClusterError, Expected, Live, plan};
 use berth_store::{DeploymentState, Draining, Error as StoreError, Goal, Wanted};
 
+use super::job;
 use crate::{Error, Workers};
 
 /// Kubernetes' own controllers touch a new Deployment several times, and each touch voids a fence.
@@ -33,8 +34,9 @@ pub async fn converge(
     let mut rounds = 1..MOST_ROUNDS;
     loop {
         // The objects first and the goal after, or their versions would be no fence.
-        let has_secrets = state.protons.iter().any(|proton| proton.spec.needs_secrets());
-        let live = match workers.cluster.read(&state.site, has_secrets).await {
+        let expected =
+            state.protons.first().map_or(Expected::ANYTHING, |proton| Expected::of(&proton.spec));
+        let live = match workers.cluster.read(&state.site, expected).await {
             Ok(live) => live,
             Err(failure) => {
                 return Ok(Some(Outcome {
@@ -51,6 +53,9 @@ pub async fn converge(
 
         let round = match state.wanted() {
             Some(wanted) => write_to_run(workers, &state, wanted, &live).await,
+            None if state.protons.iter().any(|proton| job::has_outrun_eviction(proton, &live)) => {
+                Ok(Round::Settled)
+            }
             None => write_to_remove(workers, &state, &live).await,
         };
         let (failure, draining) = match round {
@@ -76,7 +81,7 @@ async fn write_to_run(
     live: &Live,
 ) -> Result<Round, Error> {
     let Workers { store, cluster, settings, .. } = workers;
-    let (site, Wanted { spec, template, replicas }) = (&state.site, wanted);
+    let (site, Wanted { spec, template, replicas, retries }) = (&state.site, wanted);
     if let requests @ 1.. = drain_surplus(workers, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
     }
@@ -84,7 +89,7 @@ async fn write_to_run(
     let plan = plan::to_run(
         cluster.install(),
         site,
-        plan::Goal { spec, template, replicas, secrets },
+        plan::Goal { spec, template, replicas, retries, secrets },
         live,
     )?;
     if plan.is_empty() {
@@ -149,5 +154,5 @@ fn may_drain(workers: &Workers, state: &DeploymentState) -> bool {
     state
         .protons
         .iter()
-        .any(|proton| matches!(proton.goal, Goal::Release { since } if since < limit))
+        .any(|proton| matches!(proton.goal, Goal::Release { since, .. } if since < limit))
 }

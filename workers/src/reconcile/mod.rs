@@ -1,6 +1,7 @@
 //! One job: bring a subject in line with the database, whatever woke it.
 
 mod converge;
+mod job;
 mod namespace;
 mod observe;
 mod removal;

@@ -19,7 +19,10 @@ pub async fn reconcile(
             {
                 // A workload's job got there first.
                 Err(berth_cluster::Error::Stale) => Next::After(Duration::ZERO),
-                outcome => outcome.map(|()| Next::WhenWoken)?,
+                labels => store
+                    .set_namespace_labels(organization, &labels?)
+                    .await
+                    .map(|()| Next::WhenWoken)?,
             }
         }
         Some(NamespaceGoal::Draining) => Next::WhenWoken,

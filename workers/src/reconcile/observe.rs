@@ -2,7 +2,7 @@
 
 use berth_cluster::{Live, Tail};
 use berth_model::{
-    proton::Site,
+    proton::{Mode, Site},
     status::{Verdict, WorkloadStatus},
     text::excerpt,
 };
@@ -40,30 +40,50 @@ pub async fn observe(
         return (is_starting.then_some(Report::Observed(observation)), Next::WhenWoken);
     };
 
-    let (site, wanted, replicas) =
-        (&outcome.state.site, proton.spec.replica_count, live.replicas());
-    let refusal = failure.as_deref().or(live.refusal());
-    let (verdict, log_tail, next) =
-        match verdict::examine(&Facts { wanted, replicas: &replicas, refusal, now: Utc::now() }) {
-            Finding::Ready(replica) => match workers.gate.pass(site, proton, replica).await {
+    // Fewer may have been admitted than were asked for.
+    let admitted = outcome.state.wanted().map_or(0, |wanted| wanted.replicas);
+    let (site, wanted) = (&outcome.state.site, proton.spec.replica_count.min(admitted));
+    let replicas = match proton.spec.mode {
+        Mode::Service { .. } => live.replicas(),
+        Mode::Job(_) => {
+            live.attempt(proton.retries).map(|attempt| attempt.replicas).unwrap_or_default()
+        }
+    };
+    let facts = Facts {
+        wanted,
+        replicas: &replicas,
+        refusal: failure.as_deref().or(live.refusal()),
+        now: Utc::now(),
+    };
+    let finding = if proton.spec.job().is_some() {
+        verdict::job::examine(&facts)
+    } else {
+        verdict::examine(&facts)
+    };
+    let (verdict, log_tail, next) = match (finding, proton.spec.port()) {
+        (Finding::Ready(_), None) => (verdict::job::running(wanted), None, Next::WhenWoken),
+        (Finding::Ready(replica), Some(port)) => {
+            match workers.gate.pass(site, proton, replica, port).await {
                 Ok(()) => (verdict::running(wanted), Some(Vec::new()), Next::WhenWoken),
-                Err(cause) => {
-                    let verdict = verdict::unreachable(proton.spec.port, &cause);
-                    (wait.unless_over(verdict), None, Next::After(wait.until_next_knock()))
-                }
-            },
-            Finding::Starting(verdict) => (
-                wait.unless_over(verdict),
-                None,
-                wait.until_over().map_or(Next::WhenWoken, Next::After),
-            ),
-            Finding::Broken(verdict) => (verdict, None, Next::WhenWoken),
-            Finding::Crashing { verdict, pod, container } => (
-                verdict,
-                last_words(workers, site, live, pod, container).await,
-                Next::After(verdict::STEADY_AFTER),
-            ),
-        };
+                Err(cause) => (
+                    wait.unless_over(verdict::unreachable(port, &cause)),
+                    None,
+                    Next::After(wait.until_next_knock()),
+                ),
+            }
+        }
+        (Finding::Starting(verdict), _) => (
+            wait.unless_over(verdict),
+            None,
+            wait.until_over().map_or(Next::WhenWoken, Next::After),
+        ),
+        (Finding::Broken(verdict), _) => (verdict, None, Next::WhenWoken),
+        (Finding::Crashing { verdict, pod, container }, _) => (
+            verdict,
+            last_words(workers, site, live, pod, container).await,
+            Next::After(verdict::STEADY_AFTER),
+        ),
+    };
     let service_address = live.service_address();
     (
         Some(Report::Observed(Observation {
@@ -77,7 +97,7 @@ pub async fn observe(
 }
 
 /// The end of the container's last run that is over, if its node still has any of it.
-async fn last_words(
+pub async fn last_words(
     workers: &Workers,
     site: &Site,
     live: &Live,

@@ -38,7 +38,7 @@ pub async fn judge(
     if live.as_ref().is_some_and(is_done) {
         return (Some(Report::Removed), Next::WhenWoken);
     }
-    let Goal::Release { since } = proton.goal else {
+    let Goal::Release { since, .. } = proton.goal else {
         return (None, Next::After(LEFTOVER_INTERVAL));
     };
     if *draining > 0 {
@@ -65,7 +65,7 @@ pub async fn judge(
     };
     let left = Wait { so_far: since, limit }.until_over();
     if left.is_some() || !is_hopeless {
-        let reason = reason(format!("The release is forced {seconds} s after the stop."));
+        let reason = reason(format!("The release is forced {seconds} s after it began."));
         return (Some(Report::StillThere(reason)), Next::After(left.unwrap_or(OVERDUE_INTERVAL)));
     }
     tracing::warn!(proton = %proton.id, obstacle, "forcing a release");

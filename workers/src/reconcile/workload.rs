@@ -1,9 +1,11 @@
 //! One workload's job: converge and report on each of its Deployments, then take the steps that follow.
 
-use berth_model::id::WorkloadId;
-use berth_store::{Advance, DeploymentState, Goal, Next, Run};
+use std::time::Duration;
 
-use super::{converge::converge, observe::observe, removal, retry};
+use berth_model::id::WorkloadId;
+use berth_store::{Advance, DeploymentState, Goal, Next, Report, Run};
+
+use super::{converge::converge, job, observe::observe, removal, retry};
 use crate::{Error, Workers};
 
 pub async fn reconcile(workers: &Workers, run: Run, id: WorkloadId) -> Result<(), Error> {
@@ -36,9 +38,10 @@ async fn reconcile_deployment(
     }
     let (mut reports, mut next) = (Vec::new(), Next::WhenWoken);
     for proton in &outcome.state.protons {
-        let (report, again) = match proton.goal {
-            Goal::Run { .. } => observe(workers, &outcome, proton).await,
-            Goal::Release { .. } | Goal::Absent => {
+        let (report, again) = match (job::end_of(workers, &outcome, proton).await, &proton.goal) {
+            (Some(end), _) => (Some(Report::Ended(end)), Next::After(Duration::ZERO)),
+            (None, Goal::Run { .. }) => observe(workers, &outcome, proton).await,
+            (None, Goal::Release { .. } | Goal::Absent) => {
                 removal::judge(workers, run, &outcome, proton).await
             }
         };

@@ -1,4 +1,5 @@
 mod bundles;
+mod config;
 mod keys;
 mod organizations;
 mod users;
@@ -10,5 +11,6 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(organizations::configure)
         .configure(users::configure)
         .configure(keys::configure)
-        .configure(bundles::configure);
+        .configure(bundles::configure)
+        .configure(config::configure);
 }

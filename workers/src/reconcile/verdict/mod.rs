@@ -1,5 +1,7 @@
 //! Decides a proton's status from what its pods show. The worst replica decides, and sidecars count.
 
+pub mod job;
+
 use std::time::Duration;
 
 use berth_model::{
@@ -53,9 +55,16 @@ pub enum Finding<'a> {
 }
 
 pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
+    let (finished, alive) = facts.replicas.iter().partition(|replica| replica.is_finished());
+    examine_among(facts, alive, finished)
+}
+
+fn examine_among<'a>(
+    facts: &Facts<'a>,
+    mut alive: Vec<&'a Replica>,
+    finished: Vec<&'a Replica>,
+) -> Finding<'a> {
     let wanted = facts.wanted as usize;
-    let (finished, mut alive): (Vec<_>, Vec<_>) =
-        facts.replicas.iter().partition(|replica| replica.is_finished());
     // While the count is being changed there are more pods than this proton wants, and the best are its.
     alive.sort_by_key(|replica| {
         (

@@ -155,3 +155,51 @@ proptest! {
         prop_assert_eq!(verdict_on(replicas.len() as u32, &replicas, None).status, kinds[worst].1);
     }
 }
+
+fn ended(name: &str, at_second: i64, reason: &str, exit_code: i32) -> Replica {
+    let primary = ContainerReport {
+        exit_code: Some(exit_code),
+        finished_at: Some(at(at_second)),
+        ..down(ContainerPhase::Terminated, reason)
+    };
+    let status = if exit_code == 0 { ReplicaPhase::Succeeded } else { ReplicaPhase::Failed };
+    Replica { name: name.into(), status, ..pod(vec![primary]) }
+}
+
+#[test]
+fn a_job_runs_on_while_some_of_its_pods_are_done() {
+    let is_running = |replicas: &[Replica]| {
+        matches!(
+            job::examine(&Facts { wanted: 2, replicas, refusal: None, now: at(NOW) }),
+            Finding::Ready(_)
+        )
+    };
+    let (done, going) = (ended("a", 1, "Completed", 0), pod(vec![up(true, 1)]));
+    assert!(
+        is_running(&[done.clone(), going.clone()]) && is_running(&[done.clone(), done.clone()])
+    );
+    assert!(!is_running(&[done]) && !is_running(&[going]));
+}
+
+#[test]
+fn a_job_fails_for_the_cause_of_its_first_pod_to_fail() {
+    let evicted = Replica {
+        reason: Some("Evicted".into()),
+        message: Some("Low on disk.".into()),
+        ..ended("b", 2, "Error", 137)
+    };
+    let cases = [
+        (ended("b", 2, "Error", 3), "Error", "The pod b ended with exit code 3."),
+        (
+            ended("b", 2, "OOMKilled", 137),
+            "OOMKilled",
+            "The pod b was killed for using more than its memory, with exit code 137.",
+        ),
+        (evicted, "Evicted", "The node gave up the pod b. Low on disk."),
+    ];
+    for (first, reason, summary) in cases {
+        let pods = [ended("a", 1, "Completed", 0), ended("c", 3, "Error", 1), first];
+        assert_eq!(job::failed(job::first_failure(&pods)), Verdict::new(Failed, reason, summary));
+    }
+    assert_eq!(job::failed(None).reason, "PodDeleted");
+}

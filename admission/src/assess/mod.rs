@@ -1,0 +1,280 @@
+//! What one request could get now: a size, a count, a flavor from each group, and the victims for that.
+
+mod obstacle;
+mod rating;
+mod scan;
+
+use std::{rc::Rc, sync::Arc};
+
+use berth_model::{
+    admission::{Assignment, Demand, Flavors, Grant, Reason, ReasonCode, Reservation, Wait},
+    queueing::FlavorName,
+};
+use itertools::Itertools;
+
+use self::{obstacle::Obstacle, rating::Mode, scan::Choice};
+use crate::{
+    books::Books,
+    ledger::Charge,
+    line::{Blockade, Memo},
+    menu::{Menu, Offer, Stock},
+    preemption::{Found, Method, Preemptor, Victims},
+    tree::{AccountId, Queue},
+};
+
+/// A queue may list hundreds of flavors, and nobody reads that many reasons.
+const MOST_REASONS: usize = 8;
+
+/// A pending reservation, and the bounds on what it may be given.
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub reservation: &'a Reservation,
+    /// The only size and flavors that will do: it has claimed them, or adds to pods that have them.
+    pub pinned: Option<Rc<Assignment>>,
+    pub most_pods: u32,
+    pub least_pods: u32,
+    pub may_evict: bool,
+    /// A first try ends as Kueue's cycle does, even where that gets nowhere. A retry goes on to the next
+    /// flavor if the chosen one has no victims after all, and preempts wherever any resource needs it.
+    pub is_retry: bool,
+    /// Whether its workload holds quota, which makes its case unlike any other of its shape.
+    pub has_relatives: bool,
+}
+
+pub struct Proposal {
+    pub size: usize,
+    pub pods: u32,
+    pub charges: Vec<Charge>,
+    pub borrow_level: u32,
+    pub victims: Victims,
+    /// Whether all of it is free at this moment.
+    pub is_ready: bool,
+}
+
+pub struct Refusal<'a> {
+    pub wait: Arc<Wait>,
+    /// The flavors that it could take if they were free.
+    pub usable: Vec<&'a FlavorName>,
+    /// What it would take, if only it found victims.
+    pub wish: Option<Proposal>,
+}
+
+pub struct Assessor<'s, 'a> {
+    pub books: &'s mut Books<'a>,
+    pub stock: &'s mut Stock<'a>,
+    pub memo: &'s mut Memo<'a>,
+    pub blockade: &'s Blockade<'a>,
+    pub method: Method<'a>,
+    pub queue: &'a Queue<'a>,
+    pub request: &'s Request<'a>,
+    pub obstacles: Vec<Obstacle<'a>>,
+    pub usable: Vec<&'a FlavorName>,
+    pub wish: Option<Proposal>,
+}
+
+impl<'a> Assessor<'_, 'a> {
+    /// The first size that is free now, or else the first that can be had by waiting or preempting.
+    pub fn assess(mut self) -> Result<Proposal, Refusal<'a>> {
+        let Request { reservation, pinned, .. } = self.request;
+        if let Some(cap) = self.books.cap_on(self.queue, reservation.workload) {
+            let message =
+                format!("The queue {} is at its maxConcurrentWorkloads, {cap}.", self.queue.name);
+            self.obstacles.push(Obstacle::Worded(ReasonCode::QueueFull.because(message)));
+            return Err(self.refuse());
+        }
+        let mut later = None;
+        let sizes = reservation.sizes.iter().enumerate();
+        for (size, demand) in
+            sizes.filter(|(size, _)| pinned.as_ref().is_none_or(|pinned| pinned.size == *size))
+        {
+            match self.at_size(size, demand) {
+                Some(proposal) if proposal.is_ready => return Ok(proposal),
+                Some(proposal)
+                    if proposal.victims.is_empty()
+                        && let Some(short) = self.shortage(&proposal) =>
+                {
+                    self.obstacles.push(short)
+                }
+                proposal => later = later.or(proposal),
+            }
+        }
+        later.ok_or_else(|| self.refuse())
+    }
+
+    fn shortage(&self, proposal: &Proposal) -> Option<Obstacle<'a>> {
+        proposal
+            .charges
+            .iter()
+            .copied()
+            .find(|charge| !self.books.settled.fits(*charge))
+            .map(Obstacle::Shortage)
+    }
+
+    /// All pods or, by bisection, the most that either fit or find victims.
+    fn at_size(&mut self, size: usize, demand: &'a Demand) -> Option<Proposal> {
+        let menu = self.memo.menu(demand, || self.stock.menu(self.queue, demand));
+        let menu = menu.as_ref().as_ref().map_err(|reason| self.note(reason)).ok()?;
+        let (least, most) = (self.request.least_pods, self.request.most_pods);
+        let earlier_obstacles = self.obstacles.len();
+        let mut attempt = |pods| {
+            // The last attempt is the smallest, and its obstacles are the ones to tell.
+            self.obstacles.truncate(earlier_obstacles);
+            self.at_count(size, demand, menu, pods)
+        };
+        if let Some(whole) = attempt(most) {
+            return Some(whole);
+        }
+        // How many pods to do without. None has been tried already.
+        let (mut cuts, mut best) = (0..most.saturating_sub(least).saturating_add(1), None);
+        while !cuts.is_empty() && cuts.end > 1 {
+            let cut = cuts.start.midpoint(cuts.end);
+            match attempt(most - cut) {
+                Some(proposal) => (cuts.end, best) = (cut, Some(proposal)),
+                None => cuts.start = cut + 1,
+            }
+        }
+        best
+    }
+
+    fn at_count(
+        &mut self,
+        size: usize,
+        demand: &Demand,
+        menu: &Menu<'a>,
+        pods: u32,
+    ) -> Option<Proposal> {
+        let mut given_up: Vec<&FlavorName> = Vec::new();
+        loop {
+            let choices = menu
+                .groups
+                .iter()
+                .map(|group| self.choose(group, &given_up, pods))
+                .collect::<Option<Vec<_>>>()?;
+            let offers: Vec<_> = choices.iter().map(|choice| choice.offer).collect();
+            if let Some(clash) = self.stock.clash(demand, &offers) {
+                self.note(&clash);
+                given_up.extend(offers.first().map(|offer| offer.name));
+                continue;
+            }
+            let proposal = self.propose(size, pods, &choices);
+            if proposal.is_some() || !self.request.is_retry {
+                return proposal;
+            }
+            let is_contested = |choice: &&Choice| {
+                choice.parts.iter().any(|(_, rating)| rating.mode >= Mode::Reclaim)
+            };
+            given_up.push(choices.iter().find(is_contested)?.offer.name);
+        }
+    }
+
+    fn choose<'m>(
+        &mut self,
+        group: &'m [Result<Offer<'a>, Reason>],
+        given_up: &[&FlavorName],
+        pods: u32,
+    ) -> Option<Choice<'m, 'a>> {
+        let (request, earlier_obstacles) = (self.request, self.obstacles.len());
+        let is_pinned = |offer: &Offer| {
+            request
+                .pinned
+                .iter()
+                .any(|pinned| pinned.flavors.0.values().any(|name| name == offer.name))
+        };
+        let offers = group.iter().flatten();
+        let has_pin = offers.clone().any(is_pinned);
+        let choice = self.scan(
+            offers.filter(|offer| is_pinned(offer) == has_pin && !given_up.contains(&offer.name)),
+            pods,
+        );
+        match &choice {
+            Some(choice) if choice.parts.iter().all(|(_, rating)| rating.mode < Mode::Reclaim) => {
+                self.obstacles.truncate(earlier_obstacles)
+            }
+            _ => group
+                .iter()
+                .filter_map(|offer| offer.as_ref().err())
+                .for_each(|reason| self.note(reason)),
+        }
+        choice
+    }
+
+    /// Finds victims for the whole request, where any part of it needs them.
+    fn propose(&mut self, size: usize, pods: u32, choices: &[Choice]) -> Option<Proposal> {
+        let parts = choices.iter().flat_map(|choice| &choice.parts);
+        let contested: Vec<_> = parts
+            .clone()
+            .filter(|(_, rating)| rating.mode >= Mode::Reclaim)
+            .map(|(charge, _)| charge.account)
+            .collect();
+        let proposal = Proposal {
+            size,
+            pods,
+            charges: parts.clone().map(|(charge, _)| *charge).collect(),
+            borrow_level: parts.clone().map(|(_, rating)| rating.borrow_level).max().unwrap_or(0),
+            victims: Victims::new(),
+            is_ready: parts.clone().all(|(_, rating)| rating.mode == Mode::Fit),
+        };
+        // Where borrowing ranks below preempting, a flavor that needs both is rated as one that fits.
+        let passes_for_a_fit = choices.iter().all(|choice| choice.rating.mode == Mode::Fit);
+        if contested.is_empty() || (passes_for_a_fit && !self.request.is_retry) {
+            return Some(proposal);
+        }
+        let cannot_borrow = self.request.reservation.scheduling.cannot_borrow;
+        match self.find_victims(&proposal.charges, &contested).filter(|found| found.is_justified) {
+            Some(found) if cannot_borrow && found.borrow_level > 0 => {
+                let borrowed =
+                    proposal.charges.iter().find(|charge| !self.books.settled.holds(**charge));
+                self.obstacles.extend(borrowed.copied().map(Obstacle::RequiresBorrowing));
+            }
+            Some(found) => return Some(Proposal { victims: found.victims, ..proposal }),
+            None => self.wish = self.wish.take().or(Some(proposal)),
+        }
+        None
+    }
+
+    fn find_victims(&mut self, charges: &[Charge], contested: &[AccountId]) -> Option<Found> {
+        if self.memo.has_failed(charges, contested) {
+            return None;
+        }
+        let (reservation, queue) = (self.request.reservation, self.queue);
+        let spares = reservation.displacers.under(self.books.demand(queue));
+        let preemptor = Preemptor { reservation, queue, charges, contested, spares };
+        let found = self.method.find_victims(self.books, preemptor);
+        if found.is_none() && !self.request.has_relatives && spares.is_none() {
+            self.memo.note_failure(charges, contested);
+        }
+        found
+    }
+
+    fn note(&mut self, reason: &Reason) {
+        self.obstacles.push(Obstacle::Worded(reason.clone()));
+    }
+
+    fn refuse(self) -> Refusal<'a> {
+        let Self { books, queue, obstacles, usable, wish, .. } = self;
+        let mut reasons: Vec<Reason> = Vec::new();
+        for reason in obstacles
+            .into_iter()
+            .map(|obstacle| obstacle.into_reason(queue, &books.settled))
+            .sorted_by_key(|reason| reason.code)
+        {
+            if reasons.len() < MOST_REASONS && !reasons.contains(&reason) {
+                reasons.push(reason);
+            }
+        }
+        Refusal { wait: Arc::new(Wait { queue: Some(queue.name.clone()), reasons }), usable, wish }
+    }
+}
+
+impl Proposal {
+    pub fn grant(&self, queue: &Queue, stock: &Stock) -> Grant {
+        let accounts = self.charges.iter().map(|charge| &stock.tree[charge.account]);
+        let flavors = Flavors(
+            accounts.map(|account| (account.resource.clone(), account.flavor.clone())).collect(),
+        );
+        Grant {
+            assignment: Assignment { queue: Some(queue.name.clone()), size: self.size, flavors },
+            count: self.pods,
+        }
+    }
+}

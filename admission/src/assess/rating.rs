@@ -1,0 +1,72 @@
+//! How good a flavor is for a request, and when the scan of flavors may stop.
+
+use berth_model::queueing::{Fungibility, Means, Preference, Scan};
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    Fit,
+    /// It fits once the pods that are already ending are gone.
+    Await,
+    /// All victims are in other queues.
+    Reclaim,
+    Preempt,
+    /// It could preempt, if there were anyone to.
+    NoCandidates,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rating {
+    pub mode: Mode,
+    /// With the victims gone.
+    pub borrow_level: u32,
+}
+
+impl Rating {
+    pub const PLAIN_FIT: Self = Self { mode: Mode::Fit, borrow_level: 0 };
+
+    pub fn borrows(self) -> bool {
+        self.borrow_level > 0
+    }
+
+    /// Lower is better.
+    pub fn rank(self, policy: &Fungibility) -> impl Ord + use<> {
+        let Self { mode, borrow_level } = self;
+        let leading = match (&policy.preference_order, policy.preference) {
+            (Some(order), _) => {
+                self.means().and_then(|means| order.iter().position(|each| *each == means))
+            }
+            (None, Some(Preference::PreemptionOverBorrowing)) => Some(borrow_level as usize),
+            (None, Some(Preference::BorrowingOverPreemption) | None) => None,
+        };
+        (mode == Mode::NoCandidates, leading, mode, borrow_level)
+    }
+
+    /// A flavor takes the rating of its worst resource. `preferenceOrder` speaks of the whole pod, so
+    /// there borrowing one resource and preempting for another is `PreemptWhileBorrowing`.
+    pub fn or_worse(self, other: Self, policy: &Fungibility) -> Self {
+        if policy.preference_order.is_some() {
+            return Self {
+                mode: self.mode.max(other.mode),
+                borrow_level: self.borrow_level.max(other.borrow_level),
+            };
+        }
+        if other.rank(policy) > self.rank(policy) { other } else { self }
+    }
+
+    pub fn ends_scan(self, policy: &Fungibility) -> bool {
+        let may_stop = |is_needed: bool, scan| !is_needed || scan == Scan::MayStopSearch;
+        self.mode != Mode::NoCandidates
+            && may_stop(self.mode != Mode::Fit, policy.when_can_preempt)
+            && may_stop(self.borrows(), policy.when_can_borrow)
+    }
+
+    fn means(self) -> Option<Means> {
+        match (self.mode, self.borrows()) {
+            (Mode::Fit, false) => None,
+            (Mode::Fit, true) => Some(Means::Borrow),
+            (_, false) => Some(Means::Preempt),
+            (_, true) => Some(Means::PreemptWhileBorrowing),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Rates the flavors of one resource group in order, and chooses one.
+
+use berth_model::queueing::Reclaim;
+
+use super::{
+    Assessor,
+    obstacle::Obstacle,
+    rating::{Mode, Rating},
+};
+use crate::{ledger::Charge, menu::Offer, preemption::Method};
+
+/// A flavor that a request could take, perhaps by preemption.
+pub struct Choice<'m, 'a> {
+    pub offer: &'m Offer<'a>,
+    pub rating: Rating,
+    /// Each resource, and how it would be had.
+    pub parts: Vec<(Charge, Rating)>,
+}
+
+impl<'a> Assessor<'_, 'a> {
+    pub(super) fn scan<'m>(
+        &mut self,
+        offers: impl Iterator<Item = &'m Offer<'a>>,
+        pods: u32,
+    ) -> Option<Choice<'m, 'a>> {
+        let policy = &self.queue.spec.flavor_fungibility;
+        let mut best: Option<Choice> = None;
+        for offer in offers {
+            match self.rate_flavor(offer, pods) {
+                Err(obstacle) => self.obstacles.push(obstacle),
+                Ok(choice) if choice.rating.ends_scan(policy) => return Some(choice),
+                Ok(choice)
+                    if best.as_ref().is_some_and(|best| {
+                        best.rating.rank(policy) <= choice.rating.rank(policy)
+                    }) => {}
+                Ok(choice) => best = Some(choice),
+            }
+        }
+        best
+    }
+
+    fn rate_flavor<'m>(
+        &mut self,
+        offer: &'m Offer<'a>,
+        pods: u32,
+    ) -> Result<Choice<'m, 'a>, Obstacle<'a>> {
+        let (tree, scheduling) = (self.stock.tree, &self.request.reservation.scheduling);
+        let charges = offer.charges(pods);
+        if let Some(charge) =
+            charges.clone().find(|charge| charge.amount > tree[charge.account].ceiling)
+        {
+            return Err(Obstacle::AboveCeiling(charge));
+        }
+        if let Some(charge) = charges
+            .clone()
+            .find(|charge| scheduling.cannot_borrow && charge.amount > tree[charge.account].total)
+        {
+            return Err(Obstacle::RequiresBorrowing(charge));
+        }
+        self.usable.push(offer.name);
+        if let Some(blocked) = self.blockade.stops(self.request.reservation.workload, offer.name) {
+            return Err(Obstacle::Behind(blocked));
+        }
+
+        let parts = charges
+            .map(|charge| Ok((charge, self.rate(charge)?)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let part = |is_so: fn(Rating) -> bool| {
+            parts.iter().find(|(_, rating)| is_so(*rating)).map(|(charge, _)| *charge)
+        };
+        let hopeless = part(|rating| rating.mode == Mode::NoCandidates);
+        let borrowed = part(Rating::borrows).filter(|_| scheduling.cannot_borrow);
+        let preempted = part(|rating| rating.mode >= Mode::Reclaim);
+        match (hopeless, borrowed, preempted) {
+            (Some(charge), ..) if scheduling.cannot_preempt => {
+                return Err(Obstacle::Shortage(charge));
+            }
+            (None, Some(charge), _) => return Err(Obstacle::RequiresBorrowing(charge)),
+            (None, None, Some(charge)) if scheduling.cannot_preempt => {
+                return Err(Obstacle::RequiresPreemption(charge));
+            }
+            // Its reason, should the search for the whole request find no victims.
+            _ => self.obstacles.extend(hopeless.or(preempted).map(Obstacle::Shortage)),
+        }
+        let policy = &self.queue.spec.flavor_fungibility;
+        let rating = parts
+            .iter()
+            .fold(Rating::PLAIN_FIT, |worst, (_, rating)| worst.or_worse(*rating, policy));
+        Ok(Choice { offer, rating, parts })
+    }
+
+    /// One resource on one flavor, as if the request were for that alone.
+    fn rate(&mut self, charge: Charge) -> Result<Rating, Obstacle<'a>> {
+        let (present, settled) = (&self.books.present, &self.books.settled);
+        let borrow_level = settled.lender(charge).level;
+        if settled.fits(charge) {
+            let may_borrow = !self.request.reservation.scheduling.cannot_borrow;
+            return match present.fits(charge) && (may_borrow || present.holds(charge)) {
+                true if self.books.is_held_back(charge) => Err(Obstacle::HeldBack(charge)),
+                true => Ok(Rating { mode: Mode::Fit, borrow_level }),
+                false => Ok(Rating { mode: Mode::Await, borrow_level }),
+            };
+        }
+        if !self.may_preempt_for(charge) {
+            return Err(Obstacle::Shortage(charge));
+        }
+        Ok(match self.find_victims(&[charge], &[charge.account]) {
+            None => Rating { mode: Mode::NoCandidates, borrow_level },
+            Some(found) => {
+                let takes_own = found
+                    .victims
+                    .iter()
+                    .any(|(id, _)| self.books.holders[*id].queue.node == self.queue.node);
+                Rating {
+                    mode: if takes_own { Mode::Preempt } else { Mode::Reclaim },
+                    borrow_level: found.borrow_level,
+                }
+            }
+        })
+    }
+
+    fn may_preempt_for(&self, charge: Charge) -> bool {
+        let (tree, policy) = (self.stock.tree, self.queue.spec.preemption);
+        let is_within_nominal = charge.amount <= tree[charge.account].total;
+        let is_within_a_subtree = tree[self.books.settled.lender(charge).node].parent.is_some();
+        let shares_fairly = matches!(self.method, Method::Fair { .. })
+            && policy.reclaim_within_cohort != Reclaim::Never;
+        self.request.may_evict
+            && (is_within_nominal
+                || is_within_a_subtree
+                || policy.borrow_within_cohort.is_on()
+                || shares_fairly)
+    }
+}

@@ -1,0 +1,178 @@
+//! Quota is kept on two ledgers, since pods take time to end.
+//!
+//! `present` is what pods hold, those that are ending included. `settled` is what will be held once
+//! they are gone and every claim is met. Flavors and victims are chosen on `settled`, so quota on its
+//! way back costs no extra victim and a claim cannot be taken. Admission needs room on both.
+
+use std::{cmp::Reverse, hash::BuildHasher};
+
+use berth_model::{
+    admission::{Assignment, Reservation},
+    id::WorkloadId,
+    queueing::StopPolicy,
+};
+use chrono::{DateTime, Utc};
+use foldhash::{HashMap, HashSet, quality::FixedState};
+
+use crate::{
+    ledger::{Charge, Ledger},
+    share::Borrowers,
+    tree::{NodeId, Queue, Tree},
+};
+
+pub struct Books<'a> {
+    pub present: Ledger<'a>,
+    pub settled: Ledger<'a>,
+    /// `present`, and what the heads of blocked queues hold back. Made when the first one does.
+    offered: Option<Ledger<'a>>,
+    pub holders: Holders<'a>,
+    pub borrowers: Borrowers,
+    /// Of each queue that has a `maxConcurrentWorkloads`.
+    occupants: HashMap<NodeId, HashSet<WorkloadId>>,
+    /// A fingerprint for each root.
+    demands: Vec<u64>,
+    /// Grows with every entry, which outdates whatever was assessed before.
+    pub entries: u64,
+}
+
+/// The admitted reservations of one Deployment, which go together or not at all.
+pub struct Holder<'a> {
+    pub reservation: &'a Reservation,
+    pub queue: &'a Queue<'a>,
+    pub since: DateTime<Utc>,
+    pub charges: Vec<Charge>,
+}
+
+/// Ids count in the order of eviction: lowest priority, then most recently admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HolderId(usize);
+
+/// Those that may be preempted. What this pass admits is not among them.
+pub struct Holders<'a> {
+    all: Vec<Holder<'a>>,
+    by_queue: Vec<Vec<HolderId>>,
+}
+
+impl<'a> Books<'a> {
+    pub fn new(tree: &'a Tree<'a>, revision: i64) -> Self {
+        Self {
+            present: Ledger::new(tree),
+            settled: Ledger::new(tree),
+            offered: None,
+            holders: Holders::new(tree, Vec::new()),
+            borrowers: Borrowers::new(tree),
+            occupants: HashMap::default(),
+            demands: vec![revision.cast_unsigned(); tree.nodes.len()],
+            entries: 0,
+        }
+    }
+
+    /// To be called for all that holds or wants quota, before anything is assessed.
+    pub fn note_demand(&mut self, queue: &Queue, reservation: &Reservation) {
+        let fingerprint = &mut self.demands[queue.root.0];
+        *fingerprint = fingerprint
+            .wrapping_add(FixedState::default().hash_one((reservation.id, reservation.priority)));
+    }
+
+    /// The same from pass to pass, until a workload comes to this queue's tree or leaves it.
+    pub fn demand(&self, queue: &Queue) -> u64 {
+        self.demands[queue.root.0]
+    }
+
+    /// Its pods are there, or may be from now on.
+    pub fn admit(&mut self, queue: &Queue, workload: WorkloadId, charges: &[Charge]) {
+        self.linger(queue, workload, charges);
+        self.promise(queue, workload, charges);
+    }
+
+    /// Its pods are ending.
+    pub fn linger(&mut self, queue: &Queue, workload: WorkloadId, charges: &[Charge]) {
+        self.present.charge(charges);
+        self.offered.iter_mut().for_each(|offered| offered.charge(charges));
+        self.occupy(queue, workload);
+    }
+
+    /// It gets what others are giving up.
+    pub fn promise(&mut self, queue: &Queue, workload: WorkloadId, charges: &[Charge]) {
+        self.settled.charge(charges);
+        self.occupy(queue, workload);
+        self.note_change(queue.node);
+    }
+
+    pub fn evict(&mut self, id: HolderId) {
+        let Holder { queue, charges, .. } = &self.holders.all[id.0];
+        let node = queue.node;
+        self.settled.refund(charges);
+        self.holders.by_queue[node.0].retain(|other| *other != id);
+        self.note_change(node);
+    }
+
+    pub fn hold_back(&mut self, charges: &[Charge]) {
+        self.offered.get_or_insert_with(|| self.present.clone()).charge(charges);
+        self.entries += 1;
+    }
+
+    pub fn is_held_back(&self, charge: Charge) -> bool {
+        self.offered.as_ref().is_some_and(|offered| !offered.fits(charge))
+    }
+
+    /// The queue's `maxConcurrentWorkloads`, if that keeps this workload out.
+    pub fn cap_on(&self, queue: &Queue, workload: WorkloadId) -> Option<u32> {
+        let (cap, occupants) =
+            (queue.spec.max_concurrent_workloads?, self.occupants.get(&queue.node)?);
+        (occupants.len() >= cap as usize && !occupants.contains(&workload)).then_some(cap)
+    }
+
+    fn occupy(&mut self, queue: &Queue, workload: WorkloadId) {
+        if queue.spec.max_concurrent_workloads.is_some() {
+            self.occupants.entry(queue.node).or_default().insert(workload);
+        }
+    }
+
+    fn note_change(&mut self, queue: NodeId) {
+        self.borrowers.note_change(self.settled.tree, queue);
+        self.entries += 1;
+    }
+}
+
+impl<'a> Holders<'a> {
+    pub fn new(tree: &Tree, mut all: Vec<Holder<'a>>) -> Self {
+        all.retain(|holder| holder.queue.spec.stop_policy == StopPolicy::None);
+        all.sort_by_key(|holder| {
+            (holder.reservation.priority, Reverse(holder.since), holder.reservation.id)
+        });
+        let mut by_queue = vec![Vec::new(); tree.nodes.len()];
+        for (index, holder) in all.iter().enumerate() {
+            by_queue[holder.queue.node.0].push(HolderId(index));
+        }
+        Self { all, by_queue }
+    }
+
+    pub fn of(&self, queue: NodeId) -> &[HolderId] {
+        &self.by_queue[queue.0]
+    }
+}
+
+impl<'a> std::ops::Index<HolderId> for Holders<'a> {
+    type Output = Holder<'a>;
+
+    fn index(&self, id: HolderId) -> &Holder<'a> {
+        &self.all[id.0]
+    }
+}
+
+pub fn charges_of(
+    tree: &Tree,
+    queue: &Queue,
+    reservation: &Reservation,
+    assignment: &Assignment,
+) -> Vec<Charge> {
+    let demand = reservation.sizes.get(assignment.size);
+    let charges = assignment.flavors.0.iter().filter_map(|(resource, flavor)| {
+        Some(Charge {
+            account: tree.account(queue.node, flavor, resource)?,
+            amount: demand?.of(resource)? * reservation.count,
+        })
+    });
+    charges.collect()
+}

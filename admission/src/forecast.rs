@@ -1,0 +1,49 @@
+//! What would become of one more reservation.
+
+use berth_model::{
+    admission::{Decision, Forecast, ForecastEviction, Reservation, Victim},
+    proton::Size,
+};
+
+use crate::{Snapshot, schedule};
+
+/// Runs a pass with `newcomer` among the others. `sizes` are those of its proton.
+pub fn forecast(
+    snapshot: &Snapshot,
+    newcomer: &Reservation,
+    sizes: &[Size],
+    cluster: &str,
+) -> Forecast {
+    let reservations: Vec<_> = snapshot.reservations.iter().copied().chain([newcomer]).collect();
+    let outcome = schedule(&Snapshot { reservations: &reservations, ..*snapshot });
+    let decision = outcome.decisions.into_iter().find(|(id, _)| *id == newcomer.id);
+    let (grant, queue, victims, reasons) = match decision.map(|(_, decision)| decision) {
+        Some(Decision::Admit(grant)) => (Some(grant), None, Vec::new(), Vec::new()),
+        Some(Decision::Preempt { claim, victims, reason }) => {
+            (Some(claim), None, victims, vec![reason])
+        }
+        Some(Decision::Wait(wait)) => (None, wait.queue.clone(), Vec::new(), wait.reasons.clone()),
+        Some(Decision::Adopt(_) | Decision::Drain(_)) | None => Default::default(),
+    };
+    let shown = |victim: Victim| {
+        let evicted = snapshot.reservations.iter().find(|each| each.id == victim.reservation);
+        let visible = evicted.filter(|evicted| evicted.organization == newcomer.organization);
+        ForecastEviction {
+            workload_id: visible.map(|evicted| evicted.workload),
+            reason: victim.reason,
+        }
+    };
+    let assignment = grant.as_ref().map(|grant| &grant.assignment);
+    Forecast {
+        admitted: grant.is_some(),
+        queue: queue.or_else(|| assignment?.queue.clone()),
+        flavor: assignment.and_then(|assignment| assignment.flavors.foremost().cloned()),
+        flavors: assignment.map(|assignment| assignment.flavors.clone()).unwrap_or_default(),
+        cluster: assignment.map(|_| cluster.into()),
+        bundle: assignment
+            .and_then(|assignment| Some(sizes.get(assignment.size)?.bundle.as_ref()?.id.clone())),
+        replica_count: grant.as_ref().map(|grant| grant.count),
+        evictions: victims.into_iter().map(shown).collect(),
+        reasons,
+    }
+}

@@ -1,0 +1,195 @@
+//! The line of one queue, and what a pass learns as it goes down it.
+
+use std::{cmp::Reverse, collections::VecDeque, rc::Rc};
+
+use berth_model::{
+    admission::{Demand, Reason, ReasonCode, Reservation},
+    id::{ReservationId, WorkloadId},
+    queueing::{FlavorName, QueueingStrategy},
+};
+use chrono::{DateTime, TimeDelta, Utc};
+use foldhash::HashMap;
+
+use crate::{
+    assess::{Proposal, Refusal, Request},
+    ledger::Charge,
+    menu::Menu,
+    tree::{AccountId, Queue},
+};
+
+/// Bounds the time that looking through them takes.
+const MOST_FAILURES: usize = 32;
+
+/// Higher priority first, then the older.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place(Reverse<i32>, DateTime<Utc>, ReservationId);
+
+impl Place {
+    pub fn of(reservation: &Reservation) -> Self {
+        Self(Reverse(reservation.priority), reservation.queued_at, reservation.id)
+    }
+}
+
+pub struct Line<'a> {
+    pub queue: &'a Queue<'a>,
+    pub waiting: VecDeque<Waiter<'a>>,
+    pub head: Option<Head<'a>>,
+    pub blockade: Blockade<'a>,
+    pub memo: Memo<'a>,
+}
+
+pub struct Waiter<'a> {
+    pub place: Place,
+    pub request: Request<'a>,
+    /// Its quota is on its way, and it is in the line only to keep its place.
+    pub is_provided_for: bool,
+}
+
+/// The first in line that has something to do with a turn.
+pub struct Head<'a> {
+    pub waiter: Waiter<'a>,
+    pub plan: Result<Proposal, Rc<Refusal<'a>>>,
+    /// How many entries the books had when it was assessed.
+    pub as_of: u64,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(queue: &'a Queue<'a>) -> Self {
+        Self {
+            queue,
+            waiting: VecDeque::new(),
+            head: None,
+            blockade: Blockade::default(),
+            memo: Memo::default(),
+        }
+    }
+
+    /// When a reservation has waited its `maxOvertakeSeconds`.
+    pub fn overdue_at(&self, reservation: &Reservation) -> Option<DateTime<Utc>> {
+        let patience = TimeDelta::seconds(self.queue.spec.max_overtake_seconds?.into());
+        reservation.queued_at.checked_add_signed(patience)
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.queue.spec.queueing_strategy == QueueingStrategy::Strict
+    }
+
+    /// Whether a reservation that goes on waiting keeps later ones from passing it.
+    pub fn is_blocked_by(
+        &self,
+        reservation: &Reservation,
+        refusal: &Refusal,
+        now: DateTime<Utc>,
+    ) -> bool {
+        // No amount of quota would help these.
+        let is_beside_the_point =
+            |reason: &Reason| matches!(reason.code, ReasonCode::NoNodeFits | ReasonCode::QueueFull);
+        (self.is_strict() || self.is_overdue(reservation, now))
+            && !refusal.wait.reasons.iter().all(is_beside_the_point)
+    }
+
+    /// Once it is overdue it blocks the flavors that it could use. Until then the strategy decides.
+    pub fn block(
+        &mut self,
+        reservation: &Reservation,
+        usable: &[&'a FlavorName],
+        now: DateTime<Utc>,
+    ) {
+        let by = reservation.workload;
+        let before = self.blockade.0.len();
+        if self.is_overdue(reservation, now) {
+            usable.iter().for_each(|flavor| self.blockade.add(by, Some(flavor)));
+        } else if self.is_strict() {
+            self.blockade.add(by, None);
+        }
+        if self.blockade.0.len() > before {
+            self.memo.refusals.clear();
+        }
+    }
+
+    fn is_overdue(&self, reservation: &Reservation, now: DateTime<Utc>) -> bool {
+        self.overdue_at(reservation).is_some_and(|time| time <= now)
+    }
+}
+
+/// Who blocks which flavor. `None` is all of them.
+#[derive(Default)]
+pub struct Blockade<'a>(Vec<(WorkloadId, Option<&'a FlavorName>)>);
+
+impl<'a> Blockade<'a> {
+    fn add(&mut self, by: WorkloadId, flavor: Option<&'a FlavorName>) {
+        if !self.0.iter().any(|(_, blocked)| *blocked == flavor) {
+            self.0.push((by, flavor));
+        }
+    }
+
+    /// The block that is in this workload's way. Its own is not, or no change could rescue it.
+    pub fn stops(
+        &self,
+        workload: WorkloadId,
+        flavor: &FlavorName,
+    ) -> Option<Option<&'a FlavorName>> {
+        let mut others =
+            self.0.iter().filter(|(by, _)| *by != workload).map(|(_, blocked)| *blocked);
+        others.find(|blocked| blocked.is_none_or(|blocked| blocked == flavor))
+    }
+
+    pub fn is_by(&self, workload: WorkloadId) -> bool {
+        self.0.iter().any(|(by, _)| *by == workload)
+    }
+}
+
+/// Whoever is further down the line has no more rights, so what failed once is not tried again.
+#[derive(Default)]
+pub struct Memo<'a> {
+    menus: HashMap<&'a Demand, Rc<Result<Menu<'a>, Reason>>>,
+    pub refusals: HashMap<Shape<'a>, Rc<Refusal<'a>>>,
+    failed_searches: Vec<(Vec<Charge>, Vec<AccountId>)>,
+}
+
+/// All that tells two requests in one line apart, but for their places.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Shape<'a> {
+    sizes: &'a [Demand],
+    pods: (u32, u32),
+    flags: [bool; 3],
+}
+
+impl<'a> Shape<'a> {
+    pub fn of(request: &Request<'a>) -> Self {
+        let Reservation { sizes, scheduling, .. } = request.reservation;
+        Self {
+            sizes,
+            pods: (request.least_pods, request.most_pods),
+            flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry],
+        }
+    }
+}
+
+impl<'a> Memo<'a> {
+    pub fn menu(
+        &mut self,
+        demand: &'a Demand,
+        make: impl FnOnce() -> Result<Menu<'a>, Reason>,
+    ) -> Rc<Result<Menu<'a>, Reason>> {
+        Rc::clone(self.menus.entry(demand).or_insert_with(|| Rc::new(make())))
+    }
+
+    /// Whether no victims were found for this much, or for less.
+    pub fn has_failed(&self, charges: &[Charge], contested: &[AccountId]) -> bool {
+        let is_within = |(failed, wanted): (&Charge, &Charge)| {
+            failed.account == wanted.account && failed.amount <= wanted.amount
+        };
+        self.failed_searches.iter().any(|(failed, accounts)| {
+            accounts == contested
+                && failed.len() == charges.len()
+                && failed.iter().zip(charges).all(is_within)
+        })
+    }
+
+    pub fn note_failure(&mut self, charges: &[Charge], contested: &[AccountId]) {
+        if self.failed_searches.len() < MOST_FAILURES {
+            self.failed_searches.push((charges.into(), contested.into()));
+        }
+    }
+}

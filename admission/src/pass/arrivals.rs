@@ -1,0 +1,183 @@
+//! Answers the pending reservations that need no turn, and lines up the others.
+
+use std::rc::Rc;
+
+use berth_model::admission::{
+    Assignment, ClusterState, Decision, Grant, Reason, ReasonCode, Reservation, Standing, Wait,
+};
+use chrono::SecondsFormat;
+
+use super::{Lines, Pass};
+use crate::{
+    assess::Request,
+    line::{Line, Place, Waiter},
+    tree::Queue,
+};
+
+impl<'a> Pass<'a> {
+    pub(super) fn line_up(&mut self) -> Lines<'a> {
+        let (mut lines, mut privileged) = (Lines::default(), Vec::new());
+        for reservation in self.snapshot.reservations.iter().copied() {
+            let has_first_call = match reservation.standing {
+                Standing::Pending { follows_release, .. } => follows_release,
+                Standing::Claiming(_) => true,
+                Standing::Admitted { .. } | Standing::Releasing(_) => continue,
+            };
+            let request = self.request(reservation);
+            let Some(queue) = self.queue_for(&request) else { continue };
+            let waiter = Waiter { place: Place::of(reservation), request, is_provided_for: false };
+            let line = lines.entry(queue.node).or_insert_with(|| Line::new(queue));
+            if has_first_call {
+                privileged.push((queue.node, waiter))
+            } else {
+                line.waiting.push_back(waiter)
+            }
+        }
+        privileged.sort_by_key(|(_, waiter)| {
+            (!matches!(waiter.request.reservation.standing, Standing::Claiming(_)), waiter.place)
+        });
+        for (queue, waiter) in privileged {
+            if let Some(line) = lines.get_mut(&queue) {
+                self.serve_first(line, waiter);
+            }
+        }
+        for line in lines.values_mut() {
+            line.waiting.make_contiguous().sort_unstable_by_key(|waiter| waiter.place);
+        }
+        lines
+    }
+
+    fn request(&self, reservation: &'a Reservation) -> Request<'a> {
+        let has_relatives = self.holdings.admitted.contains(&reservation.workload);
+        let sibling = has_relatives
+            .then(|| self.holdings.by_deployment.get(reservation.deployment.as_str()))
+            .flatten();
+        let least = reservation.scheduling.min_replica_count.filter(|_| sibling.is_none());
+        Request {
+            reservation,
+            pinned: sibling.map(|assignment| Rc::new(assignment.clone().into_owned())),
+            most_pods: reservation.count,
+            least_pods: least.map_or(reservation.count, |least| least.min(reservation.count)),
+            may_evict: true,
+            is_retry: !matches!(reservation.standing, Standing::Pending { is_retry: false, .. }),
+            has_relatives,
+        }
+    }
+
+    /// `None` if it has had its answer.
+    fn queue_for(&mut self, request: &Request<'a>) -> Option<&'a Queue<'a>> {
+        let reservation = request.reservation;
+        if let Some(assignment) = request.pinned.as_deref().filter(|_| reservation.count == 0) {
+            self.decide(
+                reservation,
+                Decision::Admit(Grant { assignment: assignment.clone(), count: 0 }),
+            );
+            return None;
+        }
+        let mut entrance = self.access.entrance(reservation);
+        // More replicas are charged where the others are, whichever queue the workload names by now.
+        if let Some(queue) =
+            request.pinned.as_ref().and_then(|pinned| self.stock.tree.queue(pinned.queue.as_ref()?))
+        {
+            entrance = Ok(Some(
+                entrance
+                    .ok()
+                    .flatten()
+                    .filter(|named| named.queue.node == queue.node)
+                    .unwrap_or(queue.into()),
+            ));
+        }
+        let queue = entrance.as_ref().ok().and_then(|entrance| Some(entrance.as_ref()?.queue));
+        if let Some(queue) = queue {
+            self.books.note_demand(queue, reservation);
+        }
+        let closure = entrance.map_or_else(Some, |entrance| entrance?.closure());
+        match (closure.or_else(|| self.delay(reservation)), queue) {
+            (Some(reason), _) => self.keep_waiting(reservation, queue, reason),
+            (None, None) => self.admit_without_quota(request),
+            (None, Some(_)) => return queue,
+        }
+        None
+    }
+
+    fn delay(&mut self, reservation: &Reservation) -> Option<Reason> {
+        match (&reservation.standing, &self.snapshot.circumstances.cluster) {
+            (_, Some(ClusterState::Unavailable { cause })) => Some(
+                ReasonCode::ClusterUnavailable
+                    .because(format!("The cluster cannot be reached: {cause}")),
+            ),
+            (_, None) => Some(
+                ReasonCode::AwaitingScheduler.because("No worker has looked at the cluster yet."),
+            ),
+            (Standing::Pending { not_before: Some(time), .. }, _) if *time > self.snapshot.now => {
+                self.look_again_at(*time);
+                let time = time.to_rfc3339_opts(SecondsFormat::Secs, true);
+                Some(ReasonCode::BackingOff.because(format!("It joins the line again at {time}.")))
+            }
+            _ => None,
+        }
+    }
+
+    fn admit_without_quota(&mut self, Request { reservation, pinned, .. }: &Request) {
+        if self.follows_own_pods(reservation) {
+            return self.keep_waiting(reservation, None, after_own_pods());
+        }
+        let mut reasons = Vec::new();
+        let sizes = reservation.sizes.iter().enumerate();
+        for (size, demand) in
+            sizes.filter(|(size, _)| pinned.as_ref().is_none_or(|pinned| pinned.size == *size))
+        {
+            let Some(misfit) = self.stock.nodes.misfit(demand, &[], &[]) else {
+                let assignment = Assignment { size, ..Assignment::default() };
+                return self.decide(
+                    reservation,
+                    Decision::Admit(Grant { assignment, count: reservation.count }),
+                );
+            };
+            reasons.push(misfit);
+        }
+        self.decide(reservation, Decision::Wait(Wait { queue: None, reasons }.into()));
+    }
+
+    /// A claim, or the quota of the pods that it replaces, is met before any line moves. If that can
+    /// no longer be, it takes its ordinary place.
+    fn serve_first(&mut self, line: &mut Line<'a>, mut waiter: Waiter<'a>) {
+        let (queue, reservation) = (line.queue, waiter.request.reservation);
+        let mut request = Request { may_evict: false, ..waiter.request.clone() };
+        if let Standing::Claiming(Grant { assignment, count }) = &reservation.standing {
+            request = Request {
+                pinned: Some(Rc::new(assignment.clone())),
+                most_pods: *count,
+                least_pods: *count,
+                ..request
+            };
+        }
+        let follows_own_pods = self.follows_own_pods(reservation);
+        match self.assess(line, &request) {
+            Ok(proposal) if proposal.is_ready && !follows_own_pods => {
+                return self.admit(queue, reservation, &proposal);
+            }
+            Ok(proposal) => {
+                self.books.promise(queue, reservation.workload, &proposal.charges);
+                if !matches!(reservation.standing, Standing::Claiming(_)) {
+                    self.keep_waiting(reservation, Some(queue), after_own_pods());
+                }
+                waiter.is_provided_for = true;
+            }
+            Err(_) if follows_own_pods => {
+                return self.keep_waiting(reservation, Some(queue), after_own_pods());
+            }
+            Err(_) => {}
+        }
+        line.waiting.push_back(waiter);
+    }
+
+    fn follows_own_pods(&self, reservation: &Reservation) -> bool {
+        matches!(reservation.standing, Standing::Pending { follows_release: true, .. })
+            && self.holdings.releasing.contains(&reservation.workload)
+    }
+}
+
+fn after_own_pods() -> Reason {
+    ReasonCode::WaitingForRelease.because("It starts when the pods that it replaces are gone.")
+}

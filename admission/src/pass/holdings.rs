@@ -1,0 +1,140 @@
+//! Enters what already holds quota in the books.
+
+use std::{borrow::Cow, collections::hash_map::Entry};
+
+use berth_model::{
+    admission::{Assignment, Decision, Flavors, ReasonCode, Reservation, Standing},
+    id::WorkloadId,
+    queueing::{FlavorQuotas, StopPolicy},
+};
+use chrono::{DateTime, Utc};
+use foldhash::{HashMap, HashSet};
+
+use super::Pass;
+use crate::{
+    books::{Holder, Holders, charges_of},
+    ledger::Charge,
+    tree::Queue,
+};
+
+/// What a request must know of its own workload's other reservations.
+#[derive(Default)]
+pub struct Holdings<'a> {
+    pub by_deployment: HashMap<&'a str, Cow<'a, Assignment>>,
+    pub admitted: HashSet<WorkloadId>,
+    pub releasing: HashSet<WorkloadId>,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn enter_holdings(&mut self) {
+        let mut admitted = Vec::new();
+        for reservation in self.snapshot.reservations.iter().copied() {
+            match &reservation.standing {
+                Standing::Pending { .. } | Standing::Claiming(_) => {}
+                Standing::Admitted { assignment, since } => {
+                    admitted.push((reservation, assignment, *since))
+                }
+                Standing::Releasing(assignment) => {
+                    self.holdings.releasing.insert(reservation.workload);
+                    if let Some((queue, charges)) = self.charges(reservation, assignment) {
+                        self.books.note_demand(queue, reservation);
+                        self.books.linger(queue, reservation.workload, &charges);
+                    }
+                }
+            }
+        }
+        // Those without a queue go last, to be charged where there is room.
+        admitted.sort_by_key(|(reservation, assignment, since)| {
+            (assignment.queue.is_none(), *since, reservation.id)
+        });
+        let mut holders = HashMap::default();
+        for (reservation, assignment, since) in admitted {
+            let adopted = assignment
+                .queue
+                .is_none()
+                .then(|| self.adopt(reservation, assignment.size))
+                .flatten();
+            let assignment = adopted.map_or(Cow::Borrowed(assignment), Cow::Owned);
+            if let Some(holder) = self.enter(reservation, &assignment, since) {
+                match holders.entry(&reservation.deployment) {
+                    Entry::Vacant(first) => drop(first.insert(holder)),
+                    Entry::Occupied(mut first) => first.get_mut().charges.extend(holder.charges),
+                }
+            }
+            self.holdings.admitted.insert(reservation.workload);
+            self.holdings.by_deployment.insert(&reservation.deployment, assignment);
+        }
+        self.books.holders = Holders::new(self.stock.tree, holders.into_values().collect());
+    }
+
+    fn charges(
+        &self,
+        reservation: &Reservation,
+        assignment: &Assignment,
+    ) -> Option<(&'a Queue<'a>, Vec<Charge>)> {
+        let queue = self.stock.tree.queue(assignment.queue.as_ref()?)?;
+        Some((queue, charges_of(self.stock.tree, queue, reservation, assignment)))
+    }
+
+    /// `None` if no quota applies to it, or if it is drained.
+    fn enter(
+        &mut self,
+        reservation: &'a Reservation,
+        assignment: &Assignment,
+        since: DateTime<Utc>,
+    ) -> Option<Holder<'a>> {
+        let (queue, charges) = self.charges(reservation, assignment)?;
+        self.books.note_demand(queue, reservation);
+        let entrance = self
+            .access
+            .entrance(reservation)
+            .ok()
+            .flatten()
+            .filter(|entrance| entrance.queue.node == queue.node);
+        if queue
+            .spec
+            .stop_policy
+            .max(entrance.map_or(StopPolicy::None, |entrance| entrance.stop_policy))
+            == StopPolicy::HoldAndDrain
+        {
+            self.books.linger(queue, reservation.workload, &charges);
+            let message = format!("An admin is draining the queue {}.", queue.name);
+            self.decide(reservation, Decision::Drain(ReasonCode::QueueDrained.because(message)));
+            return None;
+        }
+        self.books.admit(queue, reservation.workload, &charges);
+        Some(Holder { reservation, queue, since, charges })
+    }
+
+    /// It runs already, so it is charged whether or not there is room: to the first flavor of each group
+    /// that suits it, and by preference to one that holds it.
+    fn adopt(&mut self, reservation: &Reservation, size: usize) -> Option<Assignment> {
+        let (queue, demand) =
+            (self.access.entrance(reservation).ok()??.queue, reservation.sizes.get(size)?);
+        let on = |listed: &FlavorQuotas| {
+            let requested =
+                listed.resources.iter().filter(|quota| demand.of(&quota.name).is_some());
+            Flavors(requested.map(|quota| (quota.name.clone(), listed.name.clone())).collect())
+        };
+        let assigned = |flavors| Assignment { queue: Some(queue.name.clone()), size, flavors };
+        let drawbacks = |listed: &&FlavorQuotas| {
+            let flavor = self.stock.flavors.get(&*listed.name);
+            let suits = flavor.is_some_and(|flavor| {
+                flavor.matches(&demand.placement) && flavor.repels(&demand.placement).is_none()
+            });
+            let charges = charges_of(self.stock.tree, queue, reservation, &assigned(on(listed)));
+            (!suits, !charges.into_iter().all(|charge| self.books.settled.fits(charge)))
+        };
+        let chosen = queue
+            .spec
+            .resource_groups
+            .iter()
+            .filter_map(|group| group.flavors.iter().min_by_key(drawbacks));
+        let assignment = match self.holdings.by_deployment.get(reservation.deployment.as_str()) {
+            Some(of_sibling) => of_sibling.clone().into_owned(),
+            None => assigned(Flavors(chosen.flat_map(|listed| on(listed).0).collect())),
+        };
+        self.decide(reservation, Decision::Adopt(assignment.clone()));
+        Some(assignment)
+    }
+}

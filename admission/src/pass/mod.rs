@@ -1,0 +1,287 @@
+//! One pass: enter what runs, line up what waits, then take turns until every line is done.
+
+mod arrivals;
+mod holdings;
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use berth_model::{
+    admission::{
+        ClusterState, Decision, Displacers, Reason, ReasonCode, Reservation, Victim, Wait, Worded,
+    },
+    queueing::{Amount, Reclaim},
+};
+use chrono::{DateTime, Utc};
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use self::holdings::Holdings;
+use crate::{
+    Outcome, Snapshot,
+    access::Access,
+    assess::{Assessor, Proposal, Refusal, Request},
+    books::Books,
+    ledger::Charge,
+    line::{Head, Line, Shape},
+    menu::Stock,
+    node_fit::Nodes,
+    preemption::Method,
+    tree::{NodeId, Queue, Tree},
+    turns::{Bid, Turns},
+};
+
+pub struct Pass<'a> {
+    snapshot: &'a Snapshot<'a>,
+    method: Method<'a>,
+    access: Access<'a>,
+    stock: Stock<'a>,
+    books: Books<'a>,
+    holdings: Holdings<'a>,
+    turns: Turns,
+    outcome: Outcome,
+}
+
+type Lines<'a> = HashMap<NodeId, Line<'a>>;
+
+impl<'a> Pass<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>, tree: &'a Tree<'a>, method: Method<'a>) -> Self {
+        let nodes = match &snapshot.circumstances.cluster {
+            Some(ClusterState::Available { nodes }) if !snapshot.settings.nodes_are_autoscaled => {
+                nodes.as_slice()
+            }
+            _ => &[],
+        };
+        Self {
+            snapshot,
+            method,
+            access: Access::new(snapshot, tree),
+            stock: Stock::new(&snapshot.circumstances.config, tree, Nodes::new(nodes)),
+            books: Books::new(tree, snapshot.circumstances.revision),
+            holdings: Holdings::default(),
+            turns: Turns::new(tree, method),
+            outcome: Outcome {
+                decisions: Vec::with_capacity(snapshot.reservations.len()),
+                next_due: None,
+            },
+        }
+    }
+
+    pub fn run(mut self) -> Outcome {
+        self.enter_holdings();
+        let mut lines = self.line_up();
+        for queue in &self.stock.tree.queues {
+            if let Some(line) = lines.get_mut(&queue.node) {
+                self.nominate(line);
+            }
+        }
+        while let Some(line) = self.turns.next().and_then(|queue| lines.get_mut(&queue)) {
+            match line.head.take() {
+                Some(head) if head.as_of == self.books.entries => self.take_turn(line, head),
+                Some(outdated) => line.waiting.push_front(outdated.waiter),
+                None => {}
+            }
+            self.nominate(line);
+        }
+        self.outcome
+    }
+
+    /// Goes down the line to the first who needs a turn, and answers those on the way.
+    fn nominate(&mut self, line: &mut Line<'a>) {
+        let mut bid = None;
+        while let Some(waiter) = line.waiting.pop_front() {
+            let reservation = waiter.request.reservation;
+            if waiter.is_provided_for {
+                self.block(line, reservation, None);
+                continue;
+            }
+            let plan = self.assess(line, &waiter.request);
+            let wanted = match &plan {
+                Ok(proposal) => proposal,
+                Err(refusal) => match self.wish_to_hold_back(line, reservation, refusal) {
+                    Some(wish) => wish,
+                    None => {
+                        self.refuse(line, reservation, refusal);
+                        continue;
+                    }
+                },
+            };
+            bid = Some(Bid {
+                place: waiter.place,
+                borrow_level: wanted.borrow_level,
+                charges: wanted.charges.clone(),
+            });
+            line.head = Some(Head { waiter, plan, as_of: self.books.entries });
+            break;
+        }
+        self.turns.set_bid(&mut self.books.settled, line.queue.node, bid);
+    }
+
+    fn assess(
+        &mut self,
+        line: &mut Line<'a>,
+        request: &Request<'a>,
+    ) -> Result<Proposal, Rc<Refusal<'a>>> {
+        let Reservation { workload, displacers, .. } = request.reservation;
+        let is_displaced = displacers.under(self.books.demand(line.queue)).is_some();
+        let is_ordinary = request.may_evict
+            && !request.has_relatives
+            && !is_displaced
+            && !line.blockade.is_by(*workload);
+        if is_ordinary && let Some(known) = line.memo.refusals.get(&Shape::of(request)) {
+            return Err(Rc::clone(known));
+        }
+        let assessor = Assessor {
+            books: &mut self.books,
+            stock: &mut self.stock,
+            memo: &mut line.memo,
+            blockade: &line.blockade,
+            method: self.method,
+            queue: line.queue,
+            request,
+            obstacles: Vec::new(),
+            usable: Vec::new(),
+            wish: None,
+        };
+        let plan = assessor.assess().map_err(Rc::new);
+        if is_ordinary && let Err(refusal) = &plan {
+            line.memo.refusals.insert(Shape::of(request), Rc::clone(refusal));
+        }
+        plan
+    }
+
+    fn take_turn(&mut self, line: &mut Line<'a>, Head { waiter, plan, .. }: Head<'a>) {
+        let (queue, reservation) = (line.queue, waiter.request.reservation);
+        match plan {
+            Ok(proposal) if proposal.is_ready => self.admit(queue, reservation, &proposal),
+            Ok(proposal) => {
+                match proposal.victims.is_empty() {
+                    true => self.await_release(queue, reservation, &proposal),
+                    false => self.preempt(queue, reservation, &proposal),
+                }
+                self.block(line, reservation, None);
+            }
+            Err(refusal) => {
+                refusal.wish.iter().for_each(|wish| self.hold_back(wish));
+                self.refuse(line, reservation, &refusal);
+            }
+        }
+    }
+
+    fn admit(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
+        self.books.admit(queue, reservation.workload, &proposal.charges);
+        self.decide(reservation, Decision::Admit(proposal.grant(queue, &self.stock)));
+    }
+
+    fn await_release(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
+        self.books.promise(queue, reservation.workload, &proposal.charges);
+        let message = format!(
+            "It needs {}, which will be free when pods that are ending are gone.",
+            self.in_words(&proposal.charges)
+        );
+        self.keep_waiting(reservation, Some(queue), ReasonCode::WaitingForRelease.because(message));
+    }
+
+    fn preempt(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
+        let (mut victims, mut freed, demand) = (Vec::new(), Vec::new(), self.books.demand(queue));
+        for (id, reason) in proposal.victims.iter().copied() {
+            self.books.evict(id);
+            let holder = &self.books.holders[id];
+            let earlier = [reservation, holder.reservation]
+                .into_iter()
+                .filter_map(|each| each.displacers.under(demand));
+            let workloads = earlier.flatten().copied().chain([reservation.workload]).collect();
+            victims.push(Victim {
+                reservation: holder.reservation.id,
+                reason,
+                displacers: Displacers { demand, workloads },
+            });
+            freed.extend(&holder.charges);
+            self.turns.replay(&mut self.books.settled, holder.queue.node);
+        }
+        self.books.promise(queue, reservation.workload, &proposal.charges);
+        let reason = ReasonCode::WaitingForVictims.because(format!(
+            "It needs {}, and waits for the {} workloads that it preempted, which hold {}, to end.",
+            self.in_words(&proposal.charges),
+            victims.len(),
+            self.in_words(&freed),
+        ));
+        self.decide(
+            reservation,
+            Decision::Preempt { claim: proposal.grant(queue, &self.stock), victims, reason },
+        );
+    }
+
+    /// A head that blocks its queue and could not take its quota back from a borrower lets none borrow it.
+    fn wish_to_hold_back<'r>(
+        &self,
+        line: &Line,
+        reservation: &Reservation,
+        refusal: &'r Refusal,
+    ) -> Option<&'r Proposal> {
+        let can_reclaim = line.queue.spec.preemption.reclaim_within_cohort == Reclaim::Any;
+        refusal
+            .wish
+            .as_ref()
+            .filter(|_| !can_reclaim && line.is_blocked_by(reservation, refusal, self.snapshot.now))
+    }
+
+    fn hold_back(&mut self, wish: &Proposal) {
+        let capped = wish.charges.iter().map(|charge| {
+            let (account, used) =
+                (&self.stock.tree[charge.account], self.books.settled.used(charge.account));
+            let most = if wish.borrow_level == 0 {
+                Some(account.total)
+            } else {
+                account.borrowing_limit.map(|limit| account.total + limit)
+            };
+            Charge {
+                amount: most.map_or(charge.amount, |most| charge.amount.min(most.above(used))),
+                ..*charge
+            }
+        });
+        self.books.hold_back(&capped.collect_vec());
+    }
+
+    fn refuse(&mut self, line: &mut Line<'a>, reservation: &Reservation, refusal: &Refusal<'a>) {
+        if line.is_blocked_by(reservation, refusal, self.snapshot.now) {
+            self.block(line, reservation, Some(refusal));
+        }
+        self.decide(reservation, Decision::Wait(refusal.wait.clone()));
+    }
+
+    /// Without a refusal its quota is promised, and it needs no flavor kept clear.
+    fn block(
+        &mut self,
+        line: &mut Line<'a>,
+        reservation: &Reservation,
+        refusal: Option<&Refusal<'a>>,
+    ) {
+        line.block(reservation, refusal.map_or(&[], |refusal| &refusal.usable), self.snapshot.now);
+        if let Some(relents_at) = line.overdue_at(reservation).filter(|_| line.is_strict()) {
+            self.look_again_at(relents_at);
+        }
+    }
+
+    fn look_again_at(&mut self, time: DateTime<Utc>) {
+        if time > self.snapshot.now && self.outcome.next_due.is_none_or(|due| time < due) {
+            self.outcome.next_due = Some(time);
+        }
+    }
+
+    fn keep_waiting(&mut self, reservation: &Reservation, queue: Option<&Queue>, reason: Reason) {
+        let wait = Wait { queue: queue.map(|queue| queue.name.clone()), reasons: vec![reason] };
+        self.decide(reservation, Decision::Wait(wait.into()));
+    }
+
+    fn decide(&mut self, reservation: &Reservation, decision: Decision) {
+        self.outcome.decisions.push((reservation.id, decision));
+    }
+
+    fn in_words(&self, charges: &[Charge]) -> String {
+        let mut sums = BTreeMap::<_, Amount>::new();
+        for charge in charges {
+            *sums.entry(self.stock.tree[charge.account].resource).or_default() += charge.amount;
+        }
+        sums.into_iter().map(|(resource, amount)| Worded(resource, amount)).join(", ")
+    }
+}

@@ -1,0 +1,223 @@
+//! Preemption under fair sharing: always from the highest share, while that is fair.
+
+use std::{cmp::Reverse, collections::BinaryHeap, iter::Peekable};
+
+use berth_model::{admission::EvictionReason, queueing::FairStrategy};
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::{Borrowing, Search};
+use crate::{
+    books::HolderId,
+    share::{Descending, Share},
+    tree::NodeId,
+};
+
+pub(super) fn search(search: &mut Search, strategies: &[FairStrategy]) -> bool {
+    let (own, root) = (search.preemptor.queue.node, search.preemptor.queue.root);
+    let is_reclaim = search.with_request(|search| !search.borrows_contested(own));
+    for (round, strategy) in strategies.iter().enumerate() {
+        let mut descent = Descent {
+            strategy: *strategy,
+            is_reclaim,
+            is_second: round > 0,
+            frontiers: HashMap::default(),
+            tried: HashMap::default(),
+        };
+        while search.with_request(|search| descent.take_from(search, root)) {
+            if search.fits(Borrowing::Allowed) {
+                search.put_back_spare(Borrowing::Allowed);
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Putting a victim of its own side back raises the preemptor's share again, and the other evictions
+/// may then be unfair. Their victims would evict it in turn, without end.
+pub(super) fn still_holds(search: &mut Search, strategies: &[FairStrategy]) -> bool {
+    let victims = search.put_all_back();
+    let (own, outside): (Vec<_>, Vec<_>) =
+        victims.into_iter().partition(|(_, reason)| *reason == EvictionReason::InClusterQueue);
+    let mut holds = true;
+    for (id, reason) in own.into_iter().chain(outside) {
+        if reason == EvictionReason::InCohortFairSharing {
+            holds &= search.with_request(|search| {
+                strategies.iter().any(|strategy| search.is_fair(*strategy, id))
+            });
+        }
+        search.remove(id, reason);
+    }
+    holds
+}
+
+impl Search<'_, '_> {
+    /// Shares are compared as they would be with the preemptor admitted.
+    fn with_request<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        self.ledger.charge(self.preemptor.charges);
+        let seen = look(self);
+        self.ledger.refund(self.preemptor.charges);
+        seen
+    }
+
+    /// The child of `cohort` that the preemptor's queue is, or is below.
+    fn own_side_of(&self, cohort: NodeId) -> Option<NodeId> {
+        let mut steps = self.ledger.tree.path(self.preemptor.queue.node).tuple_windows();
+        steps.find(|(_, parent)| *parent == cohort).map(|(child, _)| child)
+    }
+
+    /// Compares the two children of the lowest cohort that holds both queues.
+    fn is_fair(&mut self, strategy: FairStrategy, id: HolderId) -> bool {
+        let victim = &self.holders[id];
+        let mut steps = self.ledger.tree.path(victim.queue.node).tuple_windows();
+        let Some((own_side, other_side)) =
+            steps.find_map(|(child, parent)| Some((self.own_side_of(parent)?, child)))
+        else {
+            return false;
+        };
+        let own = self.ledger.share(own_side);
+        match strategy {
+            FairStrategy::LessThanInitialShare => own < self.ledger.share(other_side),
+            FairStrategy::LessThanOrEqualToFinalShare => {
+                self.ledger.refund(&victim.charges);
+                let without_it = self.ledger.share(other_side);
+                self.ledger.charge(&victim.charges);
+                own <= without_it
+            }
+        }
+    }
+
+    fn is_victim(&self, id: HolderId) -> bool {
+        self.victims.iter().any(|(victim, _)| *victim == id)
+    }
+}
+
+/// One strategy's way through the tree.
+struct Descent<'s> {
+    strategy: FairStrategy,
+    /// The preemptor stays within its own quota, so no eviction needs a test.
+    is_reclaim: bool,
+    /// The second strategy gets one try in each queue.
+    is_second: bool,
+    frontiers: HashMap<NodeId, Frontier<'s>>,
+    /// The last candidate that was looked at in each queue.
+    tried: HashMap<NodeId, HolderId>,
+}
+
+/// A cohort's children that may still give a victim. Those with low shares are never looked at.
+struct Frontier<'s> {
+    seen: BinaryHeap<Target>,
+    unseen: Peekable<Descending<'s>>,
+}
+
+/// The highest share goes first. On a tie a cohort does, and then the queue with the likelier victim.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Target {
+    share: Share,
+    next_candidate: Reverse<Option<(bool, HolderId)>>,
+    node: NodeId,
+}
+
+impl<'s> Descent<'s> {
+    /// Removes the next victim from below this node, if it has one to give.
+    fn take_from(&mut self, search: &mut Search<'s, '_>, node: NodeId) -> bool {
+        if search.ledger.tree[node].is_queue() {
+            return self.take_from_queue(search, node);
+        }
+        let own_side = search.own_side_of(node);
+        let mut frontier = self.frontiers.remove(&node).unwrap_or_else(|| Frontier {
+            seen: own_side.and_then(|side| self.target(search, side)).into_iter().collect(),
+            unseen: search.borrowers.under(node).peekable(),
+        });
+        while let Some(child) = self.highest(search, &mut frontier, own_side) {
+            if self.take_from(search, child) {
+                frontier.seen.extend(self.target(search, child));
+                self.frontiers.insert(node, frontier);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn highest(
+        &self,
+        search: &Search,
+        frontier: &mut Frontier,
+        own_side: Option<NodeId>,
+    ) -> Option<NodeId> {
+        // No strategy takes from a lower share than the preemptor's own.
+        let floor = own_side
+            .filter(|_| !self.is_reclaim)
+            .map_or(Share::NONE, |side| search.ledger.share(side));
+        let could_lead = |seen: &BinaryHeap<Target>, share| {
+            share >= floor && seen.peek().is_none_or(|best| share >= best.share)
+        };
+        while let Some((_, child)) =
+            frontier.unseen.next_if(|(share, _)| could_lead(&frontier.seen, *share))
+        {
+            let has_given =
+                || search.victims.iter().any(|(id, _)| search.holders[*id].queue.node == child);
+            let has_contested = !search.ledger.tree[child].is_queue()
+                || search.borrows_contested(child)
+                || has_given();
+            if Some(child) != own_side && has_contested {
+                frontier.seen.extend(self.target(search, child));
+            }
+        }
+        frontier.seen.pop().map(|target| target.node)
+    }
+
+    fn target(&self, search: &Search, node: NodeId) -> Option<Target> {
+        let is_own = search.ledger.tree.path(search.preemptor.queue.node).contains(&node);
+        let next_candidate = match search.ledger.tree[node].is_queue() {
+            true => Some((is_own, self.next_candidate(search, node)?)),
+            false => None,
+        };
+        (is_own || search.ledger.is_borrowing(node)).then(|| Target {
+            share: search.ledger.share(node),
+            next_candidate: Reverse(next_candidate),
+            node,
+        })
+    }
+
+    fn next_candidate(&self, search: &Search, queue: NodeId) -> Option<HolderId> {
+        self.untried(search, queue).find(|id| !search.is_victim(*id))
+    }
+
+    fn untried<'c, 'a>(
+        &self,
+        search: &Search<'c, 'a>,
+        queue: NodeId,
+    ) -> impl Iterator<Item = HolderId> + use<'c, 'a> {
+        let tried = self.tried.get(&queue).copied();
+        let is_spent = self.is_second && tried.is_some();
+        search
+            .candidates(queue)
+            .take_while(move |_| !is_spent)
+            .skip_while(move |id| Some(*id) <= tried)
+    }
+
+    fn take_from_queue(&mut self, search: &mut Search, queue: NodeId) -> bool {
+        for id in self.untried(search, queue) {
+            if search.is_victim(id) {
+                continue;
+            }
+            self.tried.insert(queue, id);
+            let reason = if queue == search.preemptor.queue.node {
+                EvictionReason::InClusterQueue
+            } else if self.is_reclaim {
+                EvictionReason::InCohortReclamation
+            } else if search.is_fair(self.strategy, id) {
+                EvictionReason::InCohortFairSharing
+            } else if self.is_second {
+                break;
+            } else {
+                continue;
+            };
+            search.remove(id, reason);
+            return true;
+        }
+        false
+    }
+}

@@ -1,0 +1,170 @@
+//! Finds victims: remove candidates until the request fits, then put back all that can be spared.
+
+mod classic;
+mod fair;
+
+use std::collections::BTreeSet;
+
+use berth_model::{
+    admission::{EvictionReason, Reservation},
+    id::WorkloadId,
+    queueing::{Amount, Config, FairStrategy, Reclaim, WithinQueue},
+};
+
+use crate::{
+    books::{Books, HolderId, Holders},
+    ledger::{Charge, Ledger},
+    share::Borrowers,
+    tree::{AccountId, NodeId, Queue},
+};
+
+#[derive(Clone, Copy)]
+pub enum Method<'a> {
+    Classic,
+    Fair {
+        strategies: &'a [FairStrategy],
+        /// Off only in the test that shows where this makes Berth differ from Kueue.
+        checks_again: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Preemptor<'s> {
+    pub reservation: &'s Reservation,
+    pub queue: &'s Queue<'s>,
+    pub charges: &'s [Charge],
+    /// The accounts on which it does not fit.
+    pub contested: &'s [AccountId],
+    /// Those who displaced it.
+    pub spares: Option<&'s BTreeSet<WorkloadId>>,
+}
+
+pub type Victims = Vec<(HolderId, EvictionReason)>;
+
+pub struct Found {
+    /// None of them is spare.
+    pub victims: Victims,
+    /// With them gone.
+    pub borrow_level: u32,
+    /// Whether each eviction is still fair now that the others have been put back.
+    pub is_justified: bool,
+}
+
+impl<'a> Method<'a> {
+    pub fn of(config: &'a Config) -> Self {
+        let strategies =
+            config.configuration().and_then(|configuration| configuration.fair_strategies());
+        strategies.map_or(Self::Classic, |strategies| Self::Fair { strategies, checks_again: true })
+    }
+
+    /// If the request cannot be made to fit, there are none. The books are left as they were.
+    pub fn find_victims(self, books: &mut Books, preemptor: Preemptor) -> Option<Found> {
+        books.borrowers.refresh(&books.settled);
+        let Books { settled: ledger, holders, borrowers, .. } = books;
+        let mut search = Search { ledger, holders, borrowers, preemptor, victims: Victims::new() };
+        let outcome = match self {
+            Self::Classic => classic::search(&mut search).then_some(true),
+            Self::Fair { strategies, checks_again } => fair::search(&mut search, strategies)
+                .then(|| !checks_again || fair::still_holds(&mut search, strategies)),
+        };
+        let borrow_level = search.ledger.borrow_level(preemptor.charges);
+        let victims = search.put_all_back();
+        outcome.map(|is_justified| Found { victims, borrow_level, is_justified })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Borrowing {
+    Allowed,
+    Forbidden,
+}
+
+struct Search<'s, 'a> {
+    /// Without the victims so far.
+    ledger: &'s mut Ledger<'a>,
+    holders: &'s Holders<'a>,
+    /// As they were when the search began.
+    borrowers: &'s Borrowers,
+    preemptor: Preemptor<'s>,
+    victims: Victims,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    /// A queue's workloads that use a contested pair and that the preemptor's policy lets it evict,
+    /// in the order of eviction.
+    fn candidates(&self, queue: NodeId) -> impl Iterator<Item = HolderId> + use<'s, 'a> {
+        let (tree, holders) = (self.ledger.tree, self.holders);
+        let Preemptor { reservation: own, queue: own_queue, contested, spares, .. } =
+            self.preemptor;
+        let (policy, is_own_queue) = (own_queue.spec.preemption, queue == own_queue.node);
+        let is_within_reach = move |id: &HolderId| {
+            let priority = holders[*id].reservation.priority;
+            match (is_own_queue, policy.within_cluster_queue, policy.reclaim_within_cohort) {
+                (true, WithinQueue::Never, _) | (false, _, Reclaim::Never) => false,
+                (true, WithinQueue::LowerPriority, _) | (false, _, Reclaim::LowerPriority) => {
+                    priority < own.priority
+                }
+                (true, WithinQueue::LowerOrNewerEqualPriority, _) => priority <= own.priority,
+                (false, _, Reclaim::Any) => true,
+            }
+        };
+        let is_contested = move |charge: &Charge| {
+            contested.iter().any(|account| tree[*account].pair == tree[charge.account].pair)
+        };
+        let is_candidate = move |id: &HolderId| {
+            let (other, charges) = (holders[*id].reservation, &holders[*id].charges);
+            let is_senior_peer =
+                is_own_queue && other.priority == own.priority && other.queued_at <= own.queued_at;
+            let is_spared = other.workload == own.workload
+                || spares.is_some_and(|spared| spared.contains(&other.workload));
+            !is_senior_peer && !is_spared && charges.iter().any(is_contested)
+        };
+        holders.of(queue).iter().copied().take_while(is_within_reach).filter(is_candidate)
+    }
+
+    fn borrows_contested(&self, node: NodeId) -> bool {
+        self.ledger.borrows_any(node, self.preemptor.contested.iter().copied())
+    }
+
+    fn remove(&mut self, id: HolderId, reason: EvictionReason) {
+        self.ledger.refund(&self.holders[id].charges);
+        self.victims.push((id, reason));
+    }
+
+    fn fits(&self, borrowing: Borrowing) -> bool {
+        let fits = |charge: &Charge| {
+            self.ledger.fits(*charge)
+                && (borrowing == Borrowing::Allowed || self.ledger.holds(*charge))
+        };
+        self.preemptor.charges.iter().all(fits)
+    }
+
+    /// Latest first, puts back each victim that leaves the request fitting.
+    fn put_back_spare(&mut self, borrowing: Borrowing) {
+        for index in (0..self.victims.len()).rev() {
+            let charges = &self.holders[self.victims[index].0].charges;
+            self.ledger.charge(charges);
+            if self.fits(borrowing) {
+                self.victims.remove(index);
+            } else {
+                self.ledger.refund(charges);
+            }
+        }
+    }
+
+    fn put_all_back(&mut self) -> Victims {
+        self.victims.iter().for_each(|(id, _)| self.ledger.charge(&self.holders[*id].charges));
+        std::mem::take(&mut self.victims)
+    }
+
+    /// Whether evicting all that it may in its own queue would leave it within that queue's own quota.
+    fn could_avoid_borrowing(&self) -> bool {
+        self.preemptor.charges.iter().all(|wanted| {
+            let held =
+                self.candidates(self.preemptor.queue.node).flat_map(|id| &self.holders[id].charges);
+            let freed: Amount =
+                held.filter(|held| held.account == wanted.account).map(|held| held.amount).sum();
+            self.ledger.holds(Charge { amount: wanted.amount - freed, ..*wanted })
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! A node's share says how much of its cohort it has borrowed, for its weight.
+
+use std::{cmp::Ordering, collections::BTreeSet};
+
+use berth_model::queueing::Amount;
+use num_rational::Ratio;
+
+use crate::{
+    ledger::Ledger,
+    tree::{NodeId, Tree},
+};
+
+/// Exact, since rounded shares tie where they should not, and preemption then loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Share {
+    /// A borrower of weight 0. Two of those compare unweighted.
+    is_infinite: bool,
+    fraction: Fraction,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Fraction {
+    numerator: u128,
+    /// Never zero.
+    denominator: u128,
+}
+
+impl Share {
+    pub const NONE: Self =
+        Self { is_infinite: false, fraction: Fraction { numerator: 0, denominator: 1 } };
+}
+
+impl Ledger<'_> {
+    /// The largest fraction that the node has borrowed of any one resource, over its weight.
+    pub fn share(&self, id: NodeId) -> Share {
+        let (tree, node) = (self.tree, &self.tree[id]);
+        let by_resource =
+            node.accounts.chunk_by(|one, next| tree[*one].resource == tree[*next].resource);
+        let fractions = by_resource.filter_map(|accounts| {
+            let borrowed: Amount = accounts.iter().map(|account| self.borrowed(*account)).sum();
+            let lendable = tree[*accounts.first()?].lendable;
+            (borrowed.min(lendable) > Amount::ZERO).then(|| Fraction {
+                numerator: borrowed.thousandths(),
+                denominator: lendable.thousandths(),
+            })
+        });
+        fractions.max().map_or(Share::NONE, |largest| {
+            let denominator = largest.denominator.saturating_mul(node.weight.thousandths().max(1));
+            Share {
+                is_infinite: node.weight == Amount::ZERO,
+                fraction: Fraction { denominator, ..largest },
+            }
+        })
+    }
+
+    pub fn is_borrowing(&self, node: NodeId) -> bool {
+        self.tree[node].accounts.iter().any(|account| self.borrowed(*account) > Amount::ZERO)
+    }
+}
+
+impl Ord for Fraction {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let ratio = |fraction: &Self| Ratio::new_raw(fraction.numerator, fraction.denominator);
+        match (
+            self.numerator.checked_mul(other.denominator),
+            other.numerator.checked_mul(self.denominator),
+        ) {
+            (Some(left), Some(right)) => left.cmp(&right),
+            _ => ratio(self).cmp(&ratio(other)),
+        }
+    }
+}
+
+impl PartialOrd for Fraction {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Fraction {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Fraction {}
+
+/// Each cohort's children that borrow, by their shares. It spares a search for victims a look at every queue.
+pub struct Borrowers {
+    by_cohort: Vec<BTreeSet<(Share, NodeId)>>,
+    listed_as: Vec<Option<Share>>,
+    outdated: BTreeSet<NodeId>,
+}
+
+impl Borrowers {
+    pub fn new(tree: &Tree) -> Self {
+        let count = tree.nodes.len();
+        Self {
+            by_cohort: vec![BTreeSet::new(); count],
+            listed_as: vec![None; count],
+            outdated: (0..count).map(NodeId).collect(),
+        }
+    }
+
+    pub fn note_change(&mut self, tree: &Tree, queue: NodeId) {
+        self.outdated.extend(tree.path(queue));
+    }
+
+    pub fn refresh(&mut self, ledger: &Ledger) {
+        while let Some(node) = self.outdated.pop_first() {
+            let Some(cohort) = ledger.tree[node].parent else { continue };
+            let (siblings, listed) = (&mut self.by_cohort[cohort.0], &mut self.listed_as[node.0]);
+            if let Some(share) = *listed {
+                siblings.remove(&(share, node));
+            }
+            *listed = ledger.is_borrowing(node).then(|| ledger.share(node));
+            siblings.extend(listed.map(|share| (share, node)));
+        }
+    }
+
+    /// Highest share first.
+    pub fn under(&self, cohort: NodeId) -> Descending<'_> {
+        self.by_cohort[cohort.0].iter().rev().copied()
+    }
+}
+
+pub type Descending<'a> =
+    std::iter::Copied<std::iter::Rev<std::collections::btree_set::Iter<'a, (Share, NodeId)>>>;

@@ -1,0 +1,259 @@
+//! Reads a scenario. All of its workloads are of one organization, which may use every queue.
+
+use std::collections::BTreeMap;
+
+use berth_model::{
+    admission::{Assignment, Circumstances, ClusterState, Demand, Flavors, Reservation, Standing},
+    decode::{self, Dialect},
+    fault::{Fault, Faults, Path},
+    id::{OrganizationId, RawId},
+    placement::{NodeGroups, Placement},
+    queueing::{
+        Amount, ClusterQueue, Config, Configuration, Document, FairSharing, FlavorName, Key, Kind,
+        LocalQueue, QueueName, ResourceName, Scheduling, Selector, Spec,
+    },
+    text::{Name, Quoted},
+};
+use chrono::{DateTime, Utc};
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Simulation;
+
+const MAX_COUNT: u32 = 1_000_000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Scenario {
+    #[serde(default)]
+    id: Value,
+    fair_sharing: Option<FairSharing>,
+    config: Vec<Value>,
+    #[serde(default)]
+    running: Vec<Workload>,
+    #[serde(default)]
+    pending: Vec<Workload>,
+    /// By default, the latest time in the scenario.
+    now: Option<Time>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Workload {
+    name: Name,
+    queue: QueueName,
+    #[serde(default)]
+    priority: i32,
+    count: Option<u32>,
+    requests: BTreeMap<ResourceName, Amount>,
+    #[serde(default)]
+    created_at: Time,
+    // Of one that runs.
+    flavor: Option<FlavorName>,
+    #[serde(default)]
+    flavors: BTreeMap<ResourceName, FlavorName>,
+    admitted_at: Option<Time>,
+    // Of one that is pending.
+    min_count: Option<u32>,
+    #[serde(default)]
+    cannot_borrow: bool,
+    #[serde(default)]
+    cannot_preempt: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "f64")]
+struct Time(DateTime<Utc>);
+
+impl TryFrom<f64> for Time {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        let time = DateTime::from_timestamp_micros((seconds * 1e6) as i64);
+        time.map(Self).ok_or_else(|| format!("is {seconds:e}; no time is that many seconds"))
+    }
+}
+
+impl Simulation {
+    /// Keys that it does not need are ignored, but the documents in `config` are as strict as ever.
+    pub fn read(scenario: &Value) -> Result<Self, Faults> {
+        let Scenario { id, fair_sharing, config, running, pending, now } =
+            decode::from_value(scenario, Dialect::FOREIGN)?;
+        let config = configure(&config, fair_sharing)?;
+        let queues: HashMap<_, _> = config.queues().collect();
+        let times = running
+            .iter()
+            .chain(&pending)
+            .flat_map(|each| [Some(each.created_at), each.admitted_at])
+            .flatten();
+        let now = now.map(|now| now.0).or(times.map(|time| time.0).max()).unwrap_or_default();
+
+        let (mut reservations, mut names) = (Vec::new(), HashSet::default());
+        Faults::collect(|faults| {
+            for (field, workloads, is_running) in
+                [("running", running, true), ("pending", pending, false)]
+            {
+                for (index, workload) in workloads.into_iter().enumerate() {
+                    let read = match queues.get(&workload.queue) {
+                        _ if !names.insert(workload.name.as_str().to_owned()) => {
+                            Err(Fault::invalid(
+                                Path::of("name"),
+                                format!("{} is given twice", Quoted(workload.name.as_str())),
+                            ))
+                        }
+                        None => Err(Fault::not_found(
+                            Path::of("queue"),
+                            format!("there is no ClusterQueue {}", workload.queue),
+                        )),
+                        Some(queue) => workload.reservation(
+                            reservations.len(),
+                            is_running.then_some((&config, *queue)),
+                        ),
+                    };
+                    match read {
+                        Ok(reservation) => reservations.push(reservation),
+                        Err(fault) => faults.push(fault.under(&Path::of(field).index(index))),
+                    }
+                }
+            }
+        })?;
+        let cluster = Some(ClusterState::Available { nodes: Vec::new() });
+        Ok(Self {
+            id,
+            circumstances: Circumstances { config, cluster, ..Circumstances::default() },
+            reservations,
+            now,
+        })
+    }
+}
+
+fn organization() -> OrganizationId {
+    RawId::new(0, 0).into()
+}
+
+/// Grants and bundles are left out, so that a whole export can be pasted in.
+fn configure(values: &[Value], fair_sharing: Option<FairSharing>) -> Result<Config, Faults> {
+    let mut documents = Document::read_all(values)?;
+    documents.retain(|document| !matches!(document.spec, Spec::LocalQueue(_) | Spec::Bundle(_)));
+    if let Some(sharing) = fair_sharing {
+        documents.retain(|document| document.spec.kind() != Kind::Configuration);
+        documents.push(Document {
+            name: Document::SOLE_NAME.into(),
+            namespace: None,
+            spec: Spec::Configuration(Configuration::sharing(sharing)),
+        });
+    }
+    for document in &mut documents {
+        if let Spec::ClusterQueue(queue) = &mut document.spec {
+            queue.namespace_selector = Selector::default();
+        }
+    }
+    let config = Config::default().apply(&documents, &[], &NodeGroups::default())?.config;
+    let grants = config.queues().map(|(name, _)| {
+        (
+            Key { organization: Some(organization()), ..Key::new(Kind::LocalQueue, &name) },
+            Spec::LocalQueue(LocalQueue::to(name)),
+        )
+    });
+    Ok(config.iter().map(|(key, spec)| (key.clone(), spec.clone())).chain(grants).collect())
+}
+
+impl Workload {
+    fn reservation(
+        self,
+        number: usize,
+        runs_in: Option<(&Config, &ClusterQueue)>,
+    ) -> Result<Reservation, Fault> {
+        let count = self.count.unwrap_or(1);
+        for (field, given, most) in
+            [("count", count, MAX_COUNT), ("minCount", self.min_count.unwrap_or(1), count)]
+        {
+            if !(1..=most).contains(&given) {
+                return Err(Fault::invalid(
+                    Path::of(field),
+                    format!("is {given}; it must be 1 to {most}"),
+                ));
+            }
+        }
+        let demand = Demand::new(self.requests.clone(), Placement::default());
+        let standing = match runs_in {
+            None => Standing::NEW,
+            Some((config, queue)) => Standing::Admitted {
+                assignment: Assignment {
+                    queue: Some(self.queue.clone()),
+                    size: 0,
+                    flavors: self.flavors(&demand, config, queue)?,
+                },
+                since: self.admitted_at.unwrap_or(self.created_at).0,
+            },
+        };
+        let id = RawId::new(0, number as u64);
+        Ok(Reservation {
+            id: id.into(),
+            organization: organization(),
+            workload: id.into(),
+            deployment: self.name.as_str().into(),
+            scheduling: Scheduling {
+                queue: Some(self.queue),
+                priority_class: None,
+                cannot_borrow: self.cannot_borrow,
+                cannot_preempt: self.cannot_preempt,
+                min_replica_count: self.min_count,
+            },
+            priority: self.priority,
+            queued_at: self.created_at.0,
+            sizes: vec![demand],
+            count,
+            standing,
+            displacers: Default::default(),
+        })
+    }
+
+    /// By `flavors`, else by `flavor`. Where that is not of a resource's group, the group's only flavor will do.
+    fn flavors(
+        &self,
+        demand: &Demand,
+        config: &Config,
+        queue: &ClusterQueue,
+    ) -> Result<Flavors, Fault> {
+        let covered = queue.resource_groups.iter().flat_map(|group| &group.covered_resources);
+        let charged = demand
+            .requests()
+            .iter()
+            .map(|(resource, _)| resource)
+            .chain(covered.filter(|resource| demand.of(resource).is_some()));
+        let flavor_of = |resource: &ResourceName| {
+            let group = queue
+                .resource_groups
+                .iter()
+                .find(|group| group.covered_resources.contains(resource));
+            let only = group
+                .and_then(|group| group.flavors.first().filter(|_| group.flavors.len() == 1))
+                .map(|listed| &listed.name);
+            let is_of_another_group = |name: &&FlavorName| {
+                only.is_some()
+                    && queue
+                        .resource_groups
+                        .iter()
+                        .flat_map(|group| &group.flavors)
+                        .any(|listed| listed.name == **name)
+            };
+            let named = self
+                .flavors
+                .get(resource)
+                .or(self.flavor.as_ref().filter(|name| !is_of_another_group(name)));
+            match named.or(only) {
+                None => {
+                    Err(Fault::missing(Path::of("flavor"), format!("is required, for {resource}")))
+                }
+                Some(name) if config.flavor(name).is_none() => Err(Fault::not_found(
+                    Path::of("flavor"),
+                    format!("there is no ResourceFlavor {name}"),
+                )),
+                Some(name) => Ok((resource.clone(), name.clone())),
+            }
+        };
+        charged.map(flavor_of).collect::<Result<_, _>>().map(Flavors)
+    }
+}

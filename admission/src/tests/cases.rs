@@ -1,0 +1,48 @@
+//! Scenarios drawn at random for this project, each with what Kueue's scheduler of August 2026 decided.
+
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::{preemption::Method, schedule_by, simulation::Simulation};
+
+/// Kueue evicts in these, and checking its final victims again rejects them.
+const REJECTED_ON_SECOND_LOOK: [&str; 0] = [];
+
+#[test]
+fn every_case_agrees_with_kueue_unless_its_victims_fail_the_second_look() {
+    let cases = GzDecoder::new(&include_bytes!("cases.jsonl.gz")[..]);
+    let cases: Vec<Value> =
+        serde_json::Deserializer::from_reader(cases).into_iter().map(Result::unwrap).collect();
+    assert_eq!(cases.len(), 1_045);
+
+    let (mut differing, mut unexplained) = (Vec::new(), Vec::new());
+    for case in &cases {
+        let simulation = Simulation::read(case).unwrap();
+        let agrees = |method| {
+            let report = simulation
+                .report(simulation.with_snapshot(|snapshot| schedule_by(method, snapshot)));
+            json!({"admit": report.admit, "evict": report.evict}) == case["expect"]
+        };
+        let id = case["id"].as_str().unwrap();
+        match Method::of(&simulation.circumstances.config) {
+            method if agrees(method) => {}
+            Method::Fair { strategies, .. }
+                if agrees(Method::Fair { strategies, checks_again: false }) =>
+            {
+                differing.push(id)
+            }
+            _ => unexplained.push(format!(
+                "{id}: {} for {}",
+                json!(simulation.run()),
+                case["expect"]
+            )),
+        }
+    }
+    assert!(
+        unexplained.is_empty(),
+        "{} cases differ:\n{}",
+        unexplained.len(),
+        unexplained.join("\n")
+    );
+    assert_eq!(differing, REJECTED_ON_SECOND_LOOK);
+}

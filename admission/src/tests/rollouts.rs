@@ -1,0 +1,155 @@
+//! Workloads with several reservations or several sizes, and organizations with and without queues.
+
+use berth_model::{
+    admission::{AdmissionSettings, Assignment, Decision, Standing},
+    id::RawId,
+    queueing::{Config, Spec},
+};
+
+use super::world::*;
+use crate::{Snapshot, schedule};
+
+/// `old` runs, and `new` is the next proton of the same workload.
+fn rollout(queue: Value, others_pending: &[Value]) -> World {
+    let pending = [others_pending, &[work("new", "q", 4, 5)]].concat();
+    let mut world = World::new(&scenario(&[queue], &[work("old", "q", 4, 0)], &pending));
+    world.get("new").workload = world.get("old").workload;
+    world
+}
+
+#[test]
+fn a_workload_never_preempts_itself() {
+    assert_eq!(
+        rollout(queue("q", 4, preempts("LowerPriority", "Any")), &[]).pass(),
+        "?new:InsufficientQuota"
+    );
+}
+
+#[test]
+fn a_candidate_takes_no_second_place_under_the_cap() {
+    assert_eq!(rollout(queue("q", 8, json!({"maxConcurrentWorkloads": 1})), &[]).pass(), "+new:x");
+}
+
+#[test]
+fn a_recreated_workload_waits_for_its_own_pods_and_then_comes_first() {
+    for quota in [4, 7] {
+        let mut world = rollout(queue("q", quota, json!({})), &[work("rival", "q", 4, 9)]);
+        world.stop("old");
+        world.get("new").standing =
+            Standing::Pending { not_before: None, follows_release: true, is_retry: false };
+        assert_eq!(world.pass(), "?new:WaitingForRelease ?rival:InsufficientQuota");
+        world.remove("old");
+        assert_eq!(world.pass(), "+new:x ?rival:InsufficientQuota");
+    }
+}
+
+#[test]
+fn added_replicas_take_the_flavor_of_the_others_or_wait() {
+    for (on_x, added, is_admitted) in [(8, 1, true), (4, 1, false), (1, 0, true)] {
+        let mut world =
+            rollout(queue_on("q", &[("y", 9.into()), ("x", on_x.into())], json!({})), &[]);
+        let Standing::Admitted { assignment, .. } = world.get("old").standing.clone() else {
+            panic!("not admitted")
+        };
+        world.get("new").count = added;
+        world.get("new").deployment = "old".into();
+        match world.step().as_slice() {
+            [(_, Decision::Admit(grant))] => assert!(is_admitted && grant.assignment == assignment),
+            [(_, Decision::Wait(_))] => assert!(!is_admitted),
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[test]
+fn sizes_are_tried_in_order_and_one_that_is_free_beats_one_that_evicts() {
+    for (quota, within, expected) in [
+        (8, "Never", Some(0)),
+        (6, "Never", Some(1)),
+        (6, "LowerPriority", Some(1)),
+        (4, "Never", None),
+    ] {
+        let pending = [work("new", "q", 4, 5), work("smaller", "q", 2, 5)];
+        let mut world = World::new(&scenario(
+            &[queue("q", quota, preempts(within, "Never"))],
+            &[work("old", "q", 4, 0)],
+            &pending,
+        ));
+        let smaller = world.simulation.reservations.pop().unwrap();
+        world.get("new").sizes.extend(smaller.sizes);
+        let size = match world.step().remove(0).1 {
+            Decision::Admit(grant) => Some(grant.assignment.size),
+            _ => None,
+        };
+        assert_eq!(size, expected, "{quota} {within}");
+    }
+}
+
+#[test]
+fn what_ran_without_a_queue_is_charged_to_it_and_not_evicted() {
+    let mut world = World::new(&scenario(
+        &[queue_on("q", &[("y", 1.into()), ("x", 2.into())], json!({}))],
+        &[],
+        &[work("old", "q", 2, 0), work("huge", "q", 9, 0), work("new", "q", 1, 0)],
+    ));
+    for name in ["old", "huge"] {
+        world.get(name).standing =
+            Standing::Admitted { assignment: Assignment::default(), since: world.simulation.now };
+    }
+    assert_eq!(world.pass(), "?new:InsufficientQuota");
+    let flavors = ["old", "huge"].map(|name| match &world.get(name).standing {
+        Standing::Admitted { assignment, .. } => assignment.flavors.foremost().unwrap().to_string(),
+        other => panic!("{other:?}"),
+    });
+    assert_eq!(flavors, ["x", "y"]);
+}
+
+#[test]
+fn only_an_organization_without_any_queue_runs_free_of_quota() {
+    let answer = |is_stranger: bool, named: Option<&str>, requires_queue| {
+        let mut world =
+            World::new(&scenario(&[queue("q", 1, json!({}))], &[], &[work("new", "q", 9, 0)]));
+        world.get("new").scheduling.queue = named.map(|name| name.to_owned().try_into().unwrap());
+        if is_stranger {
+            world.get("new").organization = RawId::new(1, 1).into();
+        }
+        let settings = AdmissionSettings { requires_queue, ..AdmissionSettings::default() };
+        let outcome = world
+            .simulation
+            .with_snapshot(|snapshot| schedule(&Snapshot { settings, ..*snapshot }));
+        world
+            .simulation
+            .report(outcome)
+            .wait
+            .remove("new")
+            .map(|reasons| reasons[0].code.to_string())
+    };
+    assert_eq!(answer(true, None, false), None);
+    for refused in
+        [answer(true, None, true), answer(true, Some("q"), false), answer(false, None, false)]
+    {
+        assert_eq!(refused.as_deref(), Some("NoQueue"));
+    }
+}
+
+#[test]
+fn a_namespace_selector_is_a_further_condition() {
+    let selector =
+        json!({"matchExpressions": [{"key": "team", "operator": "In", "values": ["ml"]}]});
+    for (team, expected) in [("ml", "+new:x"), ("web", "?new:NamespaceNotSelected")] {
+        let mut world =
+            World::new(&scenario(&[queue("q", 1, json!({}))], &[], &[work("new", "q", 1, 0)]));
+        let organization = world.get("new").organization;
+        let circumstances = &mut world.simulation.circumstances;
+        let selecting = circumstances.config.iter().map(|(key, spec)| {
+            let mut spec = spec.clone();
+            if let Spec::ClusterQueue(queue) = &mut spec {
+                queue.namespace_selector = serde_json::from_value(selector.clone()).unwrap();
+            }
+            (key.clone(), spec)
+        });
+        circumstances.config = Config::from_iter(selecting);
+        circumstances.labels.insert(organization, [("team".into(), team.into())].into());
+        assert_eq!(world.pass(), expected);
+    }
+}

@@ -1,0 +1,189 @@
+//! Scenarios in few words, and a stand-in for the store that carries decisions out.
+
+use berth_model::{
+    admission::{Decision, Reservation, Standing},
+    id::ReservationId,
+};
+use chrono::TimeDelta;
+use itertools::Itertools;
+pub use serde_json::{Value, json};
+
+use crate::{schedule, simulation::Simulation};
+
+pub fn document(kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn merged(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+/// One group of CPU alone. A quota is a number, or an object with its limits.
+pub fn groups(quotas: &[(&str, Value)]) -> Value {
+    let flavors = quotas.iter().map(|(flavor, quota)| {
+        let quota = if quota.is_object() { quota.clone() } else { json!({"nominalQuota": quota}) };
+        json!({"name": flavor, "resources": [merged(quota, json!({"name": "cpu"}))]})
+    });
+    json!([{"coveredResources": ["cpu"], "flavors": flavors.collect_vec()}])
+}
+
+/// In the cohort `all`, unless `more` says otherwise.
+pub fn queue_on(name: &str, quotas: &[(&str, Value)], more: Value) -> Value {
+    document(
+        "ClusterQueue",
+        name,
+        merged(json!({"cohortName": "all", "resourceGroups": groups(quotas)}), more),
+    )
+}
+
+pub fn queue(name: &str, quota: impl Into<Value>, more: Value) -> Value {
+    queue_on(name, &[("x", quota.into())], more)
+}
+
+pub fn cohort(name: &str, quota: u32, more: Value) -> Value {
+    document(
+        "Cohort",
+        name,
+        merged(json!({"resourceGroups": groups(&[("x", quota.into())])}), more),
+    )
+}
+
+pub fn preempts(within: &str, reclaim: &str) -> Value {
+    json!({"preemption": {"withinClusterQueue": within, "reclaimWithinCohort": reclaim}})
+}
+
+/// If it runs, it does so on the flavor `x`.
+pub fn work(name: &str, queue: &str, cpu: u32, priority: i32) -> Value {
+    json!({"name": name, "queue": queue, "requests": {"cpu": cpu}, "priority": priority, "flavor": "x"})
+}
+
+/// It has the flavors `x`, `y` and `z`. Each workload is a second younger than the one before.
+pub fn scenario(config: &[Value], running: &[Value], pending: &[Value]) -> Value {
+    let flavors = ["x", "y", "z"].map(|name| document("ResourceFlavor", name, json!({})));
+    let is_declared =
+        |flavor: &&Value| config.iter().any(|given| given["metadata"] == flavor["metadata"]);
+    let config = flavors.iter().filter(|flavor| !is_declared(flavor)).chain(config).collect_vec();
+    let timed = |workloads: &[Value], first| {
+        (first..)
+            .zip(workloads)
+            .map(|(time, each)| merged(json!({"createdAt": time}), each.clone()))
+            .collect_vec()
+    };
+    json!({"config": config, "running": timed(running, 0), "pending": timed(pending, running.len())})
+}
+
+pub fn sharing_fairly(scenario: Value) -> Value {
+    merged(scenario, json!({"fairSharing": {}}))
+}
+
+pub struct World {
+    pub simulation: Simulation,
+    pub evictions: usize,
+}
+
+/// One pass, as `+admitted:flavor -evicted:reason ?waiting:code`.
+pub fn outcome(scenario: &Value) -> String {
+    World::new(scenario).pass()
+}
+
+impl World {
+    pub fn new(scenario: &Value) -> Self {
+        Self { simulation: Simulation::read(scenario).unwrap(), evictions: 0 }
+    }
+
+    pub fn get(&mut self, name: &str) -> &mut Reservation {
+        self.simulation.reservations.iter_mut().find(|each| each.deployment == name).unwrap()
+    }
+
+    pub fn reasons(&self, name: &str) -> Vec<String> {
+        self.simulation.run().wait[name]
+            .iter()
+            .map(|reason| format!("{}: {}", reason.code, reason.message))
+            .collect()
+    }
+
+    /// Victims are left releasing.
+    pub fn pass(&mut self) -> String {
+        let report = self.simulation.run();
+        self.step();
+        let admitted = report.admit.iter().map(|(name, admitted)| {
+            let flavor = admitted.flavor.as_deref().unwrap_or_default();
+            if admitted.count == 1 {
+                format!("+{name}:{flavor}")
+            } else {
+                format!("+{name}:{flavor}×{}", admitted.count)
+            }
+        });
+        let evicted = report.evict.iter().map(|(name, reason)| format!("-{name}:{reason}"));
+        let waiting =
+            report.wait.iter().map(|(name, reasons)| format!("?{name}:{}", reasons[0].code));
+        admitted.chain(evicted).chain(waiting).join(" ")
+    }
+
+    pub fn step(&mut self) -> Vec<(ReservationId, Decision)> {
+        let decisions = self.simulation.with_snapshot(schedule).decisions;
+        self.simulation.now += TimeDelta::seconds(1);
+        decisions.iter().for_each(|(id, decision)| self.carry_out(*id, decision));
+        decisions
+    }
+
+    pub fn carry_out(&mut self, id: ReservationId, decision: &Decision) {
+        let since = self.simulation.now;
+        match decision {
+            Decision::Admit(grant) => {
+                self.by_id(id).standing =
+                    Standing::Admitted { assignment: grant.assignment.clone(), since };
+                self.by_id(id).count = grant.count;
+            }
+            Decision::Adopt(assignment) => {
+                self.by_id(id).standing =
+                    Standing::Admitted { assignment: assignment.clone(), since }
+            }
+            Decision::Preempt { claim, victims, .. } => {
+                self.by_id(id).standing = Standing::Claiming(claim.clone());
+                for victim in victims {
+                    self.begin_release(victim.reservation);
+                    self.by_id(victim.reservation).displacers = victim.displacers.clone();
+                }
+                self.evictions += victims.len();
+            }
+            Decision::Drain(_) => self.begin_release(id),
+            Decision::Wait(_) => match &mut self.by_id(id).standing {
+                Standing::Pending { is_retry, .. } => *is_retry = true,
+                claiming => *claiming = Standing::NEW,
+            },
+        }
+    }
+
+    pub fn begin_release(&mut self, id: ReservationId) {
+        let reservation = self.by_id(id);
+        let Standing::Admitted { assignment, .. } = reservation.standing.clone() else {
+            panic!("{reservation:?} is not admitted")
+        };
+        reservation.standing = Standing::Releasing(assignment);
+    }
+
+    pub fn stop(&mut self, name: &str) {
+        let id = self.get(name).id;
+        self.begin_release(id);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.simulation.reservations.retain(|each| each.deployment != name);
+    }
+
+    /// The pods of those that are releasing end, and they wait again.
+    pub fn end_pods(&mut self) {
+        let releasing = self
+            .simulation
+            .reservations
+            .iter_mut()
+            .filter(|each| matches!(each.standing, Standing::Releasing(_)));
+        releasing.for_each(|each| each.standing = Standing::NEW);
+    }
+
+    pub fn by_id(&mut self, id: ReservationId) -> &mut Reservation {
+        self.simulation.reservations.iter_mut().find(|each| each.id == id).unwrap()
+    }
+}

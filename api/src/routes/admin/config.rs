@@ -1,0 +1,146 @@
+use actix_web::{
+    HttpRequest, HttpResponse, delete, get, post,
+    web::{Data, Json, Path},
+};
+use berth_model::{
+    problem::Problem,
+    queueing::{ConfigChanges, Document, Kind},
+};
+use berth_store::{ConfigContext, DocumentName};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::{
+    Api,
+    error::{Error, Result},
+    extract::{Admin, Documents, DryRun, Query, accepts},
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(apply).service(export).service(read).service(remove);
+}
+
+/// Documents, as `kubectl get` prints them.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct DocumentList {
+    #[schema(examples("v1"))]
+    api_version: &'static str,
+    #[schema(examples("List"))]
+    kind: &'static str,
+    /// Each has `apiVersion`, `kind`, `metadata` and, for most kinds, `spec`.
+    #[schema(value_type = Vec<Object>)]
+    items: Vec<Document>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Export {
+    /// By default `json`, unless `Accept` names YAML.
+    #[param(inline)]
+    format: Option<ExportFormat>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum ExportFormat {
+    Json,
+    Yaml,
+}
+
+#[derive(Deserialize, IntoParams)]
+struct DocumentPath {
+    kind: Kind,
+    name: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Scope {
+    /// For a LocalQueue: its organization's name, or that of its namespace.
+    namespace: Option<String>,
+}
+
+fn named<'a>(path: &'a DocumentPath, scope: &'a Scope) -> DocumentName<'a> {
+    DocumentName { kind: path.kind, namespace: scope.namespace.as_deref(), name: &path.name }
+}
+
+/// Apply configuration documents
+///
+/// Kueue's manifests and Berth's own, all or nothing: YAML documents, a JSON array, or a `List`. Each
+/// takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
+#[utoipa::path(tag = "Administration", operation_id = "applyConfig", params(DryRun),
+    request_body(content((DocumentList = "application/json"), (String = "application/yaml"))), responses(
+    (status = OK, description = "What changed, or would.", body = ConfigChanges),
+    (status = PAYLOAD_TOO_LARGE, description = "The body is larger than 8 MiB.", body = Problem),
+))]
+#[post("/admin/config")]
+async fn apply(
+    api: Data<Api>,
+    Query(DryRun { dry_run }): Query<DryRun>,
+    Documents(admin, documents): Documents,
+) -> Result<Json<ConfigChanges>> {
+    let settings = &api.settings;
+    let context = ConfigContext {
+        node_groups: &settings.node_groups,
+        bundles: &settings.bundles,
+        requires_queue: settings.admission.requires_queue,
+    };
+    Ok(Json(api.store.apply_config(&admin, &documents, context, dry_run).await?))
+}
+
+/// Export the configuration
+///
+/// In the newest spelling, with defaults filled in. It can be applied as it is.
+#[utoipa::path(tag = "Administration", operation_id = "exportConfig", params(Export), responses(
+    (status = OK, description = "Every document.", content((DocumentList = "application/json"), (String = "application/yaml"))),
+))]
+#[get("/admin/config")]
+async fn export(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    Query(Export { format }): Query<Export>,
+    request: HttpRequest,
+) -> Result<HttpResponse> {
+    let list = DocumentList {
+        api_version: "v1",
+        kind: "List",
+        items: api.store.export_config(&admin).await?,
+    };
+    Ok(match format.or(accepts(&request, "yaml").then_some(ExportFormat::Yaml)) {
+        Some(ExportFormat::Yaml) => HttpResponse::Ok()
+            .content_type("application/yaml")
+            .body(serde_saphyr::to_string(&list).map_err(Error::internal)?),
+        Some(ExportFormat::Json) | None => HttpResponse::Ok().json(list),
+    })
+}
+
+/// Read a configuration document
+#[utoipa::path(tag = "Administration", operation_id = "getConfigDocument", params(DocumentPath, Scope),
+    responses((status = OK, description = "The document.", body = Object)))]
+#[get("/admin/config/{kind}/{name}")]
+async fn read(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<DocumentPath>,
+    Query(scope): Query<Scope>,
+) -> Result<Json<Document>> {
+    Ok(Json(api.store.document(&admin, named(&path, &scope)).await?))
+}
+
+/// Delete a configuration document
+#[utoipa::path(tag = "Administration", operation_id = "deleteConfigDocument", params(DocumentPath, Scope), responses(
+    (status = NO_CONTENT, description = "It is deleted."),
+    (status = CONFLICT, description = "Workloads use it, or other documents name it.", body = Problem),
+))]
+#[delete("/admin/config/{kind}/{name}")]
+async fn remove(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    path: Path<DocumentPath>,
+    Query(scope): Query<Scope>,
+) -> Result<HttpResponse> {
+    api.store.delete_document(&admin, named(&path, &scope), &api.settings.bundles).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

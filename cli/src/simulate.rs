@@ -1,0 +1,109 @@
+//! `berth simulate`: reads scenarios, runs one pass of the scheduler on each, and prints what it decided.
+
+use std::{
+    fs,
+    io::{self, BufWriter, Read, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Result, anyhow, bail};
+use berth_admission::simulation::{Admitted, Report, Simulation};
+use berth_model::decode::parse_documents;
+use tabwriter::TabWriter;
+
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// One scenario as YAML or JSON, or many as JSON Lines. With -, standard input.
+    file: PathBuf,
+    #[arg(long, short, value_enum, default_value = "table")]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    Table,
+    /// One line for each scenario.
+    Json,
+}
+
+/// It stops at the first scenario that is wrong, and prints those before it.
+pub fn run(Arguments { file, output }: &Arguments) -> Result<()> {
+    let is_piped = file.as_os_str() == "-";
+    let name = if is_piped { "standard input".into() } else { file.display().to_string() };
+    let bytes = if is_piped { read(io::stdin()) } else { fs::File::open(file).and_then(read) };
+    let scenarios = parse_documents(&bytes.map_err(|error| anyhow!("{name}: {error}"))?)
+        .map_err(|fault| anyhow!("{name}: {fault}"))?;
+    if scenarios.is_empty() {
+        bail!("{name}: has no scenario");
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    for (number, scenario) in (1..).zip(scenarios) {
+        let simulation = Simulation::read(&scenario)
+            .map_err(|faults| anyhow!("{name}, scenario {number}: {faults}"))?;
+        drop(scenario);
+        match print(&mut out, &simulation.run(), *output, number) {
+            // Whoever reads has seen enough, as `head` does.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            printed => printed?,
+        }
+    }
+    Ok(())
+}
+
+fn read(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        ..=MAX_BYTES => Ok(bytes),
+        _ => Err(io::Error::other(format!("is larger than the limit of {} MiB", MAX_BYTES >> 20))),
+    }
+}
+
+fn print(out: &mut impl Write, report: &Report, output: Output, number: usize) -> io::Result<()> {
+    match output {
+        Output::Json => writeln!(out, "{}", serde_json::to_string(report)?)?,
+        Output::Table => table(out, report, number)?,
+    }
+    out.flush()
+}
+
+/// Names are escaped, so that none can move the cursor or break a row.
+fn table(out: &mut impl Write, report: &Report, number: usize) -> io::Result<()> {
+    let id = match &report.id {
+        serde_json::Value::Null => number.to_string(),
+        id => id.as_str().map_or_else(|| id.to_string(), Into::into),
+    };
+    writeln!(out, "{}Scenario {}", if number > 1 { "\n" } else { "" }, id.escape_debug())?;
+    let mut table = TabWriter::new(out);
+    writeln!(table, "WORKLOAD\tOUTCOME\tDETAIL")?;
+    for (name, admitted) in &report.admit {
+        writeln!(table, "{}\tadmitted\t{}", name.escape_debug(), placement(admitted))?;
+    }
+    for (name, reason) in &report.evict {
+        writeln!(table, "{}\tevicted\t{reason}", name.escape_debug())?;
+    }
+    for (name, reasons) in &report.wait {
+        let mut head = format!("{}\twaits", name.escape_debug());
+        for reason in reasons {
+            writeln!(
+                table,
+                "{}\t{}: {}",
+                std::mem::replace(&mut head, "\t".into()),
+                reason.code,
+                reason.message
+            )?;
+        }
+    }
+    table.flush()
+}
+
+fn placement(Admitted { flavor, count, flavors }: &Admitted) -> String {
+    let on: Vec<_> = match flavors {
+        Some(flavors) => {
+            flavors.0.iter().map(|(resource, flavor)| format!(" {resource} on {flavor}")).collect()
+        }
+        None => flavor.iter().map(|flavor| format!(" on {flavor}")).collect(),
+    };
+    format!("{count} {}{}", if *count == 1 { "pod" } else { "pods" }, on.join(","))
+}

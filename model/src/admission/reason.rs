@@ -1,0 +1,100 @@
+//! Why a reservation waits.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::status::{Verdict, WorkloadStatus};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Reason {
+    pub code: ReasonCode,
+    pub message: String,
+}
+
+/// Of several reasons, the one whose code is listed first here is given first. More codes may come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub enum ReasonCode {
+    Preempted,
+    QueueDrained,
+    NotReadyInTime,
+    AwaitingScheduler,
+    ClusterUnavailable,
+    BackingOff,
+    NoQueue,
+    NamespaceNotSelected,
+    QueueHeld,
+    QueueFull,
+    WaitingForVictims,
+    WaitingForRelease,
+    RequiresBorrowing,
+    RequiresPreemption,
+    BehindEarlierWorkload,
+    InsufficientQuota,
+    ExceedsMaximumQuota,
+    NoNodeFits,
+    ResourceNotCovered,
+    FlavorMismatch,
+    RequestsInFlight,
+    PodsTerminating,
+}
+
+impl ReasonCode {
+    pub fn because(self, message: impl Into<String>) -> Reason {
+        Reason { code: self, message: message.into() }
+    }
+}
+
+impl fmt::Display for ReasonCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Reason {
+    pub fn verdict(&self, status: WorkloadStatus) -> Verdict {
+        Verdict::new(status, &self.code.to_string(), &self.message)
+    }
+}
+
+/// The status of a proton that is wanted and not admitted. `setback` is why it lost its last admission.
+pub fn waiting(setback: Option<&Reason>, reasons: &[Reason]) -> Verdict {
+    let mut all = setback.into_iter().chain(reasons);
+    let summary = itertools::join(all.clone().map(|reason| &reason.message), " ");
+    let is_held = reasons.iter().any(|reason| reason.code == ReasonCode::QueueHeld);
+    let code = all.next().map_or(ReasonCode::AwaitingScheduler, |reason| reason.code);
+    let status = match code {
+        _ if is_held => WorkloadStatus::Suspended,
+        ReasonCode::QueueDrained => WorkloadStatus::Suspended,
+        ReasonCode::Preempted => WorkloadStatus::Interrupted,
+        ReasonCode::NotReadyInTime => WorkloadStatus::Errored,
+        _ => WorkloadStatus::Submitted,
+    };
+    Verdict::new(status, &code.to_string(), summary)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ReasonCode::*, WorkloadStatus::*, *};
+
+    #[test]
+    fn a_wait_shows_as_one_of_the_vendors_statuses() {
+        let cases = [
+            (None, InsufficientQuota, Submitted, "InsufficientQuota"),
+            (None, QueueHeld, Suspended, "QueueHeld"),
+            (Some(Preempted), InsufficientQuota, Interrupted, "Preempted"),
+            (Some(Preempted), QueueHeld, Suspended, "Preempted"),
+            (Some(QueueDrained), PodsTerminating, Suspended, "QueueDrained"),
+            (Some(NotReadyInTime), BackingOff, Errored, "NotReadyInTime"),
+        ];
+        for (setback, code, status, reason) in cases {
+            let summary = if setback.is_some() { "Before. Now." } else { "Now." };
+            let verdict = waiting(
+                setback.map(|code| code.because("Before.")).as_ref(),
+                &[code.because("Now.")],
+            );
+            assert_eq!(verdict, Verdict::new(status, reason, summary));
+        }
+    }
+}

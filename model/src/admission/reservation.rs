@@ -1,0 +1,182 @@
+//! A reservation is the capacity that a proton holds or waits for.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    id::{OrganizationId, ReservationId, WorkloadId},
+    placement::Placement,
+    queueing::{Amount, FlavorName, QueueName, ResourceName, Scheduling},
+    sizing::Resources,
+};
+
+#[derive(Clone, Debug)]
+pub struct Reservation {
+    pub id: ReservationId,
+    pub organization: OrganizationId,
+    pub workload: WorkloadId,
+    /// Reservations that share one have the same kind of pod, and are evicted together.
+    pub deployment: String,
+    pub scheduling: Scheduling,
+    pub priority: i32,
+    /// Its place in line among those of its priority. Preemption does not change it.
+    pub queued_at: DateTime<Utc>,
+    /// One for each bundle that it may take, in the order of preference.
+    pub sizes: Vec<Demand>,
+    /// Pods, beyond those that it takes over from another reservation.
+    pub count: u32,
+    pub standing: Standing,
+    pub displacers: Displacers,
+}
+
+/// The workloads that evicted it, those that had evicted them, and so on. It evicts none of them in turn
+/// while demand stays as it was, so evictions cannot go round in a circle.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Displacers {
+    /// A fingerprint of the configuration, and of all that holds or wants quota in its tree of cohorts.
+    pub demand: u64,
+    pub workloads: BTreeSet<WorkloadId>,
+}
+
+impl Displacers {
+    pub fn under(&self, demand: u64) -> Option<&BTreeSet<WorkloadId>> {
+        (self.demand == demand && !self.workloads.is_empty()).then_some(&self.workloads)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Standing {
+    Pending {
+        /// The end of its back-off.
+        not_before: Option<DateTime<Utc>>,
+        /// It starts when its workload's other pods are gone, and has first call on their quota.
+        follows_release: bool,
+        /// It has been refused before.
+        is_retry: bool,
+    },
+    /// Pending, and owed what its victims are giving up.
+    Claiming(Grant),
+    Admitted {
+        assignment: Assignment,
+        since: DateTime<Utc>,
+    },
+    Releasing(Assignment),
+}
+
+impl Standing {
+    pub const NEW: Self =
+        Self::Pending { not_before: None, follows_release: false, is_retry: false };
+}
+
+/// What pods are charged to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assignment {
+    /// `None` where no quota applies.
+    pub queue: Option<QueueName>,
+    /// Which of the reservation's sizes.
+    pub size: usize,
+    pub flavors: Flavors,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    pub assignment: Assignment,
+    pub count: u32,
+}
+
+/// The flavor that each resource is taken from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = HashMap<String, String>)]
+pub struct Flavors(pub BTreeMap<ResourceName, FlavorName>);
+
+impl Flavors {
+    /// The one to name if only one can be: that of the GPUs, or else of the CPU.
+    pub fn foremost(&self) -> Option<&FlavorName> {
+        let of_device = self.0.iter().find(|(resource, _)| resource.is_device());
+        of_device.or(self.0.first_key_value()).map(|(_, flavor)| flavor)
+    }
+
+    pub fn distinct(&self) -> impl Iterator<Item = &FlavorName> {
+        self.0.values().unique()
+    }
+}
+
+/// What one pod needs from a node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PodShape {
+    pub resources: Resources,
+    /// The Kubernetes resource that its GPUs are, if it has any.
+    pub gpu_resource: Option<String>,
+    pub placement: Placement,
+}
+
+/// A pod as admission sees it: amounts of named resources, and the nodes that it may use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Demand {
+    /// None of them is zero.
+    requests: Vec<(ResourceName, Amount)>,
+    pub placement: Placement,
+}
+
+impl Demand {
+    pub fn new(
+        requests: impl IntoIterator<Item = (ResourceName, Amount)>,
+        placement: Placement,
+    ) -> Self {
+        let is_request = |(resource, amount): &(ResourceName, Amount)| {
+            *amount > Amount::ZERO && **resource != *ResourceName::PODS
+        };
+        Self { requests: requests.into_iter().filter(is_request).collect(), placement }
+    }
+
+    pub fn requests(&self) -> &[(ResourceName, Amount)] {
+        &self.requests
+    }
+
+    /// What one pod is charged of a resource that its queue covers.
+    pub fn of(&self, resource: &str) -> Option<Amount> {
+        let requested = self.requests.iter().find(|(name, _)| **name == *resource);
+        requested
+            .map(|(_, amount)| *amount)
+            .or((resource == ResourceName::PODS).then_some(Amount::ONE))
+    }
+}
+
+impl From<PodShape> for Demand {
+    fn from(PodShape { resources, gpu_resource, placement }: PodShape) -> Self {
+        let gpus = gpu_resource.map(|name| (name, Amount::whole(resources.gpus.into())));
+        let plain = [
+            (ResourceName::CPU.into(), resources.cpu.into()),
+            (ResourceName::MEMORY.into(), resources.memory.into()),
+        ];
+        let named = plain
+            .into_iter()
+            .chain(gpus)
+            .filter_map(|(name, amount)| Some((name.try_into().ok()?, amount)));
+        Self::new(named, placement)
+    }
+}
+
+/// An amount in words: `2 CPU`, `4Gi of memory`, `1 GPU (nvidia.com/gpu)`.
+pub struct Worded<'a>(pub &'a ResourceName, pub Amount);
+
+impl fmt::Display for Worded<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(resource, amount) = *self;
+        match &**resource {
+            ResourceName::CPU => write!(f, "{amount} CPU"),
+            ResourceName::PODS => write!(f, "{amount} pods"),
+            _ if resource.is_device() => write!(f, "{amount} GPU ({resource})"),
+            _ => write!(f, "{amount} of {resource}"),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What applying documents changes.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{Document, Kind, Spec};
+use crate::fault::Path;
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ConfigChanges {
+    /// Whether nothing was stored.
+    pub dry_run: bool,
+    /// One for each document, in their order.
+    pub changes: Vec<Change>,
+    /// About the whole configuration as it is afterwards, such as organizations without a queue.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = DocumentChange)]
+pub struct Change {
+    pub kind: Kind,
+    pub name: String,
+    pub namespace: Option<String>,
+    pub action: ChangeAction,
+    /// What differs, in a document that is updated.
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeAction {
+    Created,
+    Updated,
+    Unchanged,
+}
+
+/// Null stands for a field that is absent.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct FieldChange {
+    #[schema(examples("resourceGroups[0].flavors[0].resources[2].nominalQuota"))]
+    pub path: String,
+    pub before: Value,
+    pub after: Value,
+}
+
+impl Change {
+    pub(super) fn between(present: Option<&Spec>, document: &Document) -> Self {
+        let mut fields = Vec::new();
+        if let Some(present) = present {
+            compare(&Path::ROOT, &json!(present), &json!(document.spec), &mut fields);
+        }
+        let action = match (present, fields.is_empty()) {
+            (None, _) => ChangeAction::Created,
+            (Some(_), true) => ChangeAction::Unchanged,
+            (Some(_), false) => ChangeAction::Updated,
+        };
+        Self {
+            kind: document.spec.kind(),
+            name: document.name.clone(),
+            namespace: document.namespace.clone(),
+            action,
+            fields,
+        }
+    }
+}
+
+fn compare(at: &Path, before: &Value, after: &Value, found: &mut Vec<FieldChange>) {
+    match (before, after) {
+        _ if before == after => {}
+        (Value::Object(old), Value::Object(new)) => {
+            for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+                compare(&at.field(key), &before[key], &after[key], found);
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            for index in 0..old.len().max(new.len()) {
+                compare(&at.index(index), &before[index], &after[index], found);
+            }
+        }
+        _ => found.push(FieldChange {
+            path: at.to_string(),
+            before: before.clone(),
+            after: after.clone(),
+        }),
+    }
+}

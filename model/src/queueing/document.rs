@@ -1,0 +1,291 @@
+//! The envelope around each kind of configuration: `apiVersion`, `kind`, `metadata`, `spec`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+use utoipa::ToSchema;
+
+use super::{
+    ClusterQueue, Cohort, Configuration, Flavor, LocalQueue, PriorityClass, QueueName,
+    configuration::OPERATIONAL_FIELDS,
+};
+use crate::{
+    bundle::{Bundle, BundleSource},
+    decode::{self, Dialect},
+    fault::{Fault, FaultCode, Faults, Path},
+    placement::NodeGroups,
+    text::Quoted,
+};
+
+/// In an order in which each kind refers only to those before it.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    sqlx::Type,
+)]
+#[sqlx(type_name = "document_kind")]
+#[schema(as = DocumentKind)]
+pub enum Kind {
+    Configuration,
+    Bundle,
+    WorkloadPriorityClass,
+    ResourceFlavor,
+    Cohort,
+    ClusterQueue,
+    LocalQueue,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Spec {
+    Configuration(Configuration),
+    Bundle(Bundle),
+    PriorityClass(PriorityClass),
+    Flavor(Flavor),
+    Cohort(Cohort),
+    ClusterQueue(ClusterQueue),
+    LocalQueue(LocalQueue),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    pub name: String,
+    /// Of a LocalQueue alone: an organization's name, or that of its namespace.
+    pub namespace: Option<String>,
+    pub spec: Spec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Head {
+    api_version: String,
+    kind: Kind,
+    #[serde(default)]
+    metadata: Metadata,
+}
+
+/// Labels, annotations and all that a server adds mean nothing here.
+#[derive(Default, Deserialize)]
+struct Metadata {
+    name: Option<String>,
+    namespace: Option<String>,
+}
+
+const ENVELOPE: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
+
+impl Kind {
+    /// The one that is written comes first.
+    fn api_versions(self) -> &'static [&'static str] {
+        match self {
+            Self::Configuration => {
+                &["config.kueue.x-k8s.io/v1beta2", "config.kueue.x-k8s.io/v1beta1"]
+            }
+            Self::Bundle => &["berth/v1"],
+            Self::Cohort => {
+                &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"]
+            }
+            _ => &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"],
+        }
+    }
+
+    /// The others have their fields beside `kind`.
+    fn has_spec_field(self) -> bool {
+        !matches!(self, Self::Configuration | Self::WorkloadPriorityClass)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Spec {
+    pub fn decode(kind: Kind, fields: &Value, dialect: Dialect) -> Result<Self, Fault> {
+        fn read<T: DeserializeOwned>(
+            fields: &Value,
+            dialect: Dialect,
+            wrap: fn(T) -> Spec,
+        ) -> Result<Spec, Fault> {
+            decode::from_value(fields, dialect).map(wrap)
+        }
+        match kind {
+            Kind::Configuration => read(fields, dialect, Self::Configuration),
+            Kind::Bundle => read(fields, dialect, Self::Bundle),
+            Kind::WorkloadPriorityClass => read(fields, dialect, Self::PriorityClass),
+            Kind::ResourceFlavor => read(fields, dialect, Self::Flavor),
+            Kind::Cohort => read(fields, dialect, Self::Cohort),
+            Kind::ClusterQueue => read(fields, dialect, Self::ClusterQueue),
+            Kind::LocalQueue => read(fields, dialect, Self::LocalQueue),
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Configuration(_) => Kind::Configuration,
+            Self::Bundle(_) => Kind::Bundle,
+            Self::PriorityClass(_) => Kind::WorkloadPriorityClass,
+            Self::Flavor(_) => Kind::ResourceFlavor,
+            Self::Cohort(_) => Kind::Cohort,
+            Self::ClusterQueue(_) => Kind::ClusterQueue,
+            Self::LocalQueue(_) => Kind::LocalQueue,
+        }
+    }
+}
+
+impl Document {
+    /// An install has one `Configuration`, and this is its name.
+    pub const SOLE_NAME: &str = "default";
+
+    /// Reads documents, and those inside any `List` among them.
+    pub fn read_all(values: &[Value]) -> Result<Vec<Self>, Faults> {
+        let mut documents = Vec::new();
+        Faults::collect(|faults| {
+            for (index, value) in values.iter().flat_map(unlisted).enumerate() {
+                match Self::read(value, &Path::of("documents").index(index)) {
+                    Ok(document) => documents.push(document),
+                    Err(fault) => faults.push(fault),
+                }
+            }
+        })?;
+        Ok(documents)
+    }
+
+    /// `position` names the document until its own name is known.
+    fn read(value: &Value, position: &Path) -> Result<Self, Fault> {
+        let Head { api_version, kind, metadata } =
+            decode::from_value(value, Dialect::FOREIGN).map_err(|fault| fault.under(position))?;
+        let name = checked_name(kind, metadata.name)
+            .map_err(|fault| fault.under(&position.field("metadata").field("name")))?;
+        let namespace = metadata.namespace.filter(|_| kind == Kind::LocalQueue);
+        let at = label(kind, namespace.as_deref(), &name);
+        if !kind.api_versions().contains(&api_version.as_str()) {
+            let message = format!(
+                "is {}; it must be one of: {}",
+                Quoted(&api_version),
+                kind.api_versions().join(", ")
+            );
+            return Err(Fault::invalid(at.field("apiVersion"), message));
+        }
+        let fields = fields_of(kind, value).map_err(|fault| fault.under(&at))?;
+        let mut spec = Spec::decode(kind, &fields, Dialect::BODY)
+            .map_err(|fault| fault.under(&spec_path(kind, at)))?;
+        if let Spec::Bundle(bundle) = &mut spec {
+            (bundle.id, bundle.source) = (name.clone(), BundleSource::Api);
+        }
+        Ok(Self { name, namespace, spec })
+    }
+
+    /// How a fault names it: `ClusterQueue/research`.
+    pub fn path(&self) -> Path {
+        label(self.spec.kind(), self.namespace.as_deref(), &self.name)
+    }
+
+    pub(super) fn spec_path(&self) -> Path {
+        spec_path(self.spec.kind(), self.path())
+    }
+
+    /// What can be wrong with it alone.
+    pub(super) fn check(&self, node_groups: &NodeGroups, faults: &mut Faults) {
+        let at = self.spec_path();
+        match &self.spec {
+            Spec::Configuration(configuration) => configuration.check(&at, faults),
+            Spec::Bundle(bundle) => bundle.check(&at, node_groups, faults),
+            Spec::PriorityClass(_) => {}
+            Spec::Flavor(flavor) => flavor.check(&at, faults),
+            Spec::Cohort(cohort) => cohort.check(&at, faults),
+            Spec::ClusterQueue(queue) => queue.check(&at, faults),
+            Spec::LocalQueue(queue) => queue.check(&at, faults),
+        }
+    }
+}
+
+/// In the newest spelling, with every default filled in.
+impl Serialize for Document {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Written<'a> {
+            api_version: Option<&'a &'a str>,
+            kind: Kind,
+            metadata: Value,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            spec: Option<&'a Spec>,
+            #[serde(flatten)]
+            fields: Option<&'a Spec>,
+        }
+        let (kind, spec) = (self.spec.kind(), Some(&self.spec));
+        let metadata = match &self.namespace {
+            Some(namespace) => json!({"name": self.name, "namespace": namespace}),
+            None => json!({"name": self.name}),
+        };
+        let (spec, fields) = if kind.has_spec_field() { (spec, None) } else { (None, spec) };
+        Written { api_version: kind.api_versions().first(), kind, metadata, spec, fields }
+            .serialize(serializer)
+    }
+}
+
+/// The items of a JSON array or of what `kubectl get` prints, or else the document itself.
+fn unlisted(value: &Value) -> &[Value] {
+    let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
+    let items = if is_list { &value["items"] } else { value };
+    items.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn checked_name(kind: Kind, name: Option<String>) -> Result<String, Fault> {
+    match (kind, name) {
+        (Kind::Configuration, _) => Ok(Document::SOLE_NAME.into()),
+        (_, None) => Err(Fault::missing(Path::ROOT, "is required")),
+        // A bundle's id has rules of its own.
+        (Kind::Bundle, Some(id)) => Ok(id),
+        (_, Some(name)) => QueueName::try_from(name.clone())
+            .map(|_| name)
+            .map_err(|cause| Fault::invalid(Path::ROOT, cause)),
+    }
+}
+
+fn fields_of(kind: Kind, document: &Value) -> Result<Value, Fault> {
+    let is_ignored = |key: &str| {
+        ENVELOPE.contains(&key)
+            || (kind == Kind::Configuration && OPERATIONAL_FIELDS.contains(&key))
+    };
+    let given = document
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, value)| !is_ignored(key) && !value.is_null());
+    let mut fields: Map<_, _> = given.map(|(key, value)| (key.clone(), value.clone())).collect();
+    if !kind.has_spec_field() {
+        return Ok(fields.into());
+    }
+    let spec = fields.remove("spec").unwrap_or_else(|| json!({}));
+    match fields.keys().next() {
+        Some(stray) => Err(Fault {
+            path: Path::of(stray),
+            code: FaultCode::ExtraForbidden,
+            message: "is not a known field".into(),
+        }),
+        None => Ok(spec),
+    }
+}
+
+fn label(kind: Kind, namespace: Option<&str>, name: &str) -> Path {
+    Path::of(&match namespace {
+        Some(namespace) => format!("{kind}/{namespace}/{name}"),
+        None => format!("{kind}/{name}"),
+    })
+}
+
+fn spec_path(kind: Kind, document: Path) -> Path {
+    if kind.has_spec_field() { document.field("spec") } else { document }
+}

@@ -1,0 +1,128 @@
+//! Who may use how much: the configuration documents that admins apply, as Kueue spells them.
+
+mod amount;
+mod apply;
+mod changes;
+mod configuration;
+mod document;
+mod flavor;
+mod names;
+mod policy;
+mod queue;
+mod quota;
+mod scheduling;
+mod selector;
+mod view;
+
+use std::collections::BTreeMap;
+
+pub use self::{
+    amount::Amount,
+    apply::{Applied, MAX_DEPTH, Tenant},
+    changes::*,
+    configuration::*,
+    document::*,
+    flavor::*,
+    names::*,
+    policy::*,
+    queue::*,
+    quota::{FairShare, FlavorQuotas, Quota, ResourceGroup, quotas},
+    scheduling::*,
+    selector::Selector,
+    view::*,
+};
+use crate::{
+    fault::{Fault, Path},
+    id::OrganizationId,
+};
+
+/// Every document of an install. Each is valid, what they refer to exists, and cohorts form trees.
+#[derive(Clone, Debug, Default)]
+pub struct Config(BTreeMap<Key, Spec>);
+
+/// What a document is stored under.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub kind: Kind,
+    /// Of a LocalQueue alone.
+    pub organization: Option<OrganizationId>,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(kind: Kind, name: &str) -> Self {
+        Self { kind, organization: None, name: name.into() }
+    }
+}
+
+/// For documents that were checked when they were applied.
+impl FromIterator<(Key, Spec)> for Config {
+    fn from_iter<I: IntoIterator<Item = (Key, Spec)>>(stored: I) -> Self {
+        Self(stored.into_iter().collect())
+    }
+}
+
+impl Config {
+    pub fn get(&self, key: &Key) -> Option<&Spec> {
+        self.0.get(key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Spec)> {
+        self.0.iter()
+    }
+
+    pub fn configuration(&self) -> Option<&Configuration> {
+        match self.get(&Key::new(Kind::Configuration, Document::SOLE_NAME))? {
+            Spec::Configuration(configuration) => Some(configuration),
+            _ => None,
+        }
+    }
+
+    pub fn flavors(&self) -> impl Iterator<Item = (&str, &Flavor)> {
+        self.iter().filter_map(|(key, spec)| match spec {
+            Spec::Flavor(flavor) => Some((key.name.as_str(), flavor)),
+            _ => None,
+        })
+    }
+
+    pub fn flavor(&self, name: &str) -> Option<&Flavor> {
+        match self.get(&Key::new(Kind::ResourceFlavor, name))? {
+            Spec::Flavor(flavor) => Some(flavor),
+            _ => None,
+        }
+    }
+
+    /// `None` also for a cohort that is named and not declared, which is an empty one.
+    pub fn cohort(&self, name: &str) -> Option<&Cohort> {
+        match self.get(&Key::new(Kind::Cohort, name))? {
+            Spec::Cohort(cohort) => Some(cohort),
+            _ => None,
+        }
+    }
+
+    pub fn cohort_names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter(|key| key.kind == Kind::Cohort).map(|key| key.name.as_str())
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = (QueueName, &ClusterQueue)> {
+        self.iter().filter_map(|(key, spec)| match spec {
+            Spec::ClusterQueue(queue) => Some((key.name.clone().try_into().ok()?, queue)),
+            _ => None,
+        })
+    }
+
+    pub fn local_queues(&self) -> impl Iterator<Item = (OrganizationId, &str, &LocalQueue)> {
+        self.iter().filter_map(|(key, spec)| match spec {
+            Spec::LocalQueue(queue) => Some((key.organization?, key.name.as_str(), queue)),
+            _ => None,
+        })
+    }
+}
+
+/// Dropping such a field would admit other workloads than its author expects.
+fn unsupported(at: Path, feature: &str) -> Fault {
+    Fault::invalid(at, format!("is not supported: Berth does not implement {feature}"))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,274 @@
+//! Commits the scheduler's decisions, many to a transaction.
+
+use std::{collections::HashSet, time::Duration};
+
+use berth_model::{
+    admission::{Assignment, Decision, Grant, Reason, ReasonCode, Victim, waiting},
+    event::EventType,
+    id::{ReservationId, WorkloadId},
+    proton::{ProtonSpec, Site, Size},
+    status::{Verdict, WorkloadStatus},
+};
+use itertools::Itertools;
+use sqlx::types::Json;
+
+use super::{Filed, Term, waits};
+use crate::{
+    Error, Result, Store, Subject, Transaction,
+    events::NewEvent,
+    evictions::{Eviction, evict},
+    protons::set_status,
+    reservations::raise_generation,
+    routes, wakeups, workloads,
+};
+
+pub struct Ruling<'a> {
+    pub subject: &'a Filed,
+    pub decision: &'a Decision,
+    /// Those that the decision names, in its order.
+    pub victims: Vec<&'a Filed>,
+}
+
+/// What a pod template is made from.
+pub struct Launch<'a> {
+    pub site: Site,
+    pub spec: &'a ProtonSpec,
+    pub size: &'a Size,
+    pub grant: &'a Grant,
+    pub allows_root_images: bool,
+}
+
+/// What the workers add to an admission.
+pub trait Launcher: Sync {
+    /// The proton keeps it until it is released, unless it joins a Deployment that already has one.
+    fn template(&self, launch: &Launch) -> serde_json::Value;
+
+    /// How long a service may run while its artifact is a draft.
+    fn draft_lifetime(&self) -> Option<Duration>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Commit {
+    Done,
+    /// The term is over or the circumstances have changed, and nothing was written.
+    Refused,
+}
+
+impl Store {
+    /// A ruling on anything that has changed since it was read is dropped, victims and all. That change
+    /// is news, so another pass follows.
+    pub async fn commit_rulings(
+        &self,
+        term: Term,
+        revision: i64,
+        rulings: &[Ruling<'_>],
+        launcher: &impl Launcher,
+    ) -> Result<Commit> {
+        let Some(mut tx) = self.begin_fenced(term, revision).await? else {
+            return Ok(Commit::Refused);
+        };
+        let concerned: Vec<&Filed> = rulings.iter().flat_map(Ruling::concerned).collect();
+        workloads::lock_all(
+            &mut tx,
+            &concerned.iter().map(|filed| filed.reservation.workload).collect_vec(),
+        )
+        .await?;
+        let unchanged = unchanged(&mut tx, &concerned).await?;
+
+        let (mut woken, mut evicted, mut waits) =
+            (Vec::new(), Vec::<WorkloadId>::new(), Vec::new());
+        for ruling in rulings.iter().filter(|ruling| {
+            ruling.concerned().all(|filed| unchanged.contains(&filed.reservation.id))
+        }) {
+            let subject = ruling.subject;
+            match ruling.decision {
+                Decision::Wait(wait) => {
+                    waits.push((subject, &**wait));
+                    continue;
+                }
+                Decision::Admit(grant) => admit(&mut tx, subject, grant, launcher).await?,
+                Decision::Adopt(assignment) => adopt(&mut tx, subject, assignment).await?,
+                Decision::Drain(reason) => {
+                    evict(
+                        &mut tx,
+                        subject.proton,
+                        &Eviction::new(EventType::Requeued, reason.clone()),
+                    )
+                    .await?;
+                    evicted.push(subject.reservation.workload);
+                }
+                Decision::Preempt { claim, victims, reason } => {
+                    for (filed, victim) in ruling.victims.iter().zip(victims) {
+                        evict(&mut tx, filed.proton, &preemption(subject, filed, victim)).await?;
+                        evicted.push(filed.reservation.workload);
+                    }
+                    stake_claim(&mut tx, subject, claim, reason).await?;
+                }
+            }
+            woken.push(subject.reservation.workload);
+        }
+        woken.extend(waits::record(&mut tx, &waits).await?);
+        wakeups::wake(
+            &mut tx,
+            &woken.iter().chain(&evicted).copied().map(Subject::Workload).collect_vec(),
+        )
+        .await?;
+        for workload in evicted {
+            routes::forget(&mut tx, workload.as_str()).await?;
+        }
+        tx.commit().await?;
+        Ok(Commit::Done)
+    }
+}
+
+impl<'a> Ruling<'a> {
+    fn concerned(&self) -> impl Iterator<Item = &'a Filed> {
+        self.victims.iter().copied().chain([self.subject])
+    }
+}
+
+async fn unchanged(tx: &mut Transaction, filed: &[&Filed]) -> Result<HashSet<ReservationId>> {
+    let (ids, versions): (Vec<_>, Vec<_>) =
+        filed.iter().map(|filed| (filed.reservation.id.as_str(), filed.version)).unzip();
+    let found = sqlx::query_scalar!(
+        "SELECT r.id FROM reservations r JOIN unnest($1::text[], $2::integer[]) AS seen (id, version) USING (id, version)",
+        &ids as &[&str],
+        &versions,
+    );
+    Ok(found.fetch_all(&mut **tx).await?.into_iter().collect())
+}
+
+fn preemption<'a>(preemptor: &Filed, filed: &Filed, victim: &'a Victim) -> Eviction<'a> {
+    let by = match preemptor.reservation.organization == filed.reservation.organization {
+        true => format!("the workload {}", preemptor.reservation.workload),
+        false => "a workload of another organization".into(),
+    };
+    let message =
+        format!("Preempted by {by}: {} ({}).", victim.reason.explanation(), victim.reason);
+    Eviction {
+        displacers: Some(&victim.displacers),
+        ..Eviction::new(EventType::Preempted, ReasonCode::Preempted.because(message))
+    }
+}
+
+async fn admit(
+    tx: &mut Transaction,
+    subject: &Filed,
+    grant: &Grant,
+    launcher: &impl Launcher,
+) -> Result<()> {
+    let Grant { assignment: Assignment { queue, size, flavors }, count } = grant;
+    let admitted = sqlx::query!(
+        "UPDATE reservations r
+         SET state = 'admitted', state_since = now(), reasons = '[]', count = $2, queue = $3, size = $4, flavors = $5,
+             claimed_count = NULL, setback = NULL, not_before = NULL, follows_release = false
+         FROM protons p, organizations o JOIN namespaces n ON n.organization_id = o.id
+         WHERE r.id = $1 AND r.state = 'pending' AND p.id = r.proton_id AND o.id = $6 AND n.cluster = r.cluster
+         RETURNING p.spec, n.name AS namespace, o.allow_root_images",
+        subject.reservation.id.as_str(),
+        count.cast_signed(),
+        queue.as_deref(),
+        *size as i32,
+        Json(flavors) as _,
+        subject.reservation.organization.as_str(),
+    );
+    // An eviction earlier in this transaction may have withdrawn it.
+    let Some(row) = admitted.fetch_optional(&mut **tx).await? else { return Ok(()) };
+    let (spec, size) = (&*row.spec, row.spec.sizes.get(*size).ok_or(Error::NotFound("size"))?);
+    let site = Site {
+        workload: subject.reservation.workload,
+        namespace: row.namespace,
+        deployment: subject.reservation.deployment.clone(),
+    };
+    let template = launcher.template(&Launch {
+        site,
+        spec,
+        size,
+        grant,
+        allows_root_images: row.allow_root_images,
+    });
+    let lifetime = match spec.job() {
+        Some(job) => job.deadline_seconds.map(f64::from),
+        None => launcher.draft_lifetime().map(|lifetime| lifetime.as_secs_f64()),
+    };
+    let total = sqlx::query_scalar!(
+        r#"UPDATE protons p
+           SET expires_at = now() + make_interval(secs => $3), unready_since = NULL,
+               runtime = jsonb_set(runtime, '{containerGroups,0,resolvedBundle}', $4),
+               template = coalesce((
+                   SELECT other.template FROM protons other JOIN reservations r ON r.proton_id = other.id
+                   WHERE other.workload_id = p.workload_id AND other.deployment = p.deployment AND other.id <> p.id
+                     AND r.state = 'admitted' LIMIT 1
+               ), $2)
+           WHERE id = $1 RETURNING admitted_replicas(workload_id, deployment) AS "total!""#,
+        subject.proton.as_str(),
+        template,
+        lifetime,
+        Json(&size.bundle) as _,
+    )
+    .fetch_one(&mut **tx)
+    .await?;
+    raise_generation(tx, subject.proton).await?;
+    let count = total.unsigned_abs().min(spec.replica_count);
+    let summary = format!(
+        "Admitted for {count} × {}{}.",
+        size.shape.resources,
+        whereabouts(&grant.assignment)
+    );
+    NewEvent::new(EventType::Admitted, subject.proton, &summary).record(tx).await?;
+    set_status(tx, subject.proton, &Verdict::new(WorkloadStatus::Provisioning, "Admitted", summary))
+        .await
+}
+
+async fn adopt(tx: &mut Transaction, subject: &Filed, assignment: &Assignment) -> Result<()> {
+    assign(tx, subject, assignment, None).await?;
+    let message = format!("It runs on, and is now charged{}.", whereabouts(assignment));
+    NewEvent::new(EventType::Admitted, subject.proton, &message).record(tx).await
+}
+
+async fn stake_claim(
+    tx: &mut Transaction,
+    subject: &Filed,
+    claim: &Grant,
+    reason: &Reason,
+) -> Result<()> {
+    if assign(tx, subject, &claim.assignment, Some((claim.count, reason))).await? {
+        NewEvent::new(EventType::Waiting, subject.proton, &reason.message)
+            .because(&reason.code.to_string())
+            .record(tx)
+            .await?;
+        set_status(
+            tx,
+            subject.proton,
+            &waiting(subject.setback.as_ref(), std::slice::from_ref(reason)),
+        )
+        .await?;
+    }
+    Ok(())
+}
+
+/// False if it is gone.
+async fn assign(
+    tx: &mut Transaction,
+    subject: &Filed,
+    assignment: &Assignment,
+    claim: Option<(u32, &Reason)>,
+) -> Result<bool> {
+    let (count, reason) = claim.unzip();
+    let assigned = sqlx::query!(
+        "UPDATE reservations SET queue = $2, size = $3, flavors = $4, claimed_count = $5, reasons = $6 WHERE id = $1",
+        subject.reservation.id.as_str(),
+        assignment.queue.as_deref(),
+        assignment.size as i32,
+        Json(&assignment.flavors) as _,
+        count.map(u32::cast_signed),
+        Json(reason.as_slice()) as _,
+    );
+    Ok(assigned.execute(&mut **tx).await?.rows_affected() > 0)
+}
+
+fn whereabouts(assignment: &Assignment) -> String {
+    let on: String =
+        assignment.flavors.distinct().map(|flavor| format!(", on the flavor {flavor}")).collect();
+    assignment.queue.as_ref().map(|queue| format!(" in the queue {queue}{on}")).unwrap_or_default()
+}

@@ -1,0 +1,171 @@
+//! Reads what admission decides on: all of it once, and after that only what has changed.
+
+use berth_model::{
+    admission::{
+        AdmissionState, Assignment, Circumstances, Grant, PodShape, Reason, Reservation, Standing,
+    },
+    id::{ProtonId, ReservationId},
+    proton::Size,
+    queueing::QueueName,
+};
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, types::Json};
+
+use super::Term;
+use crate::{Error, Result, Store, Transaction, config};
+
+/// A reservation as the database has it.
+#[derive(Debug)]
+pub struct Filed {
+    pub reservation: Reservation,
+    /// The queue and the reasons that its users see.
+    pub queue: Option<QueueName>,
+    pub reasons: Vec<Reason>,
+    pub(super) setback: Option<Reason>,
+    pub(super) proton: ProtonId,
+    pub(super) version: i32,
+}
+
+/// What has changed, all as of one moment.
+#[derive(Debug)]
+pub struct News {
+    /// By the database's clock, which all workers share.
+    pub now: DateTime<Utc>,
+    /// `None` if they are as they were.
+    pub circumstances: Option<Circumstances>,
+    /// To be forgotten, unless they are among `filed`.
+    pub outdated: Vec<ReservationId>,
+    pub filed: Vec<Filed>,
+}
+
+/// What a dry run decides on.
+#[derive(Debug)]
+pub struct Rehearsal {
+    pub now: DateTime<Utc>,
+    pub circumstances: Circumstances,
+    pub others: Vec<Reservation>,
+    pub newcomer: Reservation,
+    pub sizes: Vec<Size>,
+}
+
+impl Store {
+    /// Without a `revision` that is already known, everything. `None` if the term is over.
+    ///
+    /// A leader that is deposed during this takes only changes from before then, and its successor
+    /// begins by reading everything.
+    pub async fn take_news(&self, term: Term, revision: Option<i64>) -> Result<Option<News>> {
+        let mut tx = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
+        let head = sqlx::query!(
+            r#"SELECT revision, now() AS "now!" FROM scheduler WHERE epoch = $1"#,
+            term.epoch
+        );
+        let Some(head) = head.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let outdated =
+            sqlx::query_scalar!("DELETE FROM reservation_changes RETURNING reservation_id")
+                .fetch_all(&mut *tx)
+                .await?;
+        let filed = match revision {
+            None => load_all(&mut tx).await?,
+            Some(_) if outdated.is_empty() => Vec::new(),
+            Some(_) => load(&mut tx, &outdated).await?,
+        };
+        let circumstances = match revision == Some(head.revision) {
+            true => None,
+            false => Some(circumstances(&mut tx).await?),
+        };
+        tx.commit().await?;
+        Ok(Some(News { now: head.now, circumstances, outdated, filed }))
+    }
+}
+
+/// Takes the reservation that `tx` has just made for `proton`, and undoes `tx`.
+pub(crate) async fn rehearsal(
+    store: &Store,
+    mut tx: Transaction,
+    proton: ProtonId,
+) -> Result<Rehearsal> {
+    let own = sqlx::query!(
+        "SELECT r.id, r.queued_at, p.spec FROM reservations r JOIN protons p ON p.id = r.proton_id WHERE p.id = $1",
+        proton.as_str(),
+    )
+    .fetch_one(&mut *tx)
+    .await?;
+    let filed = load(&mut tx, &[own.id]).await?.pop().ok_or(Error::NotFound("reservation"))?;
+    tx.rollback().await?;
+
+    // The scheduler's retry follows its first try at once, so that is the answer that counts.
+    let standing = Standing::Pending { not_before: None, follows_release: false, is_retry: true };
+    let newcomer = Reservation { standing, ..filed.reservation };
+    let mut db = store.pool.acquire().await?;
+    let circumstances = circumstances(&mut db).await?;
+    let has_queue = circumstances
+        .config
+        .local_queues()
+        .any(|(organization, ..)| organization == newcomer.organization);
+    let others = if has_queue { load_all(&mut db).await? } else { Vec::new() };
+    let others = others.into_iter().map(|filed| filed.reservation).collect();
+    Ok(Rehearsal { now: own.queued_at, circumstances, others, newcomer, sizes: own.spec.0.sizes })
+}
+
+async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
+    let head = sqlx::query!("SELECT s.revision, c.state FROM scheduler s, clusters c")
+        .fetch_one(&mut *db)
+        .await?;
+    let labels = sqlx::query!("SELECT organization_id, labels FROM namespaces WHERE organization_id IN (SELECT organization_id FROM documents)")
+        .map(|row| (row.organization_id, row.labels.0))
+        .fetch_all(&mut *db)
+        .await?;
+    Ok(Circumstances {
+        revision: head.revision,
+        config: config::documents(db, None).await?.into_iter().collect(),
+        labels: labels.into_iter().collect(),
+        cluster: head.state.map(|state| state.0),
+    })
+}
+
+/// In parts, so that no statement's time grows with the install.
+async fn load_all(db: &mut PgConnection) -> Result<Vec<Filed>> {
+    const PART: usize = 10_000;
+    let ids = sqlx::query_scalar!("SELECT id FROM reservations").fetch_all(&mut *db).await?;
+    let mut all = Vec::with_capacity(ids.len());
+    for part in ids.chunks(PART) {
+        all.extend(load(db, part).await?);
+    }
+    Ok(all)
+}
+
+async fn load(db: &mut PgConnection, ids: &[ReservationId]) -> Result<Vec<Filed>> {
+    let filed = sqlx::query!(
+        r#"SELECT r.id, r.version, r.proton_id, r.count, r.state, r.state_since, r.reasons, r.scheduling, r.priority,
+                  r.queued_at, r.not_before, r.follows_release, r.is_retry, r.queue, r.size, r.flavors, r.claimed_count,
+                  r.setback, r.displacers, p.workload_id, p.deployment, w.organization_id,
+                  jsonb_path_query_array(p.spec, '$.sizes[*].shape') AS "shapes!: Json<Vec<PodShape>>"
+           FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
+           WHERE r.id = ANY($1)"#,
+        &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
+    )
+    .map(|row| {
+        let assignment = Assignment { queue: row.queue.clone(), size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
+        let standing = match (row.state, row.claimed_count) {
+            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before, follows_release: row.follows_release, is_retry: row.is_retry },
+            (AdmissionState::Pending, Some(count)) => Standing::Claiming(Grant { assignment, count: count.unsigned_abs() }),
+            (AdmissionState::Admitted, _) => Standing::Admitted { assignment, since: row.state_since },
+            (AdmissionState::Releasing, _) => Standing::Releasing(assignment),
+        };
+        let reservation = Reservation {
+            id: row.id,
+            organization: row.organization_id,
+            workload: row.workload_id,
+            deployment: row.deployment,
+            scheduling: row.scheduling.0,
+            priority: row.priority,
+            queued_at: row.queued_at,
+            sizes: row.shapes.0.into_iter().map(Into::into).collect(),
+            count: row.count.unsigned_abs(),
+            standing,
+            displacers: row.displacers.0,
+        };
+        Filed { reservation, queue: row.queue, reasons: row.reasons.0, setback: row.setback.map(|setback| setback.0), proton: row.proton_id, version: row.version }
+    });
+    Ok(filed.fetch_all(db).await?)
+}

@@ -1,0 +1,243 @@
+//! Configuration documents: applying, exporting and deleting them.
+
+use berth_model::{
+    audit::{AuditAction, AuditSubject},
+    bundle::EnvironmentBundles,
+    decode::Dialect,
+    id::{OrganizationId, WorkloadId},
+    placement::NodeGroups,
+    queueing::{
+        Applied, ChangeAction, Config, ConfigChanges, Document, Key, Kind, QueueName, Spec, Tenant,
+        quotas,
+    },
+};
+use itertools::Itertools;
+use serde_json::{Value, json};
+use sqlx::{PgConnection, types::Json};
+
+use crate::{
+    Error, PlatformAdmin, Result, Store, Transaction, admission::revise, audit::Audit, bundles,
+};
+
+const NOT_FOUND: Error = Error::NotFound("document");
+const MOST_NAMED: usize = 20;
+
+/// The install's settings that documents are checked against.
+#[derive(Clone, Copy)]
+pub struct ConfigContext<'a> {
+    pub node_groups: &'a NodeGroups,
+    pub bundles: &'a EnvironmentBundles,
+    pub requires_queue: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct DocumentName<'a> {
+    pub kind: Kind,
+    /// Of a LocalQueue.
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+}
+
+impl Store {
+    /// All or nothing. A dry run takes every step but the commit.
+    pub async fn apply_config(
+        &self,
+        admin: &PlatformAdmin,
+        documents: &[Document],
+        context: ConfigContext<'_>,
+        dry_run: bool,
+    ) -> Result<ConfigChanges> {
+        let mut tx = self.pool.begin().await?;
+        revise(&mut tx).await?;
+        let (present, tenants) = load(&mut tx).await?;
+        let Applied { config, changes } =
+            present.apply(documents, &tenants, context.node_groups)?;
+        for (key, change) in
+            changes.iter().filter(|(_, change)| change.action != ChangeAction::Unchanged)
+        {
+            match config.get(key) {
+                Some(Spec::Bundle(bundle)) => {
+                    bundles::edit(&mut tx, admin, context.bundles, &key.name, Some(bundle)).await?
+                }
+                spec => {
+                    write(
+                        &mut tx,
+                        admin,
+                        key,
+                        (present.get(key), spec),
+                        json!({"fields": change.fields}),
+                    )
+                    .await?
+                }
+            }
+        }
+        if !dry_run {
+            tx.commit().await?;
+        }
+        let changes = changes.into_iter().map(|(_, change)| change).collect();
+        Ok(ConfigChanges {
+            dry_run,
+            changes,
+            warnings: config.warnings(&tenants, context.requires_queue),
+        })
+    }
+
+    pub async fn export_config(&self, _: &PlatformAdmin) -> Result<Vec<Document>> {
+        let (config, tenants) = load(&mut *self.pool.acquire().await?).await?;
+        Ok(config.export(&tenants))
+    }
+
+    pub async fn document(&self, _: &PlatformAdmin, name: DocumentName<'_>) -> Result<Document> {
+        let (config, tenants) = load(&mut *self.pool.acquire().await?).await?;
+        let (key, spec) = name.find(&config, &tenants)?;
+        Config::from_iter([(key, spec.clone())]).export(&tenants).pop().ok_or(NOT_FOUND)
+    }
+
+    /// Refused while another document names it, or a workload holds or waits for anything through it.
+    pub async fn delete_document(
+        &self,
+        admin: &PlatformAdmin,
+        name: DocumentName<'_>,
+        environment: &EnvironmentBundles,
+    ) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        revise(&mut tx).await?;
+        let (config, tenants) = load(&mut tx).await?;
+        let (key, spec) = name.find(&config, &tenants)?;
+        Error::unless_unused(&key.kind.to_string(), &workloads_using(&mut tx, &key, spec).await?)?;
+        let dependents = config.dependents(&key).take(MOST_NAMED).map(label).join(", ");
+        if !dependents.is_empty() {
+            return Err(Error::Conflict(format!("The {} is named by {dependents}.", key.kind)));
+        }
+        match key.kind {
+            Kind::Bundle => bundles::edit(&mut tx, admin, environment, &key.name, None).await?,
+            _ => write(&mut tx, admin, &key, (Some(spec), None), json!({})).await?,
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+impl DocumentName<'_> {
+    fn find<'c>(self, config: &'c Config, tenants: &[Tenant]) -> Result<(Key, &'c Spec)> {
+        if self.kind == Kind::LocalQueue && self.namespace.is_none() {
+            return Err(Error::Unprocessable(
+                "A LocalQueue needs ?namespace=, with its organization's name or namespace.".into(),
+            ));
+        }
+        let tenant = self
+            .namespace
+            .filter(|_| self.kind == Kind::LocalQueue)
+            .and_then(|name| Tenant::named(tenants, name));
+        let key =
+            Key { organization: tenant.map(|tenant| tenant.id), ..Key::new(self.kind, self.name) };
+        config.get(&key).map(|spec| (key, spec)).ok_or(NOT_FOUND)
+    }
+}
+
+/// All but bundles, or those of one kind.
+pub(crate) async fn documents(
+    db: &mut PgConnection,
+    kind: Option<Kind>,
+) -> Result<Vec<(Key, Spec)>> {
+    let rows = sqlx::query!(
+        "SELECT kind, organization_id, name, spec FROM documents WHERE $1::document_kind IS NULL OR kind = $1",
+        kind
+    );
+    let documents = rows.try_map(|row| {
+        // A newer release may have added fields.
+        let spec = Spec::decode(row.kind, &row.spec, Dialect::FOREIGN)
+            .map_err(|fault| sqlx::Error::Decode(fault.into()))?;
+        Ok((Key { kind: row.kind, organization: row.organization_id, name: row.name }, spec))
+    });
+    Ok(documents.fetch_all(db).await?)
+}
+
+async fn load(db: &mut PgConnection) -> Result<(Config, Vec<Tenant>)> {
+    let bundles = sqlx::query!(
+        r#"SELECT id, definition AS "definition!" FROM bundles WHERE definition IS NOT NULL"#
+    )
+    .map(|row| (Key::new(Kind::Bundle, &row.id), Spec::Bundle(row.definition.0)))
+    .fetch_all(&mut *db)
+    .await?;
+    let tenants = sqlx::query_as!(
+        Tenant,
+        "SELECT o.id, o.name, n.name AS namespace FROM organizations o JOIN namespaces n ON n.organization_id = o.id
+         WHERE o.deleted_at IS NULL ORDER BY o.id",
+    )
+    .fetch_all(&mut *db)
+    .await?;
+    Ok((documents(db, None).await?.into_iter().chain(bundles).collect(), tenants))
+}
+
+fn label(key: &Key) -> String {
+    match key.organization {
+        Some(organization) => format!("{}/{organization}/{}", key.kind, key.name),
+        None => format!("{}/{}", key.kind, key.name),
+    }
+}
+
+async fn write(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    key: &Key,
+    (before, after): (Option<&Spec>, Option<&Spec>),
+    details: Value,
+) -> Result<()> {
+    let nominal = |spec: Option<&Spec>, sign: &str| {
+        match spec {
+        Some(Spec::ClusterQueue(queue)) => quotas(&queue.resource_groups)
+            .map(|(flavor, quota)| json!({"flavor": flavor, "resource": quota.name, "change": format!("{sign}{}e-3", quota.nominal_quota.thousandths())}))
+            .collect(),
+        _ => Vec::new(),
+    }
+    };
+    sqlx::query!(
+        "WITH history AS (
+             INSERT INTO quota_changes (queue, flavor, resource, change)
+             SELECT $3, flavor, resource, sum(change) FROM jsonb_to_recordset($5) AS q (flavor text, resource text, change numeric)
+             GROUP BY flavor, resource HAVING sum(change) <> 0
+         ), removed AS (
+             DELETE FROM documents WHERE $4::jsonb IS NULL AND kind = $1 AND name = $3 AND organization_id IS NOT DISTINCT FROM $2
+         )
+         INSERT INTO documents (kind, organization_id, name, spec) SELECT $1, $2, $3, $4 WHERE $4 IS NOT NULL
+         ON CONFLICT (kind, name, coalesce(organization_id, '')) DO UPDATE SET spec = excluded.spec",
+        key.kind,
+        key.organization.as_ref().map(OrganizationId::as_str),
+        key.name,
+        after.map(Json) as _,
+        json!([nominal(before, "-"), nominal(after, "")].concat()),
+    )
+    .execute(&mut **tx)
+    .await?;
+    let (action, details) = match (before, after) {
+        (None, _) => (AuditAction::Create, json!({"spec": after})),
+        (_, None) => (AuditAction::Delete, details),
+        _ => (AuditAction::Update, details),
+    };
+    Audit::new(action, AuditSubject::ConfigDocument, label(key))
+        .details(details)
+        .record_in(tx, key.organization, Some(&admin.0))
+        .await
+}
+
+async fn workloads_using(tx: &mut Transaction, key: &Key, spec: &Spec) -> Result<Vec<WorkloadId>> {
+    let granted = match spec {
+        Spec::LocalQueue(local) => Some(&*local.cluster_queue),
+        _ => None,
+    };
+    let workloads = sqlx::query_scalar!(
+        "SELECT DISTINCT w.id FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
+         WHERE CASE $1::document_kind
+             WHEN 'ClusterQueue' THEN r.queue = $2
+             WHEN 'LocalQueue' THEN w.organization_id = $3 AND coalesce(r.scheduling ->> 'queue', $5) IN ($2, $4)
+             WHEN 'ResourceFlavor' THEN $2 IN (SELECT value FROM jsonb_each_text(r.flavors))
+             WHEN 'WorkloadPriorityClass' THEN w.scheduling ->> 'priorityClass' = $2
+         END ORDER BY w.id",
+        key.kind,
+        key.name,
+        key.organization.as_ref().map(OrganizationId::as_str),
+        granted,
+        QueueName::DEFAULT,
+    );
+    Ok(workloads.fetch_all(&mut **tx).await?)
+}

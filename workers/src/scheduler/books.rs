@@ -1,0 +1,133 @@
+//! The leader's copy of all that admission decides on, and which decisions are worth writing.
+
+use std::collections::HashMap;
+
+use berth_admission::{Snapshot, schedule};
+use berth_model::{
+    admission::{AdmissionSettings, Circumstances, Decision, Standing, Wait},
+    id::ReservationId,
+};
+use berth_store::{Filed, News, Ruling};
+use chrono::{DateTime, TimeDelta, Utc};
+
+/// Per pass, so that telling a great many why they wait does not hold up the next admission.
+const MOST_NEW_CAUSES: usize = 2_000;
+/// The numbers in a reason change with every admission. They are brought up to date this often, for
+/// this many, those that have been left longest first.
+const RESTATE_INTERVAL: TimeDelta = TimeDelta::seconds(1);
+const MOST_RESTATED: usize = 500;
+
+pub type Decisions = Vec<(ReservationId, Decision)>;
+
+#[derive(Default)]
+pub struct Books {
+    circumstances: Circumstances,
+    has_read_all: bool,
+    /// Each with the time when it last changed.
+    filed: HashMap<ReservationId, (Filed, DateTime<Utc>)>,
+    now: DateTime<Utc>,
+    /// When a pass may next decide anything new.
+    due: Option<DateTime<Utc>>,
+    restated_at: DateTime<Utc>,
+}
+
+/// How a wait differs from what its users were told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Novelty {
+    None,
+    Numbers,
+    Cause,
+}
+
+impl Books {
+    pub fn circumstances(&self) -> &Circumstances {
+        &self.circumstances
+    }
+
+    pub fn revision(&self) -> Option<i64> {
+        self.has_read_all.then_some(self.circumstances.revision)
+    }
+
+    pub fn take_in(&mut self, News { now, circumstances, outdated, filed }: News) {
+        if circumstances.is_some() || !outdated.is_empty() {
+            self.due = Some(now);
+        }
+        (self.now, self.has_read_all) = (now, true);
+        if let Some(circumstances) = circumstances {
+            self.circumstances = circumstances;
+        }
+        for id in outdated {
+            self.filed.remove(&id);
+        }
+        self.filed.extend(filed.into_iter().map(|filed| (filed.reservation.id, (filed, now))));
+    }
+
+    pub fn needs_pass(&self) -> bool {
+        self.circumstances.cluster.is_some() && self.due.is_some_and(|due| due <= self.now)
+    }
+
+    /// Runs a pass, and gives the decisions to commit.
+    pub fn decide(&mut self, settings: AdmissionSettings) -> Decisions {
+        let reservations: Vec<_> =
+            self.filed.values().map(|(filed, _)| &filed.reservation).collect();
+        let outcome = schedule(&Snapshot {
+            circumstances: &self.circumstances,
+            settings,
+            reservations: &reservations,
+            now: self.now,
+        });
+        let (mut actions, mut new_causes, mut new_numbers) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, decision) in outcome.decisions {
+            match (&decision, self.filed.get(&id)) {
+                (Decision::Wait(wait), Some((filed, changed_at))) => match novelty(filed, wait) {
+                    Novelty::None => {}
+                    Novelty::Numbers => new_numbers.push((*changed_at, (id, decision))),
+                    Novelty::Cause => new_causes.push((id, decision)),
+                },
+                _ => actions.push((id, decision)),
+            }
+        }
+        let restate_at = self.restated_at + RESTATE_INTERVAL;
+        self.due = outcome
+            .next_due
+            .into_iter()
+            .chain((!new_numbers.is_empty()).then_some(restate_at))
+            .min();
+        actions.extend(new_causes.into_iter().take(MOST_NEW_CAUSES));
+        if restate_at <= self.now && !new_numbers.is_empty() {
+            self.restated_at = self.now;
+            new_numbers.sort_by_key(|(changed_at, _)| *changed_at);
+            actions
+                .extend(new_numbers.into_iter().take(MOST_RESTATED).map(|(_, restated)| restated));
+        }
+        actions
+    }
+
+    pub fn rulings<'a>(&'a self, decisions: &'a Decisions) -> Vec<Ruling<'a>> {
+        let filed = |id| self.filed.get(id).map(|(filed, _)| filed);
+        let ruling = |(id, decision): &'a (ReservationId, Decision)| {
+            let victims = match decision {
+                Decision::Preempt { victims, .. } => victims.as_slice(),
+                _ => &[],
+            };
+            Some(Ruling {
+                subject: filed(id)?,
+                decision,
+                victims: victims
+                    .iter()
+                    .map(|victim| filed(&victim.reservation))
+                    .collect::<Option<_>>()?,
+            })
+        };
+        decisions.iter().filter_map(ruling).collect()
+    }
+}
+
+fn novelty(filed: &Filed, wait: &Wait) -> Novelty {
+    let was_told = matches!(filed.reservation.standing, Standing::Pending { is_retry: true, .. });
+    match (was_told && !filed.has_other_cause_than(wait), filed.reasons == wait.reasons) {
+        (true, true) => Novelty::None,
+        (true, false) => Novelty::Numbers,
+        (false, _) => Novelty::Cause,
+    }
+}

@@ -1,0 +1,41 @@
+//! Renders a proton's pod template at its admission.
+
+use std::time::Duration;
+
+use berth_cluster::render::{self, Blueprint};
+use berth_model::queueing::Config;
+use berth_store::{Launch, Launcher};
+
+use crate::Workers;
+
+pub struct Renderer<'a> {
+    pub workers: &'a Workers,
+    pub config: &'a Config,
+}
+
+impl Launcher for Renderer<'_> {
+    fn template(&self, launch: &Launch) -> serde_json::Value {
+        let Launch { ref site, spec, size, grant, allows_root_images } = *launch;
+        let flavors: Vec<_> = grant
+            .assignment
+            .flavors
+            .distinct()
+            .filter_map(|name| self.config.flavor(name))
+            .collect();
+        let otlp_endpoint = self.workers.settings.otlp_endpoint.as_deref();
+        let blueprint = Blueprint {
+            site,
+            spec,
+            size,
+            pods: grant.count,
+            flavors: &flavors,
+            allows_root_images,
+            otlp_endpoint,
+        };
+        render::pod_template(self.workers.cluster.install(), blueprint)
+    }
+
+    fn draft_lifetime(&self) -> Option<Duration> {
+        self.workers.settings.draft_lifetime
+    }
+}

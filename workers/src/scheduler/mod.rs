@@ -1,0 +1,88 @@
+//! One worker at a time feeds the admission function from Postgres, and commits what it decides.
+
+mod books;
+mod launcher;
+
+use std::time::Duration;
+
+use berth_store::{Commit, Result, Signal, Term};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use self::{books::Books, launcher::Renderer};
+use crate::Workers;
+
+const ELECTION_INTERVAL: Duration = Duration::from_millis(500);
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// In case a notification is lost, and for what falls due with time.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// Rulings per transaction; each holds its workload's lock until the commit.
+const BATCH: usize = 200;
+
+/// On `shutdown` it resigns, so that another need not wait out its lease.
+pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
+    while let Some(term) = shutdown.run_until_cancelled(await_term(workers)).await {
+        tracing::info!(?term, "leading the scheduler");
+        let outcome = tokio::select! {
+            outcome = lead(workers, term) => outcome,
+            outcome = keep_lease(workers, term) => outcome,
+            () = shutdown.cancelled() => Ok(()),
+        };
+        match outcome {
+            Ok(()) => tracing::info!(?term, "no longer leading the scheduler"),
+            // Its books may have missed a change, so the next term begins by reading everything.
+            Err(error) => tracing::warn!(%error, "an admission pass failed"),
+        }
+        tokio::time::timeout(HEARTBEAT, workers.store.extend_term(term, Duration::ZERO)).await.ok();
+        shutdown.run_until_cancelled(sleep(ELECTION_INTERVAL)).await;
+    }
+}
+
+async fn await_term(workers: &Workers) -> Term {
+    loop {
+        match workers.store.seek_leadership().await {
+            Ok(Some(term)) => return term,
+            Ok(None) => {}
+            Err(error) => tracing::warn!(%error, "cannot stand for leader of the scheduler"),
+        }
+        sleep(ELECTION_INTERVAL).await;
+    }
+}
+
+/// Returns when the term is over.
+async fn keep_lease(workers: &Workers, term: Term) -> Result<()> {
+    loop {
+        sleep(HEARTBEAT).await;
+        if !workers.store.extend_term(term, Term::LEASE).await? {
+            return Ok(());
+        }
+    }
+}
+
+/// Returns when the term is over. What it commits comes back as news, so its books hold nothing that
+/// the database does not.
+async fn lead(workers: &Workers, term: Term) -> Result<()> {
+    let (store, settings) = (&workers.store, workers.settings.admission);
+    let signals = store.subscribe(Signal::Admission);
+    let mut books = Books::default();
+    while let Some(news) = store.take_news(term, books.revision()).await? {
+        books.take_in(news);
+        if books.needs_pass() {
+            // Off the runtime, so that a long pass holds up neither the lease nor any job.
+            let pass = tokio::task::spawn_blocking(move || (books.decide(settings), books));
+            let Ok((decisions, kept)) = pass.await else { return Ok(()) };
+            books = kept;
+            let (circumstances, rulings) = (books.circumstances(), books.rulings(&decisions));
+            let renderer = Renderer { workers, config: &circumstances.config };
+            for batch in rulings.chunks(BATCH) {
+                if store.commit_rulings(term, circumstances.revision, batch, &renderer).await?
+                    == Commit::Refused
+                {
+                    break;
+                }
+            }
+        }
+        signals.wait(POLL_INTERVAL).await;
+    }
+    Ok(())
+}
