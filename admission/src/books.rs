@@ -15,8 +15,9 @@ use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet, quality::FixedState};
 
 use crate::{
+    borrowers::Borrowers,
     ledger::{Charge, Ledger},
-    share::Borrowers,
+    preemption::Method,
     tree::{NodeId, Queue, Tree},
 };
 
@@ -40,12 +41,18 @@ pub struct Holder<'a> {
     pub reservation: &'a Reservation,
     pub queue: &'a Queue<'a>,
     pub since: DateTime<Utc>,
+    /// A copy, which a search reads far more often than the rest of the reservation.
+    pub priority: i32,
     pub charges: Vec<Charge>,
 }
 
 /// Ids count in the order of eviction: lowest priority, then most recently admitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HolderId(usize);
+
+impl HolderId {
+    pub const FIRST: Self = Self(0);
+}
 
 /// Those that may be preempted. What this pass admits is not among them.
 pub struct Holders<'a> {
@@ -54,13 +61,13 @@ pub struct Holders<'a> {
 }
 
 impl<'a> Books<'a> {
-    pub fn new(tree: &'a Tree<'a>, revision: i64) -> Self {
+    pub fn new(tree: &'a Tree<'a>, method: Method, revision: i64) -> Self {
         Self {
             present: Ledger::new(tree),
             settled: Ledger::new(tree),
             offered: None,
             holders: Holders::new(tree, Vec::new()),
-            borrowers: Borrowers::new(tree),
+            borrowers: Borrowers::new(tree, method.is_fair()),
             occupants: HashMap::default(),
             demands: vec![revision.cast_unsigned(); tree.nodes.len()],
             entries: 0,
@@ -130,17 +137,24 @@ impl<'a> Books<'a> {
     }
 
     fn note_change(&mut self, queue: NodeId) {
-        self.borrowers.note_change(self.settled.tree, queue);
+        self.borrowers.note_change(queue);
         self.entries += 1;
+    }
+}
+
+impl Holder<'_> {
+    /// Both have the same kind of pod on the same flavors, so their accounts are the same.
+    pub fn absorb(&mut self, sibling: &Self) {
+        for (own, more) in self.charges.iter_mut().zip(&sibling.charges) {
+            own.amount += more.amount;
+        }
     }
 }
 
 impl<'a> Holders<'a> {
     pub fn new(tree: &Tree, mut all: Vec<Holder<'a>>) -> Self {
         all.retain(|holder| holder.queue.spec.stop_policy == StopPolicy::None);
-        all.sort_by_key(|holder| {
-            (holder.reservation.priority, Reverse(holder.since), holder.reservation.id)
-        });
+        all.sort_by_key(|holder| (holder.priority, Reverse(holder.since), holder.reservation.id));
         let mut by_queue = vec![Vec::new(); tree.nodes.len()];
         for (index, holder) in all.iter().enumerate() {
             by_queue[holder.queue.node.0].push(HolderId(index));

@@ -5,7 +5,7 @@
 //! | Module | Answers |
 //! |---|---|
 //! | `tree`, `ledger` | Who owns how much, and how much is free? |
-//! | `share` | Who has borrowed more than whom? |
+//! | `share`, `borrowers` | Who has borrowed more than whom? |
 //! | `books` | What is charged now, and what will be once the pods that are ending are gone? |
 //! | `access` | Which queue is a workload's? |
 //! | `node_fit`, `menu` | Which flavors could a pod ever take? |
@@ -17,6 +17,7 @@
 mod access;
 mod assess;
 mod books;
+mod borrowers;
 mod forecast;
 mod ledger;
 mod line;

@@ -1,6 +1,6 @@
 //! The line of one queue, and what a pass learns as it goes down it.
 
-use std::{cmp::Reverse, collections::VecDeque, rc::Rc};
+use std::{cmp::Reverse, collections::VecDeque, ptr, rc::Rc, sync::Arc};
 
 use berth_model::{
     admission::{Demand, Reason, ReasonCode, Reservation},
@@ -25,6 +25,10 @@ const MOST_FAILURES: usize = 32;
 pub struct Place(Reverse<i32>, DateTime<Utc>, ReservationId);
 
 impl Place {
+    pub fn id(self) -> ReservationId {
+        self.2
+    }
+
     pub fn of(reservation: &Reservation) -> Self {
         Self(Reverse(reservation.priority), reservation.queued_at, reservation.id)
     }
@@ -41,6 +45,9 @@ pub struct Line<'a> {
 pub struct Waiter<'a> {
     pub place: Place,
     pub request: Request<'a>,
+    /// `None` if its case is unlike any other's. Most waiters are answered by this and their place
+    /// alone, without a look at their reservations, which lie all over memory.
+    pub shape: Option<Shape>,
     /// Its quota is on its way, and it is in the line only to keep its place.
     pub is_provided_for: bool,
 }
@@ -134,35 +141,36 @@ impl<'a> Blockade<'a> {
         others.find(|blocked| blocked.is_none_or(|blocked| blocked == flavor))
     }
 
-    pub fn is_by(&self, workload: WorkloadId) -> bool {
-        self.0.iter().any(|(by, _)| *by == workload)
+    pub fn is_by(&self, reservation: &Reservation) -> bool {
+        self.0.iter().any(|(by, _)| *by == reservation.workload)
     }
 }
 
 /// Whoever is further down the line has no more rights, so what failed once is not tried again.
+/// Sizes are known by their address, which equal ones share.
 #[derive(Default)]
 pub struct Memo<'a> {
-    menus: HashMap<&'a Demand, Rc<Result<Menu<'a>, Reason>>>,
-    pub refusals: HashMap<Shape<'a>, Rc<Refusal<'a>>>,
+    menus: HashMap<*const Demand, Rc<Result<Menu<'a>, Reason>>>,
+    pub refusals: HashMap<Shape, Rc<Refusal<'a>>>,
     failed_searches: Vec<(Vec<Charge>, Vec<AccountId>)>,
 }
 
 /// All that tells two requests in one line apart, but for their places.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Shape<'a> {
-    sizes: &'a [Demand],
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shape {
+    sizes: *const [Demand],
     pods: (u32, u32),
     flags: [bool; 3],
 }
 
-impl<'a> Shape<'a> {
-    pub fn of(request: &Request<'a>) -> Self {
-        let Reservation { sizes, scheduling, .. } = request.reservation;
-        Self {
-            sizes,
+impl Shape {
+    pub fn of(request: &Request) -> Option<Self> {
+        let Reservation { sizes, scheduling, displacers, .. } = request.reservation;
+        (!request.has_relatives && displacers.workloads.is_empty()).then_some(Self {
+            sizes: Arc::as_ptr(sizes),
             pods: (request.least_pods, request.most_pods),
             flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry],
-        }
+        })
     }
 }
 
@@ -172,7 +180,7 @@ impl<'a> Memo<'a> {
         demand: &'a Demand,
         make: impl FnOnce() -> Result<Menu<'a>, Reason>,
     ) -> Rc<Result<Menu<'a>, Reason>> {
-        Rc::clone(self.menus.entry(demand).or_insert_with(|| Rc::new(make())))
+        Rc::clone(self.menus.entry(ptr::from_ref(demand)).or_insert_with(|| Rc::new(make())))
     }
 
     /// Whether no victims were found for this much, or for less.

@@ -1,13 +1,13 @@
 //! A node's share says how much of its cohort it has borrowed, for its weight.
 
-use std::{cmp::Ordering, collections::BTreeSet};
+use std::cmp::Ordering;
 
 use berth_model::queueing::Amount;
 use num_rational::Ratio;
 
 use crate::{
-    ledger::Ledger,
-    tree::{NodeId, Tree},
+    ledger::{Charge, Ledger},
+    tree::NodeId,
 };
 
 /// Exact, since rounded shares tie where they should not, and preemption then loops.
@@ -53,6 +53,14 @@ impl Ledger<'_> {
         })
     }
 
+    /// The ledger is left as it was.
+    pub fn share_without(&mut self, node: NodeId, charges: &[Charge]) -> Share {
+        self.refund(charges);
+        let share = self.share(node);
+        self.charge(charges);
+        share
+    }
+
     pub fn is_borrowing(&self, node: NodeId) -> bool {
         self.tree[node].accounts.iter().any(|account| self.borrowed(*account) > Amount::ZERO)
     }
@@ -84,45 +92,3 @@ impl PartialEq for Fraction {
 }
 
 impl Eq for Fraction {}
-
-/// Each cohort's children that borrow, by their shares. It spares a search for victims a look at every queue.
-pub struct Borrowers {
-    by_cohort: Vec<BTreeSet<(Share, NodeId)>>,
-    listed_as: Vec<Option<Share>>,
-    outdated: BTreeSet<NodeId>,
-}
-
-impl Borrowers {
-    pub fn new(tree: &Tree) -> Self {
-        let count = tree.nodes.len();
-        Self {
-            by_cohort: vec![BTreeSet::new(); count],
-            listed_as: vec![None; count],
-            outdated: (0..count).map(NodeId).collect(),
-        }
-    }
-
-    pub fn note_change(&mut self, tree: &Tree, queue: NodeId) {
-        self.outdated.extend(tree.path(queue));
-    }
-
-    pub fn refresh(&mut self, ledger: &Ledger) {
-        while let Some(node) = self.outdated.pop_first() {
-            let Some(cohort) = ledger.tree[node].parent else { continue };
-            let (siblings, listed) = (&mut self.by_cohort[cohort.0], &mut self.listed_as[node.0]);
-            if let Some(share) = *listed {
-                siblings.remove(&(share, node));
-            }
-            *listed = ledger.is_borrowing(node).then(|| ledger.share(node));
-            siblings.extend(listed.map(|share| (share, node)));
-        }
-    }
-
-    /// Highest share first.
-    pub fn under(&self, cohort: NodeId) -> Descending<'_> {
-        self.by_cohort[cohort.0].iter().rev().copied()
-    }
-}
-
-pub type Descending<'a> =
-    std::iter::Copied<std::iter::Rev<std::collections::btree_set::Iter<'a, (Share, NodeId)>>>;

@@ -31,6 +31,8 @@ pub struct Tree<'a> {
 
 pub struct Node {
     pub parent: Option<NodeId>,
+    /// Those of its children that are cohorts.
+    pub cohorts: Vec<NodeId>,
     /// 0 for a queue.
     pub height: u32,
     pub weight: Amount,
@@ -99,6 +101,11 @@ impl<'a> Tree<'a> {
         self.accounts_by_pair.get(&(node, flavor, resource)).copied()
     }
 
+    /// The node's account for the same pair as another in its tree.
+    pub fn account_like(&self, node: NodeId, other: AccountId) -> Option<AccountId> {
+        self[node].accounts.iter().copied().find(|own| self[*own].pair == self[other].pair)
+    }
+
     /// The node, its parent, and so on up to the root.
     pub fn path(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone {
         successors(Some(node), |node| self[*node].parent)
@@ -116,6 +123,9 @@ impl<'a> Tree<'a> {
             None => self.add_node(parent, Amount::ONE, &[]),
         };
         self.nodes[node.0].height = 1;
+        if let Some(parent) = parent {
+            self.nodes[parent.0].cohorts.push(node);
+        }
         self.cohorts.insert(name, node);
         node
     }
@@ -127,7 +137,13 @@ impl<'a> Tree<'a> {
         groups: &'a [ResourceGroup],
     ) -> NodeId {
         let node = NodeId(self.nodes.len());
-        self.nodes.push(Node { parent, height: 0, weight, accounts: Vec::new() });
+        self.nodes.push(Node {
+            parent,
+            cohorts: Vec::new(),
+            height: 0,
+            weight,
+            accounts: Vec::new(),
+        });
         for (flavor, quota) in quotas(groups) {
             let id = self.open_account(node, flavor, &quota.name);
             let account = &mut self.accounts[id.0];

@@ -45,7 +45,7 @@ impl Turns {
     pub fn new(tree: &Tree, method: Method) -> Self {
         let count = tree.nodes.len();
         Self {
-            is_tournament: matches!(method, Method::Fair { .. }),
+            is_tournament: method.is_fair(),
             bids: vec![None; count],
             entries: vec![None; count],
             contests: vec![BTreeSet::new(); count],

@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use berth_admission::{schedule, simulation::Simulation};
 use berth_model::{
-    admission::{Decision, Demand, Reservation},
+    admission::{Decision, Demand, Reservation, SizePool},
     id::RawId,
-    queueing::Amount,
+    queueing::{Amount, Scheduling},
 };
 use chrono::TimeDelta;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -64,7 +64,9 @@ fn main() {
         "load", "tenth, ms", "whole, ms", "growth", "admitted", "preempting"
     );
     let (mut slowest, mut its_tenth) = (0.0, 0.0);
-    for load in LOADS {
+    let only = std::env::var("BERTH_BENCH_LOAD").ok();
+    for load in LOADS.into_iter().filter(|load| only.as_ref().is_none_or(|name| name == load.name))
+    {
         let (tenth, _) = measure(&load.simulation(QUEUES / 10));
         let (whole, [admitted, preempting]) = measure(&load.simulation(QUEUES));
         println!(
@@ -156,6 +158,7 @@ impl Load {
 
         // The waiting are copies of those few, since reading as many would be most of the peak memory.
         let kinds = simulation.reservations.split_off(running.len());
+        let mut pool = SizePool::default();
         let waiting = (0..queues * WAITING_PER_QUEUE).map(|number| {
             let (kind, id) =
                 (&kinds[random.random_range(0..kinds.len())], RawId::new(1, number as u64));
@@ -168,7 +171,15 @@ impl Load {
                 workload: id.into(),
                 priority: random.random_range(0..4),
                 queued_at: kind.queued_at + TimeDelta::seconds(number as i64),
-                sizes: vec![Demand::new(requests, Default::default())],
+                sizes: pool.share(vec![Demand::new(requests, Default::default())]),
+                scheduling: Scheduling {
+                    queue: kind
+                        .scheduling
+                        .queue
+                        .as_deref()
+                        .map(|name| name.to_owned().try_into().unwrap()),
+                    ..Scheduling::default()
+                },
                 count: random.random_range(1..=3),
                 ..kind.clone()
             }

@@ -7,7 +7,7 @@ use super::{
     obstacle::Obstacle,
     rating::{Mode, Rating},
 };
-use crate::{ledger::Charge, menu::Offer, preemption::Method};
+use crate::{ledger::Charge, menu::Offer};
 
 /// A flavor that a request could take, perhaps by preemption.
 pub struct Choice<'m, 'a> {
@@ -123,8 +123,7 @@ impl<'a> Assessor<'_, 'a> {
         let (tree, policy) = (self.stock.tree, self.queue.spec.preemption);
         let is_within_nominal = charge.amount <= tree[charge.account].total;
         let is_within_a_subtree = tree[self.books.settled.lender(charge).node].parent.is_some();
-        let shares_fairly = matches!(self.method, Method::Fair { .. })
-            && policy.reclaim_within_cohort != Reclaim::Never;
+        let shares_fairly = self.method.is_fair() && policy.reclaim_within_cohort != Reclaim::Never;
         self.request.may_evict
             && (is_within_nominal
                 || is_within_a_subtree

@@ -10,7 +10,7 @@ use chrono::SecondsFormat;
 use super::{Lines, Pass};
 use crate::{
     assess::Request,
-    line::{Line, Place, Waiter},
+    line::{Line, Place, Shape, Waiter},
     tree::Queue,
 };
 
@@ -25,7 +25,12 @@ impl<'a> Pass<'a> {
             };
             let request = self.request(reservation);
             let Some(queue) = self.queue_for(&request) else { continue };
-            let waiter = Waiter { place: Place::of(reservation), request, is_provided_for: false };
+            let waiter = Waiter {
+                place: Place::of(reservation),
+                shape: Shape::of(&request),
+                request,
+                is_provided_for: false,
+            };
             let line = lines.entry(queue.node).or_insert_with(|| Line::new(queue));
             if has_first_call {
                 privileged.push((queue.node, waiter))
@@ -41,9 +46,7 @@ impl<'a> Pass<'a> {
                 self.serve_first(line, waiter);
             }
         }
-        for line in lines.values_mut() {
-            line.waiting.make_contiguous().sort_unstable_by_key(|waiter| waiter.place);
-        }
+
         lines
     }
 
@@ -153,7 +156,7 @@ impl<'a> Pass<'a> {
             };
         }
         let follows_own_pods = self.follows_own_pods(reservation);
-        match self.assess(line, &request) {
+        match self.assess(line, &request, None) {
             Ok(proposal) if proposal.is_ready && !follows_own_pods => {
                 return self.admit(queue, reservation, &proposal);
             }

@@ -58,7 +58,7 @@ impl<'a> Pass<'a> {
             if let Some(holder) = self.enter(reservation, &assignment, since) {
                 match holders.entry(&reservation.deployment) {
                     Entry::Vacant(first) => drop(first.insert(holder)),
-                    Entry::Occupied(mut first) => first.get_mut().charges.extend(holder.charges),
+                    Entry::Occupied(mut first) => first.get_mut().absorb(&holder),
                 }
             }
             self.holdings.admitted.insert(reservation.workload);
@@ -103,7 +103,7 @@ impl<'a> Pass<'a> {
             return None;
         }
         self.books.admit(queue, reservation.workload, &charges);
-        Some(Holder { reservation, queue, since, charges })
+        Some(Holder { reservation, queue, since, priority: reservation.priority, charges })
     }
 
     /// It runs already, so it is charged whether or not there is room: to the first flavor of each group

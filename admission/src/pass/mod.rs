@@ -22,7 +22,7 @@ use crate::{
     assess::{Assessor, Proposal, Refusal, Request},
     books::Books,
     ledger::Charge,
-    line::{Head, Line, Shape},
+    line::{Head, Line, Shape, Waiter},
     menu::Stock,
     node_fit::Nodes,
     preemption::Method,
@@ -56,7 +56,7 @@ impl<'a> Pass<'a> {
             method,
             access: Access::new(snapshot, tree),
             stock: Stock::new(&snapshot.circumstances.config, tree, Nodes::new(nodes)),
-            books: Books::new(tree, snapshot.circumstances.revision),
+            books: Books::new(tree, method, snapshot.circumstances.revision),
             holdings: Holdings::default(),
             turns: Turns::new(tree, method),
             outcome: Outcome {
@@ -69,20 +69,51 @@ impl<'a> Pass<'a> {
     pub fn run(mut self) -> Outcome {
         self.enter_holdings();
         let mut lines = self.line_up();
-        for queue in &self.stock.tree.queues {
-            if let Some(line) = lines.get_mut(&queue.node) {
-                self.nominate(line);
-            }
+        // Trees share nothing, and one at a time stays in the processor's cache.
+        for (_, queues) in &self
+            .stock
+            .tree
+            .queues
+            .iter()
+            .sorted_by_key(|queue| queue.root)
+            .chunk_by(|queue| queue.root)
+        {
+            self.serve(queues.filter_map(|queue| lines.remove_entry(&queue.node)).collect());
+        }
+        self.outcome
+    }
+
+    fn serve(&mut self, mut lines: Lines<'a>) {
+        for line in lines.values_mut() {
+            line.waiting.make_contiguous().sort_unstable_by_key(|waiter| waiter.place);
+            self.ask_for_turn(line);
         }
         while let Some(line) = self.turns.next().and_then(|queue| lines.get_mut(&queue)) {
             match line.head.take() {
-                Some(head) if head.as_of == self.books.entries => self.take_turn(line, head),
-                Some(outdated) => line.waiting.push_front(outdated.waiter),
-                None => {}
+                Some(head) if head.as_of == self.books.entries => {
+                    self.take_turn(line, head);
+                    self.ask_for_turn(line);
+                }
+                outdated => {
+                    outdated.into_iter().for_each(|head| line.waiting.push_front(head.waiter));
+                    self.nominate(line);
+                }
             }
-            self.nominate(line);
         }
-        self.outcome
+    }
+
+    /// Bids the best that the line's first could, and so puts off an assessment that would be outdated
+    /// before its turn. In a tournament such a bid could keep a sibling's better one down.
+    fn ask_for_turn(&mut self, line: &mut Line<'a>) {
+        if self.method.is_fair() {
+            return self.nominate(line);
+        }
+        let bid = line.waiting.front().map(|waiter| Bid {
+            place: waiter.place,
+            borrow_level: 0,
+            charges: Vec::new(),
+        });
+        self.turns.set_bid(&mut self.books.settled, line.queue.node, bid);
     }
 
     /// Goes down the line to the first who needs a turn, and answers those on the way.
@@ -94,13 +125,13 @@ impl<'a> Pass<'a> {
                 self.block(line, reservation, None);
                 continue;
             }
-            let plan = self.assess(line, &waiter.request);
+            let plan = self.assess(line, &waiter.request, waiter.shape);
             let wanted = match &plan {
                 Ok(proposal) => proposal,
                 Err(refusal) => match self.wish_to_hold_back(line, reservation, refusal) {
                     Some(wish) => wish,
                     None => {
-                        self.refuse(line, reservation, refusal);
+                        self.refuse(line, &waiter, refusal);
                         continue;
                     }
                 },
@@ -120,14 +151,10 @@ impl<'a> Pass<'a> {
         &mut self,
         line: &mut Line<'a>,
         request: &Request<'a>,
+        shape: Option<Shape>,
     ) -> Result<Proposal, Rc<Refusal<'a>>> {
-        let Reservation { workload, displacers, .. } = request.reservation;
-        let is_displaced = displacers.under(self.books.demand(line.queue)).is_some();
-        let is_ordinary = request.may_evict
-            && !request.has_relatives
-            && !is_displaced
-            && !line.blockade.is_by(*workload);
-        if is_ordinary && let Some(known) = line.memo.refusals.get(&Shape::of(request)) {
+        let shape = shape.filter(|_| !line.blockade.is_by(request.reservation));
+        if let Some(known) = shape.and_then(|shape| line.memo.refusals.get(&shape)) {
             return Err(Rc::clone(known));
         }
         let assessor = Assessor {
@@ -143,8 +170,8 @@ impl<'a> Pass<'a> {
             wish: None,
         };
         let plan = assessor.assess().map_err(Rc::new);
-        if is_ordinary && let Err(refusal) = &plan {
-            line.memo.refusals.insert(Shape::of(request), Rc::clone(refusal));
+        if let (Some(shape), Err(refusal)) = (shape, &plan) {
+            line.memo.refusals.insert(shape, Rc::clone(refusal));
         }
         plan
     }
@@ -162,7 +189,7 @@ impl<'a> Pass<'a> {
             }
             Err(refusal) => {
                 refusal.wish.iter().for_each(|wish| self.hold_back(wish));
-                self.refuse(line, reservation, &refusal);
+                self.refuse(line, &waiter, &refusal);
             }
         }
     }
@@ -242,11 +269,12 @@ impl<'a> Pass<'a> {
         self.books.hold_back(&capped.collect_vec());
     }
 
-    fn refuse(&mut self, line: &mut Line<'a>, reservation: &Reservation, refusal: &Refusal<'a>) {
+    fn refuse(&mut self, line: &mut Line<'a>, waiter: &Waiter, refusal: &Refusal<'a>) {
+        let reservation = waiter.request.reservation;
         if line.is_blocked_by(reservation, refusal, self.snapshot.now) {
             self.block(line, reservation, Some(refusal));
         }
-        self.decide(reservation, Decision::Wait(refusal.wait.clone()));
+        self.outcome.decisions.push((waiter.place.id(), Decision::Wait(refusal.wait.clone())));
     }
 
     /// Without a refusal its quota is promised, and it needs no flavor kept clear.

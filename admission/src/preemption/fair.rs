@@ -1,6 +1,10 @@
 //! Preemption under fair sharing: always from the highest share, while that is fair.
 
-use std::{cmp::Reverse, collections::BinaryHeap, iter::Peekable};
+use std::{
+    cmp::Reverse,
+    collections::BinaryHeap,
+    iter::{Peekable, successors},
+};
 
 use berth_model::{admission::EvictionReason, queueing::FairStrategy};
 use foldhash::HashMap;
@@ -9,7 +13,8 @@ use itertools::Itertools;
 use super::{Borrowing, Search};
 use crate::{
     books::HolderId,
-    share::{Descending, Share},
+    borrowers::{Listing, Unseen},
+    share::Share,
     tree::NodeId,
 };
 
@@ -80,10 +85,7 @@ impl Search<'_, '_> {
         match strategy {
             FairStrategy::LessThanInitialShare => own < self.ledger.share(other_side),
             FairStrategy::LessThanOrEqualToFinalShare => {
-                self.ledger.refund(&victim.charges);
-                let without_it = self.ledger.share(other_side);
-                self.ledger.charge(&victim.charges);
-                own <= without_it
+                own <= self.ledger.share_without(other_side, &victim.charges)
             }
         }
     }
@@ -108,7 +110,7 @@ struct Descent<'s> {
 /// A cohort's children that may still give a victim. Those with low shares are never looked at.
 struct Frontier<'s> {
     seen: BinaryHeap<Target>,
-    unseen: Peekable<Descending<'s>>,
+    unseen: Peekable<Unseen<'s>>,
 }
 
 /// The highest share goes first. On a tie a cohort does, and then the queue with the likelier victim.
@@ -126,9 +128,13 @@ impl<'s> Descent<'s> {
             return self.take_from_queue(search, node);
         }
         let own_side = search.own_side_of(node);
-        let mut frontier = self.frontiers.remove(&node).unwrap_or_else(|| Frontier {
-            seen: own_side.and_then(|side| self.target(search, side)).into_iter().collect(),
-            unseen: search.borrowers.under(node).peekable(),
+        let mut frontier = self.frontiers.remove(&node).unwrap_or_else(|| {
+            let own_queue = own_side.filter(|side| search.ledger.tree[*side].is_queue());
+            let children = search.ledger.tree[node].cohorts.iter().copied().chain(own_queue);
+            Frontier {
+                seen: children.filter_map(|child| self.target(search, child)).collect(),
+                unseen: search.borrowers_in(node).peekable(),
+            }
         });
         while let Some(child) = self.highest(search, &mut frontier, own_side) {
             if self.take_from(search, child) {
@@ -150,19 +156,19 @@ impl<'s> Descent<'s> {
         let floor = own_side
             .filter(|_| !self.is_reclaim)
             .map_or(Share::NONE, |side| search.ledger.share(side));
-        let could_lead = |seen: &BinaryHeap<Target>, share| {
-            share >= floor && seen.peek().is_none_or(|best| share >= best.share)
+        let could_lead = |&Listing { share, first, .. }: &Listing, seen: Option<&Target>| {
+            share >= floor
+                && seen.is_none_or(|best| {
+                    (share, Reverse(Some((false, first.0)))) >= (best.share, best.next_candidate)
+                })
         };
-        while let Some((_, child)) =
-            frontier.unseen.next_if(|(share, _)| could_lead(&frontier.seen, *share))
+        while let Some(listing) =
+            frontier.unseen.next_if(|listing| could_lead(listing, frontier.seen.peek()))
         {
-            let has_given =
-                || search.victims.iter().any(|(id, _)| search.holders[*id].queue.node == child);
-            let has_contested = !search.ledger.tree[child].is_queue()
-                || search.borrows_contested(child)
-                || has_given();
-            if Some(child) != own_side && has_contested {
-                frontier.seen.extend(self.target(search, child));
+            let is_hopeless = self.strategy == FairStrategy::LessThanOrEqualToFinalShare
+                && listing.final_share < floor;
+            if Some(listing.queue) != own_side && !is_hopeless {
+                frontier.seen.extend(self.target(search, listing.queue));
             }
         }
         frontier.seen.pop().map(|target| target.node)
@@ -182,27 +188,17 @@ impl<'s> Descent<'s> {
     }
 
     fn next_candidate(&self, search: &Search, queue: NodeId) -> Option<HolderId> {
-        self.untried(search, queue).find(|id| !search.is_victim(*id))
-    }
-
-    fn untried<'c, 'a>(
-        &self,
-        search: &Search<'c, 'a>,
-        queue: NodeId,
-    ) -> impl Iterator<Item = HolderId> + use<'c, 'a> {
         let tried = self.tried.get(&queue).copied();
-        let is_spent = self.is_second && tried.is_some();
-        search
-            .candidates(queue)
-            .take_while(move |_| !is_spent)
-            .skip_while(move |id| Some(*id) <= tried)
+        let untried = successors(search.next_candidate(queue, tried), |id| {
+            search.next_candidate(queue, Some(*id))
+        });
+        untried
+            .take_while(|_| !(self.is_second && tried.is_some()))
+            .find(|id| !search.is_victim(*id))
     }
 
     fn take_from_queue(&mut self, search: &mut Search, queue: NodeId) -> bool {
-        for id in self.untried(search, queue) {
-            if search.is_victim(id) {
-                continue;
-            }
+        while let Some(id) = self.next_candidate(search, queue) {
             self.tried.insert(queue, id);
             let reason = if queue == search.preemptor.queue.node {
                 EvictionReason::InClusterQueue
@@ -210,8 +206,6 @@ impl<'s> Descent<'s> {
                 EvictionReason::InCohortReclamation
             } else if search.is_fair(self.strategy, id) {
                 EvictionReason::InCohortFairSharing
-            } else if self.is_second {
-                break;
             } else {
                 continue;
             };

@@ -8,13 +8,13 @@ use std::collections::BTreeSet;
 use berth_model::{
     admission::{EvictionReason, Reservation},
     id::WorkloadId,
-    queueing::{Amount, Config, FairStrategy, Reclaim, WithinQueue},
+    queueing::{Config, FairStrategy, Reclaim, WithinQueue},
 };
 
 use crate::{
-    books::{Books, HolderId, Holders},
+    books::{Books, Holder, HolderId, Holders},
+    borrowers::{Borrowers, Unseen},
     ledger::{Charge, Ledger},
-    share::Borrowers,
     tree::{AccountId, NodeId, Queue},
 };
 
@@ -57,9 +57,13 @@ impl<'a> Method<'a> {
         strategies.map_or(Self::Classic, |strategies| Self::Fair { strategies, checks_again: true })
     }
 
+    pub fn is_fair(self) -> bool {
+        matches!(self, Self::Fair { .. })
+    }
+
     /// If the request cannot be made to fit, there are none. The books are left as they were.
     pub fn find_victims(self, books: &mut Books, preemptor: Preemptor) -> Option<Found> {
-        books.borrowers.refresh(&books.settled);
+        books.borrowers.refresh(&mut books.settled, &books.holders);
         let Books { settled: ledger, holders, borrowers, .. } = books;
         let mut search = Search { ledger, holders, borrowers, preemptor, victims: Victims::new() };
         let outcome = match self {
@@ -89,37 +93,48 @@ struct Search<'s, 'a> {
     victims: Victims,
 }
 
-impl<'s, 'a> Search<'s, 'a> {
-    /// A queue's workloads that use a contested pair and that the preemptor's policy lets it evict,
-    /// in the order of eviction.
-    fn candidates(&self, queue: NodeId) -> impl Iterator<Item = HolderId> + use<'s, 'a> {
-        let (tree, holders) = (self.ledger.tree, self.holders);
-        let Preemptor { reservation: own, queue: own_queue, contested, spares, .. } =
-            self.preemptor;
-        let (policy, is_own_queue) = (own_queue.spec.preemption, queue == own_queue.node);
-        let is_within_reach = move |id: &HolderId| {
-            let priority = holders[*id].reservation.priority;
-            match (is_own_queue, policy.within_cluster_queue, policy.reclaim_within_cohort) {
-                (true, WithinQueue::Never, _) | (false, _, Reclaim::Never) => false,
-                (true, WithinQueue::LowerPriority, _) | (false, _, Reclaim::LowerPriority) => {
-                    priority < own.priority
-                }
-                (true, WithinQueue::LowerOrNewerEqualPriority, _) => priority <= own.priority,
-                (false, _, Reclaim::Any) => true,
-            }
-        };
-        let is_contested = move |charge: &Charge| {
+impl<'s> Search<'s, '_> {
+    /// The first of a queue's workloads, after `previous`, that uses a contested pair and that the
+    /// preemptor may evict.
+    fn next_candidate(&self, queue: NodeId, previous: Option<HolderId>) -> Option<HolderId> {
+        let (tree, all) = (self.ledger.tree, self.holders.of(queue));
+        let Preemptor { reservation: own, contested, spares, .. } = self.preemptor;
+        let is_own_queue = queue == self.preemptor.queue.node;
+        let is_contested = |charge: &Charge| {
             contested.iter().any(|account| tree[*account].pair == tree[charge.account].pair)
         };
-        let is_candidate = move |id: &HolderId| {
-            let (other, charges) = (holders[*id].reservation, &holders[*id].charges);
-            let is_senior_peer =
-                is_own_queue && other.priority == own.priority && other.queued_at <= own.queued_at;
-            let is_spared = other.workload == own.workload
-                || spares.is_some_and(|spared| spared.contains(&other.workload));
-            !is_senior_peer && !is_spared && charges.iter().any(is_contested)
+        let is_candidate = |id: &HolderId| {
+            let Holder { reservation: other, charges, .. } = &self.holders[*id];
+            let is_senior_peer = || {
+                is_own_queue && other.priority == own.priority && other.queued_at <= own.queued_at
+            };
+            let is_spared = || {
+                other.workload == own.workload
+                    || spares.is_some_and(|spared| spared.contains(&other.workload))
+            };
+            charges.iter().any(is_contested) && !is_senior_peer() && !is_spared()
         };
-        holders.of(queue).iter().copied().take_while(is_within_reach).filter(is_candidate)
+        let later = all.iter().copied().skip(all.partition_point(|id| Some(*id) <= previous));
+        later.take_while(|id| self.is_within_reach(*id, is_own_queue)).find(is_candidate)
+    }
+
+    /// By priority alone, so that none after one that is out of reach is within it.
+    fn is_within_reach(&self, id: HolderId, is_own_queue: bool) -> bool {
+        let policy = self.preemptor.queue.spec.preemption;
+        let (other, own) = (self.holders[id].priority, self.preemptor.reservation.priority);
+        match (is_own_queue, policy.within_cluster_queue, policy.reclaim_within_cohort) {
+            (true, WithinQueue::Never, _) | (false, _, Reclaim::Never) => false,
+            (true, WithinQueue::LowerPriority, _) | (false, _, Reclaim::LowerPriority) => {
+                other < own
+            }
+            (true, WithinQueue::LowerOrNewerEqualPriority, _) => other <= own,
+            (false, _, Reclaim::Any) => true,
+        }
+    }
+
+    /// The cohort's other queues that borrowed a contested pair when the search began.
+    fn borrowers_in(&self, cohort: NodeId) -> Unseen<'s> {
+        self.borrowers.of(self.ledger.tree, cohort, self.preemptor.contested)
     }
 
     fn borrows_contested(&self, node: NodeId) -> bool {
@@ -155,16 +170,5 @@ impl<'s, 'a> Search<'s, 'a> {
     fn put_all_back(&mut self) -> Victims {
         self.victims.iter().for_each(|(id, _)| self.ledger.charge(&self.holders[*id].charges));
         std::mem::take(&mut self.victims)
-    }
-
-    /// Whether evicting all that it may in its own queue would leave it within that queue's own quota.
-    fn could_avoid_borrowing(&self) -> bool {
-        self.preemptor.charges.iter().all(|wanted| {
-            let held =
-                self.candidates(self.preemptor.queue.node).flat_map(|id| &self.holders[id].charges);
-            let freed: Amount =
-                held.filter(|held| held.account == wanted.account).map(|held| held.amount).sum();
-            self.ledger.holds(Charge { amount: wanted.amount - freed, ..*wanted })
-        })
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    admission::{Assignment, Circumstances, ClusterState, Demand, Flavors, Reservation, Standing},
+    admission::{
+        Assignment, Circumstances, ClusterState, Demand, Flavors, Reservation, SizePool, Standing,
+    },
     decode::{self, Dialect},
     fault::{Fault, Faults, Path},
     id::{OrganizationId, RawId},
@@ -89,7 +91,8 @@ impl Simulation {
             .flatten();
         let now = now.map(|now| now.0).or(times.map(|time| time.0).max()).unwrap_or_default();
 
-        let (mut reservations, mut names) = (Vec::new(), HashSet::default());
+        let (mut reservations, mut names, mut pool) =
+            (Vec::new(), HashSet::default(), SizePool::default());
         Faults::collect(|faults| {
             for (field, workloads, is_running) in
                 [("running", running, true), ("pending", pending, false)]
@@ -108,6 +111,7 @@ impl Simulation {
                         )),
                         Some(queue) => workload.reservation(
                             reservations.len(),
+                            &mut pool,
                             is_running.then_some((&config, *queue)),
                         ),
                     };
@@ -163,6 +167,7 @@ impl Workload {
     fn reservation(
         self,
         number: usize,
+        pool: &mut SizePool,
         runs_in: Option<(&Config, &ClusterQueue)>,
     ) -> Result<Reservation, Fault> {
         let count = self.count.unwrap_or(1);
@@ -203,7 +208,7 @@ impl Workload {
             },
             priority: self.priority,
             queued_at: self.created_at.0,
-            sizes: vec![demand],
+            sizes: pool.share(vec![demand]),
             count,
             standing,
             displacers: Default::default(),

@@ -49,7 +49,7 @@ fn waits_because(
     world.simulation.circumstances.config = Default::default();
     world.simulation.circumstances.cluster = Some(cluster.clone());
     world.get("new").scheduling.queue = None;
-    world.get("new").sizes = vec![shape.into()];
+    world.get("new").sizes = [shape.into()].into();
     let settings = AdmissionSettings { nodes_are_autoscaled, requires_queue: false };
     let outcome =
         world.simulation.with_snapshot(|snapshot| schedule(&Snapshot { settings, ..*snapshot }));
@@ -74,7 +74,7 @@ fn with_flavors(x: Value, y: Value, shapes: &[PodShape]) -> World {
     world.simulation.circumstances.cluster =
         Some(ClusterState::Available { nodes: vec![node("cpu", 8, 4), gpu_node()] });
     for (reservation, shape) in world.simulation.reservations.iter_mut().zip(shapes) {
-        reservation.sizes = vec![shape.clone().into()];
+        reservation.sizes = [shape.clone().into()].into();
     }
     world
 }

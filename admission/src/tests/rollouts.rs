@@ -76,7 +76,7 @@ fn sizes_are_tried_in_order_and_one_that_is_free_beats_one_that_evicts() {
             &pending,
         ));
         let smaller = world.simulation.reservations.pop().unwrap();
-        world.get("new").sizes.extend(smaller.sizes);
+        world.get("new").sizes = [world.get("new").sizes.clone(), smaller.sizes].concat().into();
         let size = match world.step().remove(0).1 {
             Decision::Admit(grant) => Some(grant.assignment.size),
             _ => None,

@@ -2,6 +2,7 @@
 
 mod circumstances;
 mod decision;
+mod demand;
 mod forecast;
 mod reason;
 mod reservation;
@@ -9,7 +10,7 @@ mod reservation;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use self::{circumstances::*, decision::*, forecast::*, reason::*, reservation::*};
+pub use self::{circumstances::*, decision::*, demand::*, forecast::*, reason::*, reservation::*};
 use crate::queueing::{FlavorName, QueueName};
 
 /// Where a workload stands with admission.

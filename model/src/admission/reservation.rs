@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
+    sync::Arc,
 };
 
 use chrono::{DateTime, Utc};
@@ -10,11 +10,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Demand;
 use crate::{
     id::{OrganizationId, ReservationId, WorkloadId},
-    placement::Placement,
-    queueing::{Amount, FlavorName, QueueName, ResourceName, Scheduling},
-    sizing::Resources,
+    queueing::{FlavorName, QueueName, ResourceName, Scheduling},
 };
 
 #[derive(Clone, Debug)]
@@ -29,7 +28,7 @@ pub struct Reservation {
     /// Its place in line among those of its priority. Preemption does not change it.
     pub queued_at: DateTime<Utc>,
     /// One for each bundle that it may take, in the order of preference.
-    pub sizes: Vec<Demand>,
+    pub sizes: Arc<[Demand]>,
     /// Pods, beyond those that it takes over from another reservation.
     pub count: u32,
     pub standing: Standing,
@@ -106,77 +105,5 @@ impl Flavors {
 
     pub fn distinct(&self) -> impl Iterator<Item = &FlavorName> {
         self.0.values().unique()
-    }
-}
-
-/// What one pod needs from a node.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PodShape {
-    pub resources: Resources,
-    /// The Kubernetes resource that its GPUs are, if it has any.
-    pub gpu_resource: Option<String>,
-    pub placement: Placement,
-}
-
-/// A pod as admission sees it: amounts of named resources, and the nodes that it may use.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Demand {
-    /// None of them is zero.
-    requests: Vec<(ResourceName, Amount)>,
-    pub placement: Placement,
-}
-
-impl Demand {
-    pub fn new(
-        requests: impl IntoIterator<Item = (ResourceName, Amount)>,
-        placement: Placement,
-    ) -> Self {
-        let is_request = |(resource, amount): &(ResourceName, Amount)| {
-            *amount > Amount::ZERO && **resource != *ResourceName::PODS
-        };
-        Self { requests: requests.into_iter().filter(is_request).collect(), placement }
-    }
-
-    pub fn requests(&self) -> &[(ResourceName, Amount)] {
-        &self.requests
-    }
-
-    /// What one pod is charged of a resource that its queue covers.
-    pub fn of(&self, resource: &str) -> Option<Amount> {
-        let requested = self.requests.iter().find(|(name, _)| **name == *resource);
-        requested
-            .map(|(_, amount)| *amount)
-            .or((resource == ResourceName::PODS).then_some(Amount::ONE))
-    }
-}
-
-impl From<PodShape> for Demand {
-    fn from(PodShape { resources, gpu_resource, placement }: PodShape) -> Self {
-        let gpus = gpu_resource.map(|name| (name, Amount::whole(resources.gpus.into())));
-        let plain = [
-            (ResourceName::CPU.into(), resources.cpu.into()),
-            (ResourceName::MEMORY.into(), resources.memory.into()),
-        ];
-        let named = plain
-            .into_iter()
-            .chain(gpus)
-            .filter_map(|(name, amount)| Some((name.try_into().ok()?, amount)));
-        Self::new(named, placement)
-    }
-}
-
-/// An amount in words: `2 CPU`, `4Gi of memory`, `1 GPU (nvidia.com/gpu)`.
-pub struct Worded<'a>(pub &'a ResourceName, pub Amount);
-
-impl fmt::Display for Worded<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(resource, amount) = *self;
-        match &**resource {
-            ResourceName::CPU => write!(f, "{amount} CPU"),
-            ResourceName::PODS => write!(f, "{amount} pods"),
-            _ if resource.is_device() => write!(f, "{amount} GPU ({resource})"),
-            _ => write!(f, "{amount} of {resource}"),
-        }
     }
 }

@@ -2,7 +2,8 @@
 
 use berth_model::{
     admission::{
-        AdmissionState, Assignment, Circumstances, Grant, PodShape, Reason, Reservation, Standing,
+        AdmissionState, Assignment, Circumstances, Grant, PodShape, Reason, Reservation, SizePool,
+        Standing,
     },
     id::{ProtonId, ReservationId},
     proton::Size,
@@ -53,7 +54,12 @@ impl Store {
     ///
     /// A leader that is deposed during this takes only changes from before then, and its successor
     /// begins by reading everything.
-    pub async fn take_news(&self, term: Term, revision: Option<i64>) -> Result<Option<News>> {
+    pub async fn take_news(
+        &self,
+        term: Term,
+        revision: Option<i64>,
+        pool: &mut SizePool,
+    ) -> Result<Option<News>> {
         let mut tx = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
         let head = sqlx::query!(
             r#"SELECT revision, now() AS "now!" FROM scheduler WHERE epoch = $1"#,
@@ -65,9 +71,9 @@ impl Store {
                 .fetch_all(&mut *tx)
                 .await?;
         let filed = match revision {
-            None => load_all(&mut tx).await?,
+            None => load_all(&mut tx, pool).await?,
             Some(_) if outdated.is_empty() => Vec::new(),
-            Some(_) => load(&mut tx, &outdated).await?,
+            Some(_) => load(&mut tx, &outdated, pool).await?,
         };
         let circumstances = match revision == Some(head.revision) {
             true => None,
@@ -90,7 +96,9 @@ pub(crate) async fn rehearsal(
     )
     .fetch_one(&mut *tx)
     .await?;
-    let filed = load(&mut tx, &[own.id]).await?.pop().ok_or(Error::NotFound("reservation"))?;
+    let mut pool = SizePool::default();
+    let filed =
+        load(&mut tx, &[own.id], &mut pool).await?.pop().ok_or(Error::NotFound("reservation"))?;
     tx.rollback().await?;
 
     // The scheduler's retry follows its first try at once, so that is the answer that counts.
@@ -102,7 +110,7 @@ pub(crate) async fn rehearsal(
         .config
         .local_queues()
         .any(|(organization, ..)| organization == newcomer.organization);
-    let others = if has_queue { load_all(&mut db).await? } else { Vec::new() };
+    let others = if has_queue { load_all(&mut db, &mut pool).await? } else { Vec::new() };
     let others = others.into_iter().map(|filed| filed.reservation).collect();
     Ok(Rehearsal { now: own.queued_at, circumstances, others, newcomer, sizes: own.spec.0.sizes })
 }
@@ -124,17 +132,21 @@ async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
 }
 
 /// In parts, so that no statement's time grows with the install.
-async fn load_all(db: &mut PgConnection) -> Result<Vec<Filed>> {
+async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<Filed>> {
     const PART: usize = 10_000;
     let ids = sqlx::query_scalar!("SELECT id FROM reservations").fetch_all(&mut *db).await?;
     let mut all = Vec::with_capacity(ids.len());
     for part in ids.chunks(PART) {
-        all.extend(load(db, part).await?);
+        all.extend(load(db, part, pool).await?);
     }
     Ok(all)
 }
 
-async fn load(db: &mut PgConnection, ids: &[ReservationId]) -> Result<Vec<Filed>> {
+async fn load(
+    db: &mut PgConnection,
+    ids: &[ReservationId],
+    pool: &mut SizePool,
+) -> Result<Vec<Filed>> {
     let filed = sqlx::query!(
         r#"SELECT r.id, r.version, r.proton_id, r.count, r.state, r.state_since, r.reasons, r.scheduling, r.priority,
                   r.queued_at, r.not_before, r.follows_release, r.is_retry, r.queue, r.size, r.flavors, r.claimed_count,
@@ -160,7 +172,7 @@ async fn load(db: &mut PgConnection, ids: &[ReservationId]) -> Result<Vec<Filed>
             scheduling: row.scheduling.0,
             priority: row.priority,
             queued_at: row.queued_at,
-            sizes: row.shapes.0.into_iter().map(Into::into).collect(),
+            sizes: pool.share(row.shapes.0.into_iter().map(Into::into).collect()),
             count: row.count.unsigned_abs(),
             standing,
             displacers: row.displacers.0,

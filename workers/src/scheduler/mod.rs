@@ -5,6 +5,7 @@ mod launcher;
 
 use std::time::Duration;
 
+use berth_model::admission::SizePool;
 use berth_store::{Commit, Result, Signal, Term};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -64,8 +65,8 @@ async fn keep_lease(workers: &Workers, term: Term) -> Result<()> {
 async fn lead(workers: &Workers, term: Term) -> Result<()> {
     let (store, settings) = (&workers.store, workers.settings.admission);
     let signals = store.subscribe(Signal::Admission);
-    let mut books = Books::default();
-    while let Some(news) = store.take_news(term, books.revision()).await? {
+    let (mut books, mut sizes) = (Books::default(), SizePool::default());
+    while let Some(news) = store.take_news(term, books.revision(), &mut sizes).await? {
         books.take_in(news);
         if books.needs_pass() {
             // Off the runtime, so that a long pass holds up neither the lease nor any job.
