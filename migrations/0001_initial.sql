@@ -250,7 +250,7 @@ CREATE TABLE reservations (
     priority integer NOT NULL,
     queued_at timestamptz NOT NULL DEFAULT now(),
     not_before timestamptz,
-    follows_release boolean NOT NULL DEFAULT false,
+    recreates boolean NOT NULL DEFAULT false,
     is_retry boolean NOT NULL DEFAULT false,
 
     -- What it is charged to, or has claimed. Of one that only waits, the queue alone is set.
@@ -259,11 +259,14 @@ CREATE TABLE reservations (
     flavors jsonb NOT NULL DEFAULT '{}',
     claimed_count integer,
 
-    -- What follows its release. With neither, it is stopped.
-    setback jsonb, -- it waits again, and keeps this until it is admitted
-    outcome jsonb, -- its job has ended so
+    -- Why it was evicted, until it is admitted again, and by whom.
+    setback jsonb,
     displacers jsonb NOT NULL DEFAULT '{}',
-    CHECK (setback IS NULL OR outcome IS NULL)
+
+    -- What follows its release. With neither, it is stopped.
+    returns boolean NOT NULL DEFAULT false, -- it waits again
+    outcome jsonb, -- its job has ended so
+    CHECK (NOT returns OR (setback IS NOT NULL AND outcome IS NULL))
 );
 CREATE INDEX reservations_line ON reservations (queue, (-priority::bigint), queued_at, id) WHERE state = 'pending';
 
@@ -277,17 +280,18 @@ CREATE FUNCTION class_value(class text) RETURNS integer LANGUAGE sql STABLE RETU
     SELECT (spec ->> 'value')::integer FROM documents WHERE kind = 'WorkloadPriorityClass' AND name = class
 );
 
--- An importance whose class the organization may not use counts as low.
+-- A class that the organization may not use is passed over, that of an importance too.
 CREATE FUNCTION priority_of(w workloads) RETURNS integer LANGUAGE sql STABLE RETURN (
-    SELECT coalesce(
-        class_value(w.scheduling ->> 'priorityClass'),
-        class_value('importance-' || level),
-        CASE level WHEN 'low' THEN 0 WHEN 'moderate' THEN 100 WHEN 'high' THEN 200 WHEN 'critical' THEN 300 END
-    )
-    FROM (
-        SELECT CASE WHEN coalesce(priority_classes ? ('importance-' || w.importance), true) THEN w.importance ELSE 'low' END
-        FROM organizations WHERE id = w.organization_id
-    ) AS allowed (level)
+    SELECT coalesce(class_value(class), usual)
+    FROM organizations o, (VALUES
+        (1, w.scheduling ->> 'priorityClass', NULL),
+        (2, 'importance-' || w.importance,
+            CASE w.importance WHEN 'low' THEN 0 WHEN 'moderate' THEN 100 WHEN 'high' THEN 200 WHEN 'critical' THEN 300 END),
+        (3, 'importance-low', 0)
+    ) AS choices (rank, class, usual)
+    WHERE o.id = w.organization_id AND coalesce(class_value(class), usual) IS NOT NULL
+      AND (rank = 3 OR coalesce(o.priority_classes ? class, true))
+    ORDER BY rank LIMIT 1
 );
 
 CREATE TABLE replacements (
@@ -299,6 +303,7 @@ CREATE TABLE replacements (
     candidate_id text COLLATE "C" NOT NULL REFERENCES protons ON DELETE CASCADE,
     previous_id text COLLATE "C" NOT NULL,
     was_stopped boolean NOT NULL, -- then the candidate is active from the start
+    previous_grant jsonb, -- what a recreate took from the previous proton, for the way back
     config jsonb NOT NULL,
     status replacement_status NOT NULL,
     status_since timestamptz NOT NULL DEFAULT now(),

@@ -3737,7 +3737,7 @@ paths:
       parameters:
       - name: startTime
         in: query
-        description: By default, the start of the month, in UTC.
+        description: By default, the start of the month that the period ends in, in UTC. A date stands for its start.
         required: false
         schema:
           type: string
@@ -7441,7 +7441,7 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/ClassName'
-          description: Null allows all. Workloads that have a class keep it.
+          description: Null allows all. It holds from each workload's next start or change.
         suspended:
           type:
           - boolean
@@ -9854,8 +9854,8 @@ components:
     Strategy:
       type: string
       description: |-
-        `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` ends the
-        old proton first and gives the candidate its quota, with a gap in service.
+        `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` lets the
+        candidate count on the old proton's quota, and ends that one first, with a gap in service.
       enum:
       - rolling
       - recreate

@@ -88,11 +88,13 @@ impl<'a> Line<'a> {
         refusal: &Refusal,
         now: DateTime<Utc>,
     ) -> bool {
+        let codes = refusal.wait.reasons.iter().map(|reason| reason.code);
         // No amount of quota would help these.
-        let is_beside_the_point =
-            |reason: &Reason| matches!(reason.code, ReasonCode::NoNodeFits | ReasonCode::QueueFull);
-        (self.is_strict() || self.is_overdue(reservation, now))
-            && !refusal.wait.reasons.iter().all(is_beside_the_point)
+        let is_beside_the_point = || {
+            codes.clone().any(|code| code == ReasonCode::QueueFull)
+                || codes.clone().all(|code| code == ReasonCode::NoNodeFits)
+        };
+        (self.is_strict() || self.is_overdue(reservation, now)) && !is_beside_the_point()
     }
 
     /// Once it is overdue it blocks the flavors that it could use. Until then the strategy decides.

@@ -59,7 +59,7 @@ pub struct OrganizationPatch {
     pub suspended: Option<bool>,
     /// Applies to each workload from its next start.
     pub allow_root_images: Option<bool>,
-    /// Null allows all. Workloads that have a class keep it.
+    /// Null allows all. It holds from each workload's next start or change.
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Vec<ClassName>>)]
     pub priority_classes: Option<Option<Vec<ClassName>>>,

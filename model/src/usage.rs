@@ -1,18 +1,23 @@
 //! How much was reserved, by whom and for how long.
 
-use chrono::{DateTime, Datelike, NaiveTime, Utc};
-use serde::{Deserialize, Serialize};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::fault::{Fault, Path};
+use crate::{
+    fault::{Fault, Path},
+    text::Quoted,
+};
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct UsageQuery {
-    /// By default, the start of the month, in UTC.
+    /// By default, the start of the month that the period ends in, in UTC. A date stands for its start.
+    #[serde(default, deserialize_with = "time_or_date")]
     pub start_time: Option<DateTime<Utc>>,
     /// By default, now.
+    #[serde(default, deserialize_with = "time_or_date")]
     pub end_time: Option<DateTime<Utc>>,
     /// May be repeated. By default, `organization`.
     #[serde(default)]
@@ -39,6 +44,19 @@ pub enum UsageFormat {
     Csv,
 }
 
+fn time_or_date<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<DateTime<Utc>>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let midnight = |_| text.parse().map(|date: NaiveDate| date.and_time(NaiveTime::MIN).and_utc());
+    text.parse().or_else(midnight).map(Some).map_err(|_| {
+        de::Error::custom(format_args!(
+            "is {}; it must look like 2026-01-31 or 2026-01-31T12:00:00Z",
+            Quoted(&text)
+        ))
+    })
+}
+
 impl UsageQuery {
     pub fn period(&self, now: DateTime<Utc>) -> Result<(DateTime<Utc>, DateTime<Utc>), Fault> {
         for (field, time) in [("startTime", self.start_time), ("endTime", self.end_time)] {
@@ -47,8 +65,10 @@ impl UsageQuery {
             }
         }
         let end = self.end_time.unwrap_or(now);
-        let month =
-            end.date_naive().with_day(1).map(|first| first.and_time(NaiveTime::MIN).and_utc());
+        let month = (end - TimeDelta::nanoseconds(1))
+            .date_naive()
+            .with_day(1)
+            .map(|first| first.and_time(NaiveTime::MIN).and_utc());
         match self.start_time.or(month).unwrap_or(end) {
             start if start > end => {
                 Err(Fault::invalid(Path::of("startTime"), "must not be after endTime"))
@@ -140,6 +160,16 @@ mod tests {
         };
         let lines = lines(vec![row]);
         assert!(lines[1].starts_with(r#","'=SUM(1,""2"")",,,,,1.5,"#), "{lines:?}");
+    }
+
+    #[test]
+    fn a_period_that_ends_with_a_month_covers_that_month() {
+        let query: UsageQuery = serde_json::from_str(r#"{"endTime": "2027-01-01"}"#).unwrap();
+        let (start, end) = query.period(DateTime::UNIX_EPOCH).unwrap();
+        assert_eq!(
+            [start.to_string(), end.to_string()],
+            ["2026-12-01 00:00:00 UTC", "2027-01-01 00:00:00 UTC"]
+        );
     }
 
     #[test]

@@ -56,12 +56,10 @@ pub(crate) async fn evict(
             .await?;
         if !row.is_active {
             replacements::fail_if_candidate(tx, row.workload_id, row.id, &setback.message).await?;
-            reservations::withdraw(tx, row.id).await?;
-            continue;
         }
         sqlx::query!(
             "UPDATE reservations
-             SET setback = $2, displacers = coalesce($3, displacers), not_before = now() + make_interval(secs => $4),
+             SET setback = $2, returns = $6, displacers = coalesce($3, displacers), not_before = now() + make_interval(secs => $4),
                  queued_at = CASE WHEN $5 THEN now() ELSE queued_at END
              WHERE proton_id = $1",
             row.id.as_str(),
@@ -69,10 +67,14 @@ pub(crate) async fn evict(
             displacers.map(Json) as _,
             backoff.as_secs_f64(),
             loses_place,
+            row.is_active,
         )
-        .execute(&mut **tx)
+.execute(&mut **tx)
         .await?;
-        reservations::give_up(tx, row.id, row.has_objects).await?;
+        match row.is_active {
+            true => reservations::give_up(tx, row.id, row.has_objects).await?,
+            false => reservations::withdraw(tx, row.id).await?,
+        }
     }
     Ok(())
 }

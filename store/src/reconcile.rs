@@ -107,7 +107,7 @@ impl Store {
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
             r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template,
-                      p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", r.setback IS NOT NULL AS "returns!",
+                      p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!",
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
                FROM workloads w

@@ -13,11 +13,11 @@ use sqlx::types::Json;
 
 use crate::{Result, Transaction, new_id, protons::set_status};
 
-/// How a request stands to the workload's pods that are ending.
+/// How a request stands to the workload's other pods.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Start {
     Beside,
-    /// It waits for them, and has first call on their quota.
+    /// It waits for them to end, and may count on their quota.
     After,
 }
 
@@ -41,8 +41,11 @@ pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start
     sqlx::query!(
         "WITH proton AS (
              UPDATE protons SET log_tail = '{}', requeues = 0, retries = 0, exit_code = NULL WHERE id = $2 RETURNING *
+         ), superseded AS (
+             UPDATE reservations r SET recreates = false FROM protons p, proton
+             WHERE p.workload_id = proton.workload_id AND r.proton_id = p.id AND r.recreates
          )
-         INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority, follows_release)
+         INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority, recreates)
          SELECT $1, $2, greatest((spec ->> 'replicaCount')::integer - admitted_replicas(w.id, deployment), 0), $3,
                 w.scheduling, priority_of(w), $4
          FROM proton JOIN workloads w ON w.id = proton.workload_id",
@@ -86,7 +89,7 @@ pub(crate) async fn finish(
 
 async fn end(tx: &mut Transaction, proton: ProtonId, outcome: Option<&Verdict>) -> Result<()> {
     let standing = sqlx::query!(
-        "UPDATE reservations r SET setback = NULL, outcome = coalesce(r.outcome, $2)
+        "UPDATE reservations r SET returns = false, outcome = coalesce(r.outcome, $2)
          FROM protons p WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.state, p.has_objects",
         proton.as_str(),
         outcome.map(Json) as _,
@@ -140,14 +143,18 @@ pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId
     withdraw(tx, from).await
 }
 
-/// Wants a proton again that was withdrawn. One that is still charged needs no new admission.
+/// Wants a proton again that was withdrawn. One that is still charged needs no new admission, unless
+/// it was evicted.
 pub(crate) async fn reclaim(tx: &mut Transaction, proton: ProtonId, start: Start) -> Result<()> {
     let standing = sqlx::query!(
-        r#"SELECT state, setback IS NOT NULL AS "returns!" FROM reservations WHERE proton_id = $1"#,
+        "UPDATE reservations SET returns = setback IS NOT NULL WHERE proton_id = $1 RETURNING state, returns",
         proton.as_str()
     );
     match standing.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.returns)) {
         None => request(tx, proton, start).await,
+        Some((AdmissionState::Releasing, true)) => {
+            keep_releasing(tx, proton, &pods_are_ending()).await
+        }
         Some((AdmissionState::Releasing, false)) => {
             set_state(tx, proton, AdmissionState::Admitted).await?;
             set_status(
@@ -168,13 +175,13 @@ pub(crate) async fn keep_releasing(
     reason: &Reason,
 ) -> Result<()> {
     let sequel = sqlx::query!(
-        "UPDATE reservations SET reasons = $2 WHERE proton_id = $1 RETURNING setback, outcome",
+        "UPDATE reservations SET reasons = $2 WHERE proton_id = $1 RETURNING setback, returns, outcome",
         proton.as_str(),
         Json([reason]) as _
     )
     .fetch_one(&mut **tx)
     .await?;
-    let verdict = match (sequel.setback, sequel.outcome) {
+    let verdict = match (sequel.setback.filter(|_| sequel.returns), sequel.outcome) {
         (Some(setback), _) => waiting(Some(&setback), std::slice::from_ref(reason)),
         (_, Some(outcome)) => Verdict::new(
             WorkloadStatus::Stopping,
@@ -191,26 +198,26 @@ pub(crate) async fn keep_releasing(
 pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
     let reasons = [unseen()];
     let sequel = sqlx::query!(
-        "WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND setback IS NULL),
+        "WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND NOT returns),
               requeued AS (
                   UPDATE reservations r
                   SET state = 'pending', state_since = now(), reasons = $2, count = (p.spec ->> 'replicaCount')::integer,
                       scheduling = w.scheduling, size = 0, flavors = '{}', is_retry = false
                   FROM protons p JOIN workloads w ON w.id = p.workload_id
-                  WHERE p.id = $1 AND r.proton_id = p.id AND r.setback IS NOT NULL
+                  WHERE p.id = $1 AND r.proton_id = p.id AND r.returns
               ),
               token AS (DELETE FROM api_keys WHERE workload_id = (SELECT id FROM workloads WHERE proton_id = $1))
          UPDATE protons p
          SET service_address = NULL, expires_at = NULL,
              replicas = CASE WHEN p.replicas IS NULL OR r.outcome IS NOT NULL THEN p.replicas ELSE '[]' END
-         FROM reservations r WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.setback, r.outcome",
+         FROM reservations r WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.setback, r.returns, r.outcome",
         proton.as_str(),
         Json(&reasons) as _,
     )
     .fetch_one(&mut **tx)
     .await?;
     raise_generation(tx, proton).await?;
-    let verdict = match (sequel.setback, sequel.outcome) {
+    let verdict = match (sequel.setback.filter(|_| sequel.returns), sequel.outcome) {
         (Some(setback), _) => waiting(Some(&setback), &reasons),
         (_, Some(outcome)) => outcome.0,
         (None, None) => Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),

@@ -14,10 +14,8 @@ async fn a_workload_runs_stops_starts_and_is_deleted() {
     assert_mentions(&workload.invoke("").await.refuses(503), &["submitted"]);
 
     let _worker = install.worker().await;
-    assert_eq!(
-        workload.until("running").await["admission"],
-        json!({"state": "admitted", "reasons": []})
-    );
+    let admission = workload.until("running").await["admission"].take();
+    assert_eq!([&admission["state"], &admission["reasons"]], [&json!("admitted"), &json!([])]);
     let pod = team.object("pods", &workload).await;
     let name = pod["metadata"]["name"].text();
     assert_eq!(workload.invoke("").await.served(), format!("Hello from {name}\n"));

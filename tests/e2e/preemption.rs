@@ -55,7 +55,7 @@ async fn a_borrower_drains_for_the_owner_and_returns_by_itself() {
     assert_mentions(&borrower.invoke("").await.refuses(503), &["interrupted"]);
     assert_mentions(
         summary(&reclaimer.until_waiting_for("WaitingForVictims").await),
-        &["needs", "which hold"],
+        &["needs", "preempted (1) hold"],
     );
     assert_eq!(
         (guest.gpus_in_use().await, owner.pod_uids(&reclaimer).await),
@@ -108,6 +108,9 @@ async fn priority_comes_from_a_class_that_the_organization_may_use_or_from_impor
         &team.client.post("workloads", &classed("urgent")).await.refuses(403),
         &["urgent"],
     );
+    install.admin.patch(&team.path, &json!({"priorityClasses": []})).await.is(200);
+    low.start().await.is(202);
+    assert_eq!(low.read().await["admission"]["priority"], 0);
     let critical = team.client.create(&on_gpus(1).with("/importance", json!("critical"))).await;
     assert_eq!(critical.until_waiting_for("InsufficientQuota").await["admission"]["priority"], 0);
 }

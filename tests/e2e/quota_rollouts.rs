@@ -67,8 +67,16 @@ async fn recreate_hands_the_quota_to_the_candidate_and_back_if_that_fails() {
     let rival = team.client.create(&on_gpus(1)).await;
     let first = workload.read().await["protonId"].take();
 
+    let pods = team.pod_uids(&workload).await;
+    change(&workload, runtime(2, 2), "recreate").await;
+    assert_mentions(
+        until_history(&workload, 1).await["message"].text(),
+        &["never have more than 1"],
+    );
+    assert_eq!(team.pod_uids(&workload).await, pods);
+
     change(&workload, runtime(1, 600), "recreate").await;
-    let completed = until_history(&workload, 1).await;
+    let completed = until_history(&workload, 2).await;
     assert_eq!([&completed["status"], &completed["strategy"]], ["completed", "recreate"]);
     let second = workload.until("running").await["protonId"].take();
     assert_ne!(second, first);
@@ -82,12 +90,15 @@ async fn recreate_hands_the_quota_to_the_candidate_and_back_if_that_fails() {
         )
         .await
         .is(202);
-    assert_eq!(until_history(&workload, 2).await["status"], "failed");
+    assert_eq!(until_history(&workload, 3).await["status"], "failed");
     assert_eq!(workload.until("running").await["protonId"], second);
 
-    change(&workload, runtime(1, 500), "recreate").await;
+    let artifact = workload.read().await["artifactId"].take();
+    let slowly = json!({"artifactId": artifact, "strategy": "recreate", "config": {"warmupDurationMinutes": 60}});
+    team.client.post(&workload.sub("replacement"), &slowly).await.is(202);
+    until_replacement(&workload, |replacement| replacement["status"] == "staged").await;
     team.client.delete(&workload.sub("replacement")).await.is(202);
-    until_history(&workload, 3).await;
+    until_history(&workload, 4).await;
     assert_eq!(workload.until("running").await["protonId"], second);
     workload.invoke("").await.served();
     assert_eq!(rival.times("Proton Admitted").await, 0);
@@ -114,4 +125,24 @@ async fn a_preempted_candidate_fails_its_replacement_and_the_old_proton_serves_o
         (workload.read().await["status"].text(), team.pod_uids(&workload).await),
         ("running", pods)
     );
+}
+
+#[tokio::test]
+async fn recreating_and_cancelling_gives_a_victim_neither_its_quota_nor_a_better_place() {
+    let install = Install::new().await;
+    let (gpus, _worker) = (Gpus::advertise(&install, 1).await, install.worker().await);
+    let team = install.tenant_owning("team", &gpus, 1).await;
+    let victim = team.client.run(&on_gpus(1)).await;
+    let stream = victim.invocation(reqwest::Method::GET, "events/9999/100").send().await.unwrap();
+    let urgent = team.client.create(&on_gpus(1).with("/importance", json!("high"))).await;
+    victim.until_waiting_for("RequestsInFlight").await;
+
+    change(&victim, runtime(1, 600), "recreate").await;
+    team.client.delete(&victim.sub("replacement")).await.is(202);
+    let seen = victim.read().await;
+    assert_eq!([&seen["status"], &seen["admission"]["state"]], ["interrupted", "releasing"]);
+    drop(stream);
+    urgent.until("running").await;
+    victim.until_waiting_for("InsufficientQuota").await;
+    assert_eq!(victim.times("Proton Admitted").await, 1);
 }

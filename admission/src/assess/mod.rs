@@ -41,6 +41,13 @@ pub struct Request<'a> {
     pub has_relatives: bool,
 }
 
+impl Request<'_> {
+    /// Whether it recreates pods that still run.
+    pub fn has_predecessor(&self) -> bool {
+        self.has_relatives && self.reservation.recreates
+    }
+}
+
 pub struct Proposal {
     pub size: usize,
     pub pods: u32,
@@ -53,7 +60,7 @@ pub struct Proposal {
 
 pub struct Refusal<'a> {
     pub wait: Arc<Wait>,
-    /// The flavors that it could take if they were free.
+    /// In the groups where it is short, the flavors that it could take if they were free.
     pub usable: Vec<&'a FlavorName>,
     /// What it would take, if only it found victims.
     pub wish: Option<Proposal>,
@@ -67,6 +74,8 @@ pub struct Assessor<'s, 'a> {
     pub method: Method<'a>,
     pub queue: &'a Queue<'a>,
     pub request: &'s Request<'a>,
+    /// What its predecessor holds, which the books show as free meanwhile.
+    pub credit: &'s [Charge],
     pub obstacles: Vec<Obstacle<'a>>,
     pub usable: Vec<&'a FlavorName>,
     pub wish: Option<Proposal>,
@@ -76,12 +85,7 @@ impl<'a> Assessor<'_, 'a> {
     /// The first size that is free now, or else the first that can be had by waiting or preempting.
     pub fn assess(mut self) -> Result<Proposal, Refusal<'a>> {
         let Request { reservation, pinned, .. } = self.request;
-        if let Some(cap) = self.books.cap_on(self.queue, reservation.workload) {
-            let message =
-                format!("The queue {} is at its maxConcurrentWorkloads, {cap}.", self.queue.name);
-            self.obstacles.push(Obstacle::Worded(ReasonCode::QueueFull.because(message)));
-            return Err(self.refuse());
-        }
+
         let mut later = None;
         let sizes = reservation.sizes.iter().enumerate();
         for (size, demand) in
@@ -143,13 +147,26 @@ impl<'a> Assessor<'_, 'a> {
         menu: &Menu<'a>,
         pods: u32,
     ) -> Option<Proposal> {
+        // What can never be had is the reason to give, whatever else is in the way today.
+        let is_hopeless = |group: &&Vec<Result<Offer<'a>, _>>| {
+            group.iter().flatten().all(|offer| self.out_of_reach(offer, pods).is_some())
+        };
+        if let Some(group) = menu.groups.iter().find(is_hopeless) {
+            self.choose(group, &[], pods);
+            return None;
+        }
+        if let Some(cap) = self.books.cap_on(self.queue, self.request.reservation.workload) {
+            let message =
+                format!("The queue {} is at its maxConcurrentWorkloads, {cap}.", self.queue.name);
+            self.note(&ReasonCode::QueueFull.because(message));
+            return None;
+        }
         let mut given_up: Vec<&FlavorName> = Vec::new();
         loop {
-            let choices = menu
-                .groups
-                .iter()
-                .map(|group| self.choose(group, &given_up, pods))
-                .collect::<Option<Vec<_>>>()?;
+            // Every group is looked at, so that each gives its reasons.
+            let choices =
+                menu.groups.iter().map(|group| self.choose(group, &given_up, pods)).collect_vec();
+            let choices = choices.into_iter().collect::<Option<Vec<_>>>()?;
             let offers: Vec<_> = choices.iter().map(|choice| choice.offer).collect();
             if let Some(clash) = self.stock.clash(demand, &offers) {
                 self.note(&clash);
@@ -173,22 +190,13 @@ impl<'a> Assessor<'_, 'a> {
         given_up: &[&FlavorName],
         pods: u32,
     ) -> Option<Choice<'m, 'a>> {
-        let (request, earlier_obstacles) = (self.request, self.obstacles.len());
-        let is_pinned = |offer: &Offer| {
-            request
-                .pinned
-                .iter()
-                .any(|pinned| pinned.flavors.0.values().any(|name| name == offer.name))
-        };
-        let offers = group.iter().flatten();
-        let has_pin = offers.clone().any(is_pinned);
-        let choice = self.scan(
-            offers.filter(|offer| is_pinned(offer) == has_pin && !given_up.contains(&offer.name)),
-            pods,
-        );
+        let (earlier_obstacles, earlier_usable) = (self.obstacles.len(), self.usable.len());
+        let choice =
+            self.scan(group.iter().flatten().filter(|offer| !given_up.contains(&offer.name)), pods);
         match &choice {
             Some(choice) if choice.parts.iter().all(|(_, rating)| rating.mode < Mode::Reclaim) => {
-                self.obstacles.truncate(earlier_obstacles)
+                self.obstacles.truncate(earlier_obstacles);
+                self.usable.truncate(earlier_usable);
             }
             _ => group
                 .iter()
@@ -233,7 +241,7 @@ impl<'a> Assessor<'_, 'a> {
     }
 
     fn find_victims(&mut self, charges: &[Charge], contested: &[AccountId]) -> Option<Found> {
-        if self.memo.has_failed(charges, contested) {
+        if self.credit.is_empty() && self.memo.has_failed(charges, contested) {
             return None;
         }
         let (reservation, queue) = (self.request.reservation, self.queue);

@@ -12,6 +12,7 @@ use crate::{
 
 pub enum Obstacle<'a> {
     Worded(Reason),
+    PinnedTo(FlavorName),
     AboveCeiling(Charge),
     Shortage(Charge),
     RequiresBorrowing(Charge),
@@ -43,6 +44,7 @@ impl Obstacle<'_> {
         let free = |charge: Charge| ledger.free(charge.account).max(Amount::ZERO);
         match self {
             Self::Worded(reason) => reason,
+Self::PinnedTo(flavor) => ReasonCode::FlavorMismatch.because(format!("Its other replicas are on the flavor {flavor}, so no other will do.")),
             Self::AboveCeiling(charge) => ReasonCode::ExceedsMaximumQuota.because(format!(
                 "{}, and the queue {name} can never have more than {}.", needs(charge), account(charge).ceiling
             )),

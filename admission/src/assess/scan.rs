@@ -1,13 +1,16 @@
 //! Rates the flavors of one resource group in order, and chooses one.
 
-use berth_model::queueing::Reclaim;
+use berth_model::{
+    admission::Reservation,
+    queueing::{Amount, Reclaim},
+};
 
 use super::{
     Assessor,
     obstacle::Obstacle,
     rating::{Mode, Rating},
 };
-use crate::{ledger::Charge, menu::Offer};
+use crate::{ledger::Charge, menu::Offer, tree::Account};
 
 /// A flavor that a request could take, perhaps by preemption.
 pub struct Choice<'m, 'a> {
@@ -39,26 +42,41 @@ impl<'a> Assessor<'_, 'a> {
         best
     }
 
+    /// Why it could not take this flavor even if nothing ran.
+    pub(super) fn out_of_reach(&self, offer: &Offer<'a>, pods: u32) -> Option<Obstacle<'a>> {
+        let (tree, cannot_borrow) =
+            (self.stock.tree, self.request.reservation.scheduling.cannot_borrow);
+        let pinned = |charge: Charge| {
+            self.request.pinned.as_ref()?.flavors.0.get(tree[charge.account].resource)
+        };
+        if let Some(other) =
+            offer.charges(pods).filter_map(pinned).find(|pinned| *pinned != offer.name)
+        {
+            return Some(Obstacle::PinnedTo(other.clone()));
+        }
+        let above = |limit: fn(&Account) -> Amount| {
+            offer.charges(pods).find(|charge| charge.amount > limit(&tree[charge.account]))
+        };
+        let borrowed = || {
+            above(|account| account.total)
+                .filter(|_| cannot_borrow)
+                .map(Obstacle::RequiresBorrowing)
+        };
+        above(|account| account.ceiling).map(Obstacle::AboveCeiling).or_else(borrowed)
+    }
+
     fn rate_flavor<'m>(
         &mut self,
         offer: &'m Offer<'a>,
         pods: u32,
     ) -> Result<Choice<'m, 'a>, Obstacle<'a>> {
-        let (tree, scheduling) = (self.stock.tree, &self.request.reservation.scheduling);
-        let charges = offer.charges(pods);
-        if let Some(charge) =
-            charges.clone().find(|charge| charge.amount > tree[charge.account].ceiling)
-        {
-            return Err(Obstacle::AboveCeiling(charge));
-        }
-        if let Some(charge) = charges
-            .clone()
-            .find(|charge| scheduling.cannot_borrow && charge.amount > tree[charge.account].total)
-        {
-            return Err(Obstacle::RequiresBorrowing(charge));
-        }
+        let (Reservation { workload, scheduling, .. }, charges) =
+            (self.request.reservation, offer.charges(pods));
+        self.out_of_reach(offer, pods).map_or(Ok(()), Err)?;
         self.usable.push(offer.name);
-        if let Some(blocked) = self.blockade.stops(self.request.reservation.workload, offer.name) {
+        if let Some(blocked) = self.blockade.stops(*workload, offer.name)
+            && !charges.clone().all(|charge| self.is_inherited(charge))
+        {
             return Err(Obstacle::Behind(blocked));
         }
 
@@ -96,7 +114,9 @@ impl<'a> Assessor<'_, 'a> {
         if settled.fits(charge) {
             let may_borrow = !self.request.reservation.scheduling.cannot_borrow;
             return match present.fits(charge) && (may_borrow || present.holds(charge)) {
-                true if self.books.is_held_back(charge) => Err(Obstacle::HeldBack(charge)),
+                true if self.books.is_held_back(charge) && !self.is_inherited(charge) => {
+                    Err(Obstacle::HeldBack(charge))
+                }
                 true => Ok(Rating { mode: Mode::Fit, borrow_level }),
                 false => Ok(Rating { mode: Mode::Await, borrow_level }),
             };
@@ -117,6 +137,13 @@ impl<'a> Assessor<'_, 'a> {
                 }
             }
         })
+    }
+
+    /// Taking no more than its predecessor gives up overtakes nobody.
+    fn is_inherited(&self, charge: Charge) -> bool {
+        self.credit
+            .iter()
+            .any(|held| held.account == charge.account && held.amount >= charge.amount)
     }
 
     fn may_preempt_for(&self, charge: Charge) -> bool {

@@ -16,11 +16,11 @@ use crate::{
 
 impl<'a> Pass<'a> {
     pub(super) fn line_up(&mut self) -> Lines<'a> {
-        let (mut lines, mut privileged) = (Lines::default(), Vec::new());
+        let (mut lines, mut claimants) = (Lines::default(), Vec::new());
         for reservation in self.snapshot.reservations.iter().copied() {
-            let has_first_call = match reservation.standing {
-                Standing::Pending { follows_release, .. } => follows_release,
-                Standing::Claiming(_) => true,
+            let claim = match &reservation.standing {
+                Standing::Pending { .. } => None,
+                Standing::Claiming(claim) => Some(claim),
                 Standing::Admitted { .. } | Standing::Releasing(_) => continue,
             };
             let request = self.request(reservation);
@@ -32,30 +32,32 @@ impl<'a> Pass<'a> {
                 is_provided_for: false,
             };
             let line = lines.entry(queue.node).or_insert_with(|| Line::new(queue));
-            if has_first_call {
-                privileged.push((queue.node, waiter))
-            } else {
-                line.waiting.push_back(waiter)
+            match claim.filter(|claim| claim.assignment.queue.as_ref() == Some(&queue.name)) {
+                Some(claim) => claimants.push((queue.node, waiter, claim)),
+                None => line.waiting.push_back(waiter),
             }
         }
-        privileged.sort_by_key(|(_, waiter)| {
-            (!matches!(waiter.request.reservation.standing, Standing::Claiming(_)), waiter.place)
-        });
-        for (queue, waiter) in privileged {
+        claimants.sort_by_key(|(_, waiter, _)| waiter.place);
+        for (queue, waiter, claim) in claimants {
             if let Some(line) = lines.get_mut(&queue) {
-                self.serve_first(line, waiter);
+                self.meet_claim(line, waiter, claim);
             }
         }
-
         lines
     }
 
     fn request(&self, reservation: &'a Reservation) -> Request<'a> {
-        let has_relatives = self.holdings.admitted.contains(&reservation.workload);
+        let running = self.holdings.admitted.get(&reservation.workload).copied();
+        let has_relatives = running.is_some();
         let sibling = has_relatives
             .then(|| self.holdings.by_deployment.get(reservation.deployment.as_str()))
             .flatten();
-        let least = reservation.scheduling.min_replica_count.filter(|_| sibling.is_none());
+        // A rollout never settles for fewer replicas than already run.
+        let least = reservation
+            .scheduling
+            .min_replica_count
+            .filter(|_| sibling.is_none())
+            .map(|least| least.max(running.unwrap_or(0)));
         Request {
             reservation,
             pinned: sibling.map(|assignment| Rc::new(assignment.clone().into_owned())),
@@ -117,13 +119,17 @@ impl<'a> Pass<'a> {
                 let time = time.to_rfc3339_opts(SecondsFormat::Secs, true);
                 Some(ReasonCode::BackingOff.because(format!("It joins the line again at {time}.")))
             }
+            (Standing::Pending { .. }, _) if self.awaits_own_pods(reservation) => {
+                Some(after_own_pods())
+            }
             _ => None,
         }
     }
 
-    fn admit_without_quota(&mut self, Request { reservation, pinned, .. }: &Request) {
-        if self.follows_own_pods(reservation) {
-            return self.keep_waiting(reservation, None, after_own_pods());
+    fn admit_without_quota(&mut self, request: &Request) {
+        let Request { reservation, pinned, .. } = request;
+        if self.awaits_own_pods(reservation) {
+            return;
         }
         let mut reasons = Vec::new();
         let sizes = reservation.sizes.iter().enumerate();
@@ -131,43 +137,45 @@ impl<'a> Pass<'a> {
             sizes.filter(|(size, _)| pinned.as_ref().is_none_or(|pinned| pinned.size == *size))
         {
             let Some(misfit) = self.stock.nodes.misfit(demand, &[], &[]) else {
-                let assignment = Assignment { size, ..Assignment::default() };
-                return self.decide(
-                    reservation,
-                    Decision::Admit(Grant { assignment, count: reservation.count }),
-                );
+                let grant = Grant {
+                    assignment: Assignment { size, ..Assignment::default() },
+                    count: reservation.count,
+                };
+                let decision = match request.has_predecessor() {
+                    true => Decision::Preempt {
+                        claim: grant,
+                        victims: Vec::new(),
+                        reason: after_own_pods(),
+                    },
+                    false => Decision::Admit(grant),
+                };
+                return self.decide(reservation, decision);
             };
             reasons.push(misfit);
         }
         self.decide(reservation, Decision::Wait(Wait { queue: None, reasons }.into()));
     }
 
-    /// A claim, or the quota of the pods that it replaces, is met before any line moves. If that can
-    /// no longer be, it takes its ordinary place.
-    fn serve_first(&mut self, line: &mut Line<'a>, mut waiter: Waiter<'a>) {
+    /// Before any line moves. One whose claim can no longer be met takes its ordinary place.
+    fn meet_claim(&mut self, line: &mut Line<'a>, mut waiter: Waiter<'a>, claim: &Grant) {
         let (queue, reservation) = (line.queue, waiter.request.reservation);
-        let mut request = Request { may_evict: false, ..waiter.request.clone() };
-        if let Standing::Claiming(Grant { assignment, count }) = &reservation.standing {
-            request = Request {
-                pinned: Some(Rc::new(assignment.clone())),
-                most_pods: *count,
-                least_pods: *count,
-                ..request
-            };
-        }
-        let follows_own_pods = self.follows_own_pods(reservation);
+        let request = Request {
+            pinned: Some(Rc::new(claim.assignment.clone())),
+            most_pods: claim.count,
+            least_pods: claim.count,
+            may_evict: false,
+            ..waiter.request.clone()
+        };
+        let awaits_own_pods = self.awaits_own_pods(reservation);
         match self.assess(line, &request, None) {
-            Ok(proposal) if proposal.is_ready && !follows_own_pods => {
+            Ok(proposal) if proposal.is_ready && !awaits_own_pods => {
                 return self.admit(queue, reservation, &proposal);
             }
             Ok(proposal) => {
                 self.books.promise(queue, reservation.workload, &proposal.charges);
-                if !matches!(reservation.standing, Standing::Claiming(_)) {
-                    self.keep_waiting(reservation, Some(queue), after_own_pods());
-                }
                 waiter.is_provided_for = true;
             }
-            Err(_) if follows_own_pods => {
+            Err(_) if awaits_own_pods => {
                 return self.keep_waiting(reservation, Some(queue), after_own_pods());
             }
             Err(_) => {}
@@ -175,12 +183,11 @@ impl<'a> Pass<'a> {
         line.waiting.push_back(waiter);
     }
 
-    fn follows_own_pods(&self, reservation: &Reservation) -> bool {
-        matches!(reservation.standing, Standing::Pending { follows_release: true, .. })
-            && self.holdings.releasing.contains(&reservation.workload)
+    fn awaits_own_pods(&self, reservation: &Reservation) -> bool {
+        reservation.recreates && self.holdings.releasing.contains(&reservation.workload)
     }
 }
 
-fn after_own_pods() -> Reason {
+pub(super) fn after_own_pods() -> Reason {
     ReasonCode::WaitingForRelease.because("It starts when the pods that it replaces are gone.")
 }

@@ -21,7 +21,8 @@ use crate::{
 #[derive(Default)]
 pub struct Holdings<'a> {
     pub by_deployment: HashMap<&'a str, Cow<'a, Assignment>>,
-    pub admitted: HashSet<WorkloadId>,
+    /// How many pods each has.
+    pub admitted: HashMap<WorkloadId, u32>,
     pub releasing: HashSet<WorkloadId>,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Pass<'a> {
                     Entry::Occupied(mut first) => first.get_mut().absorb(&holder),
                 }
             }
-            self.holdings.admitted.insert(reservation.workload);
+            *self.holdings.admitted.entry(reservation.workload).or_default() += reservation.count;
             self.holdings.by_deployment.insert(&reservation.deployment, assignment);
         }
         self.books.holders = Holders::new(self.stock.tree, holders.into_values().collect());

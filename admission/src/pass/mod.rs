@@ -15,12 +15,12 @@ use chrono::{DateTime, Utc};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use self::holdings::Holdings;
+use self::{arrivals::after_own_pods, holdings::Holdings};
 use crate::{
     Outcome, Snapshot,
     access::Access,
     assess::{Assessor, Proposal, Refusal, Request},
-    books::Books,
+    books::{Books, HolderId},
     ledger::Charge,
     line::{Head, Line, Shape, Waiter},
     menu::Stock,
@@ -70,14 +70,8 @@ impl<'a> Pass<'a> {
         self.enter_holdings();
         let mut lines = self.line_up();
         // Trees share nothing, and one at a time stays in the processor's cache.
-        for (_, queues) in &self
-            .stock
-            .tree
-            .queues
-            .iter()
-            .sorted_by_key(|queue| queue.root)
-            .chunk_by(|queue| queue.root)
-        {
+        let by_root = self.stock.tree.queues.iter().sorted_by_key(|queue| queue.root);
+        for (_, queues) in &by_root.chunk_by(|queue| queue.root) {
             self.serve(queues.filter_map(|queue| lines.remove_entry(&queue.node)).collect());
         }
         self.outcome
@@ -157,7 +151,12 @@ impl<'a> Pass<'a> {
         if let Some(known) = shape.and_then(|shape| line.memo.refusals.get(&shape)) {
             return Err(Rc::clone(known));
         }
+        let predecessor = self.predecessor(line.queue, request);
+        let credit =
+            predecessor.map(|id| self.books.holders[id].charges.clone()).unwrap_or_default();
+        self.books.settled.refund(&credit);
         let assessor = Assessor {
+            credit: &credit,
             books: &mut self.books,
             stock: &mut self.stock,
             memo: &mut line.memo,
@@ -170,15 +169,31 @@ impl<'a> Pass<'a> {
             wish: None,
         };
         let plan = assessor.assess().map_err(Rc::new);
+        self.books.settled.charge(&credit);
         if let (Some(shape), Err(refusal)) = (shape, &plan) {
             line.memo.refusals.insert(shape, Rc::clone(refusal));
         }
         plan
     }
 
+    /// What holds this queue's quota for the pods that a request recreates.
+    fn predecessor(&self, queue: &Queue, request: &Request) -> Option<HolderId> {
+        let mut holders = self.books.holders.of(queue.node).iter().copied();
+        let is_own = |id: &HolderId| {
+            self.books.holders[*id].reservation.workload == request.reservation.workload
+        };
+        request.has_predecessor().then(|| holders.find(is_own))?
+    }
+
     fn take_turn(&mut self, line: &mut Line<'a>, Head { waiter, plan, .. }: Head<'a>) {
         let (queue, reservation) = (line.queue, waiter.request.reservation);
         match plan {
+            Ok(proposal) if waiter.request.has_predecessor() => {
+                if let Some(predecessor) = self.predecessor(queue, &waiter.request) {
+                    self.books.evict(predecessor);
+                }
+                self.preempt(queue, reservation, &proposal);
+            }
             Ok(proposal) if proposal.is_ready => self.admit(queue, reservation, &proposal),
             Ok(proposal) => {
                 match proposal.victims.is_empty() {
@@ -226,12 +241,13 @@ impl<'a> Pass<'a> {
             self.turns.replay(&mut self.books.settled, holder.queue.node);
         }
         self.books.promise(queue, reservation.workload, &proposal.charges);
-        let reason = ReasonCode::WaitingForVictims.because(format!(
-            "It needs {}, and waits for the {} workloads that it preempted, which hold {}, to end.",
-            self.in_words(&proposal.charges),
-            victims.len(),
-            self.in_words(&freed),
-        ));
+        let (needed, freed) = (self.in_words(&proposal.charges), self.in_words(&freed));
+        let reason = match victims.len() {
+    0 => after_own_pods(),
+    count => ReasonCode::WaitingForVictims.because(format!(
+        "It needs {needed}. The workloads that it preempted ({count}) hold {freed} until their pods are gone."
+    )),
+};
         self.decide(
             reservation,
             Decision::Preempt { claim: proposal.grant(queue, &self.stock), victims, reason },

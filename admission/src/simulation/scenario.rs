@@ -210,6 +210,7 @@ impl Workload {
             queued_at: self.created_at.0,
             sizes: pool.share(vec![demand]),
             count,
+            recreates: false,
             standing,
             displacers: Default::default(),
         })

@@ -256,10 +256,6 @@ fn a_blocked_head_that_could_not_reclaim_keeps_borrowers_off_its_quota() {
 
 #[test]
 fn each_resource_group_gives_its_own_flavor_and_pods_count_too() {
-    let group = |resource: &str, flavors: &[(&str, u32)]| {
-        let flavors: Vec<_> = flavors.iter().map(|(name, quota)| json!({"name": name, "resources": [{"name": resource, "nominalQuota": quota}]})).collect();
-        json!({"coveredResources": [resource], "flavors": flavors})
-    };
     let groups = json!({"resourceGroups": [group("cpu", &[("x", 9)]), group("a.b/gpu", &[("y", 1), ("z", 9)]), group("pods", &[("w", 3)])]});
     let config = [document("ResourceFlavor", "w", json!({})), queue("q", 0, groups)];
     let ask = |requests: Value, count: u32| {

@@ -204,8 +204,7 @@ fn one_that_backs_off_blocks_nobody_and_is_looked_at_in_time() {
     let mut world =
         World::new(&scenario(&config, &[], &[work("late", "q", 1, 0), work("new", "q", 1, 0)]));
     let not_before = Some(world.simulation.now + TimeDelta::minutes(1));
-    world.get("late").standing =
-        Standing::Pending { not_before, follows_release: false, is_retry: false };
+    world.get("late").standing = Standing::Pending { not_before, is_retry: false };
     assert_eq!(world.simulation.with_snapshot(schedule).next_due, not_before);
     assert_eq!(world.pass(), "+new:x ?late:BackingOff");
 }
@@ -270,4 +269,30 @@ fn a_victim_spares_its_displacer_only_while_demand_is_the_same() {
     assert_eq!(world.get("old").displacers.workloads.len(), 1);
     world.get("old").priority = 9;
     assert_eq!(world.pass(), "-new:InClusterQueue ?old:WaitingForVictims");
+}
+
+#[test]
+fn an_overdue_head_blocks_only_the_groups_where_it_is_short_and_none_if_it_can_never_fit() {
+    let asking = |name, gpus: u32| {
+        merged(
+            work(name, "q", 0, 0),
+            json!({"requests": {"cpu": 1, "a.b/gpu": gpus}, "flavor": "y"}),
+        )
+    };
+    let under = |head_wants, cap: u32| {
+        let groups = [group("cpu", &[("x", 8)]), group("a.b/gpu", &[("y", 2)])];
+        let config = [queue(
+            "q",
+            0,
+            json!({"resourceGroups": groups, "maxOvertakeSeconds": 0, "maxConcurrentWorkloads": cap}),
+        )];
+        outcome(&scenario(
+            &config,
+            &[asking("old", 1)],
+            &[asking("head", head_wants), asking("plain", 0), asking("small", 1)],
+        ))
+    };
+    assert_eq!(under(2, 9), "+plain:x ?head:InsufficientQuota ?small:BehindEarlierWorkload");
+    assert_eq!(under(5, 9), "+plain:x +small:y ?head:ExceedsMaximumQuota");
+    assert_eq!(under(5, 1), "?head:ExceedsMaximumQuota ?plain:QueueFull ?small:QueueFull");
 }

@@ -31,16 +31,48 @@ fn a_candidate_takes_no_second_place_under_the_cap() {
 }
 
 #[test]
-fn a_recreated_workload_waits_for_its_own_pods_and_then_comes_first() {
-    for quota in [4, 7] {
-        let mut world = rollout(queue("q", quota, json!({})), &[work("rival", "q", 4, 9)]);
-        world.stop("old");
-        world.get("new").standing =
-            Standing::Pending { not_before: None, follows_release: true, is_retry: false };
+fn recreating_ends_the_old_pods_first_and_keeps_their_quota_even_in_a_blocked_queue() {
+    for (quota, rival_wants) in [(4, 4), (9, 9)] {
+        let strict = queue("q", quota, json!({"queueingStrategy": "StrictFIFO"}));
+        let mut world = rollout(strict, &[work("rival", "q", rival_wants, 9)]);
+        world.get("new").recreates = true;
         assert_eq!(world.pass(), "?new:WaitingForRelease ?rival:InsufficientQuota");
+        assert_eq!(world.pass(), "?rival:InsufficientQuota");
+        assert!(matches!(world.get("old").standing, Standing::Releasing(_)));
         world.remove("old");
         assert_eq!(world.pass(), "+new:x ?rival:InsufficientQuota");
     }
+}
+
+#[test]
+fn recreating_for_more_waits_its_turn_with_the_old_pods_running() {
+    for (pods, expected) in [(2, "?new:BehindEarlierWorkload"), (3, "?new:ExceedsMaximumQuota")] {
+        let strict = queue("q", 9, json!({"queueingStrategy": "StrictFIFO"}));
+        let mut world = rollout(strict, &[work("rival", "q", 9, 9)]);
+        (world.get("new").recreates, world.get("new").count) = (true, pods);
+        assert_eq!(world.pass(), format!("{expected} ?rival:InsufficientQuota"));
+        assert!(matches!(world.get("old").standing, Standing::Admitted { .. }));
+    }
+}
+
+#[test]
+fn a_rollout_does_not_settle_for_fewer_replicas_than_run() {
+    for (quota, expected) in [(12, "?new:InsufficientQuota"), (16, "+new:x×2")] {
+        let mut world = rollout(queue("q", quota, json!({})), &[]);
+        (world.get("old").count, world.get("new").count) = (2, 3);
+        world.get("new").scheduling.min_replica_count = Some(1);
+        assert_eq!(world.pass(), expected);
+    }
+}
+
+#[test]
+fn added_replicas_wait_if_the_queue_has_dropped_their_flavor() {
+    let mut world = rollout(queue_on("q", &[("y", 9.into())], json!({})), &[]);
+    world.get("new").deployment = "old".into();
+    assert_eq!(
+        world.reasons("old"),
+        ["FlavorMismatch: Its other replicas are on the flavor x, so no other will do."]
+    );
 }
 
 #[test]

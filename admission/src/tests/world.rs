@@ -28,6 +28,12 @@ pub fn groups(quotas: &[(&str, Value)]) -> Value {
     json!([{"coveredResources": ["cpu"], "flavors": flavors.collect_vec()}])
 }
 
+/// A group of one resource.
+pub fn group(resource: &str, flavors: &[(&str, u32)]) -> Value {
+    let flavors = flavors.iter().map(|(name, quota)| json!({"name": name, "resources": [{"name": resource, "nominalQuota": quota}]}));
+    json!({"coveredResources": [resource], "flavors": flavors.collect_vec()})
+}
+
 /// In the cohort `all`, unless `more` says otherwise.
 pub fn queue_on(name: &str, quotas: &[(&str, Value)], more: Value) -> Value {
     document(
@@ -147,6 +153,16 @@ impl World {
                     self.by_id(victim.reservation).displacers = victim.displacers.clone();
                 }
                 self.evictions += victims.len();
+                let Reservation { workload, recreates, .. } = *self.by_id(id);
+                let is_predecessor = |each: &&Reservation| {
+                    recreates
+                        && each.workload == workload
+                        && matches!(each.standing, Standing::Admitted { .. })
+                };
+                if let Some(predecessor) = self.simulation.reservations.iter().find(is_predecessor)
+                {
+                    self.begin_release(predecessor.id);
+                }
             }
             Decision::Drain(_) => self.begin_release(id),
             Decision::Wait(_) => match &mut self.by_id(id).standing {

@@ -69,7 +69,7 @@ fn a_bad_file_is_refused_with_the_line_the_key_and_the_cause() {
             b"nodeGroups: {labelToNodeGroupMap: {l4: pool}}",
             r#"FILE, line 1, nodeGroups: labelToNodeGroupMap.l4: names "pool", which nodeGroupsByName lacks"#,
         ),
-        (b"log: info\n# caf\xe9", "FILE, line 2: is not valid UTF-8"),
+        (b"log: info\n# caf\xe9", "FILE: line 2: is not valid UTF-8"),
         (b"log: info\nlog: warn", "line 2"),
     ];
     for (file, expected) in cases {

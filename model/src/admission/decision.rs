@@ -11,7 +11,7 @@ use crate::{id::ReservationId, queueing::QueueName};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decision {
     Admit(Grant),
-    /// Evict the victims, and keep what they give up for this reservation.
+    /// Evict the victims, end the pods that it recreates, and keep what they all give up for it.
     Preempt {
         claim: Grant,
         victims: Vec<Victim>,

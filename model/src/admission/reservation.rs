@@ -31,6 +31,8 @@ pub struct Reservation {
     pub sizes: Arc<[Demand]>,
     /// Pods, beyond those that it takes over from another reservation.
     pub count: u32,
+    /// Its workload's other pods must be gone before its own start, so it may count on their quota.
+    pub recreates: bool,
     pub standing: Standing,
     pub displacers: Displacers,
 }
@@ -56,8 +58,7 @@ pub enum Standing {
     Pending {
         /// The end of its back-off.
         not_before: Option<DateTime<Utc>>,
-        /// It starts when its workload's other pods are gone, and has first call on their quota.
-        follows_release: bool,
+
         /// It has been refused before.
         is_retry: bool,
     },
@@ -71,8 +72,7 @@ pub enum Standing {
 }
 
 impl Standing {
-    pub const NEW: Self =
-        Self::Pending { not_before: None, follows_release: false, is_retry: false };
+    pub const NEW: Self = Self::Pending { not_before: None, is_retry: false };
 }
 
 /// What pods are charged to.

@@ -80,8 +80,8 @@ impl std::fmt::Display for ReplacementStatus {
     }
 }
 
-/// `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` ends the
-/// old proton first and gives the candidate its quota, with a gap in service.
+/// `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` lets the
+/// candidate count on the old proton's quota, and ends that one first, with a gap in service.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
 )]

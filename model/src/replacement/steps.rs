@@ -41,7 +41,7 @@ pub enum Step {
 
 impl Progress {
     pub fn next_step(self) -> Step {
-        use WorkloadStatus::{Errored, Running, Stopped, Suspended};
+        use WorkloadStatus::{Errored, Interrupted, Running, Stopped, Suspended};
         let after = |limit: Duration, step| match limit
             .checked_sub(self.elapsed)
             .filter(|left| !left.is_zero())
@@ -53,8 +53,9 @@ impl Progress {
             (Submitted, WorkloadStatus::Submitted | Suspended, _) => {
                 after(self.startup_timeout, Step::Fail)
             }
+            (Submitted, Interrupted, _) => Step::Fail,
             (Submitted, ..) => Step::Enter(Initializing),
-            (Initializing | Staged, Errored, _) => Step::Fail,
+            (Initializing | Staged, Errored | Interrupted | Suspended, _) => Step::Fail,
             (Initializing, Running, _) => Step::Enter(Staged),
             (Staged, Running, _) => after(self.warmup, Step::Switch),
             // Or a candidate that keeps losing its readiness would warm up for ever.
@@ -113,6 +114,7 @@ mod tests {
             (Submitted, 0, false, Launching, Running, Enter(Initializing)),
             (Initializing, 0, false, Launching, Running, Wait(None)),
             (Initializing, 0, false, Errored, Running, Fail),
+            (Initializing, 0, true, WorkloadStatus::Interrupted, Stopped, Fail),
             (Initializing, 0, false, Running, Errored, Enter(Staged)),
             (Staged, 20, false, Running, Running, wait(40)),
             (Staged, 20, false, Launching, Running, Enter(Initializing)),

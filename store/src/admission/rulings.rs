@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use berth_model::{
-    admission::{Assignment, Decision, Grant, Reason, ReasonCode, Victim, waiting},
+    admission::{Assignment, Decision, Grant, Reason, ReasonCode, Reservation, Victim, waiting},
     event::EventType,
     id::{ReservationId, WorkloadId},
     proton::{ProtonSpec, Site, Size},
@@ -18,6 +18,7 @@ use crate::{
     events::NewEvent,
     evictions::{Eviction, evict},
     protons::set_status,
+    replacements,
     reservations::raise_generation,
     routes, wakeups, workloads,
 };
@@ -105,7 +106,11 @@ impl Store {
                     stake_claim(&mut tx, subject, claim, reason).await?;
                 }
             }
-            woken.push(subject.reservation.workload);
+            let Reservation { workload, recreates, .. } = subject.reservation;
+            if recreates && replacements::clear_way(&mut tx, workload, subject.proton).await? {
+                evicted.push(workload);
+            }
+            woken.push(workload);
         }
         woken.extend(waits::record(&mut tx, &waits).await?);
         wakeups::wake(
@@ -161,7 +166,7 @@ async fn admit(
     let admitted = sqlx::query!(
         "UPDATE reservations r
          SET state = 'admitted', state_since = now(), reasons = '[]', count = $2, queue = $3, size = $4, flavors = $5,
-             claimed_count = NULL, setback = NULL, not_before = NULL, follows_release = false
+             claimed_count = NULL, setback = NULL, returns = false, not_before = NULL, recreates = false
          FROM protons p, organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE r.id = $1 AND r.state = 'pending' AND p.id = r.proton_id AND o.id = $6 AND n.cluster = r.cluster
          RETURNING p.spec, n.name AS namespace, o.allow_root_images",

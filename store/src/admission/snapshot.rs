@@ -102,7 +102,7 @@ pub(crate) async fn rehearsal(
     tx.rollback().await?;
 
     // The scheduler's retry follows its first try at once, so that is the answer that counts.
-    let standing = Standing::Pending { not_before: None, follows_release: false, is_retry: true };
+    let standing = Standing::Pending { not_before: None, is_retry: true };
     let newcomer = Reservation { standing, ..filed.reservation };
     let mut db = store.pool.acquire().await?;
     let circumstances = circumstances(&mut db).await?;
@@ -149,7 +149,7 @@ async fn load(
 ) -> Result<Vec<Filed>> {
     let filed = sqlx::query!(
         r#"SELECT r.id, r.version, r.proton_id, r.count, r.state, r.state_since, r.reasons, r.scheduling, r.priority,
-                  r.queued_at, r.not_before, r.follows_release, r.is_retry, r.queue, r.size, r.flavors, r.claimed_count,
+                  r.queued_at, r.not_before, r.recreates, r.is_retry, r.queue, r.size, r.flavors, r.claimed_count,
                   r.setback, r.displacers, p.workload_id, p.deployment, w.organization_id,
                   jsonb_path_query_array(p.spec, '$.sizes[*].shape') AS "shapes!: Json<Vec<PodShape>>"
            FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
@@ -159,7 +159,7 @@ async fn load(
     .map(|row| {
         let assignment = Assignment { queue: row.queue.clone(), size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
         let standing = match (row.state, row.claimed_count) {
-            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before, follows_release: row.follows_release, is_retry: row.is_retry },
+            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before,  is_retry: row.is_retry },
             (AdmissionState::Pending, Some(count)) => Standing::Claiming(Grant { assignment, count: count.unsigned_abs() }),
             (AdmissionState::Admitted, _) => Standing::Admitted { assignment, since: row.state_since },
             (AdmissionState::Releasing, _) => Standing::Releasing(assignment),
@@ -174,6 +174,7 @@ async fn load(
             queued_at: row.queued_at,
             sizes: pool.share(row.shapes.0.into_iter().map(Into::into).collect()),
             count: row.count.unsigned_abs(),
+            recreates: row.recreates,
             standing,
             displacers: row.displacers.0,
         };

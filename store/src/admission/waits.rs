@@ -1,7 +1,7 @@
 //! Tells many reservations why they wait, in one statement, since one change of quota may touch them all.
 
 use berth_model::{
-    admission::{Reason, ReasonCode, Wait, waiting},
+    admission::{Reason, Wait, waiting},
     event::EventType,
     id::{EventId, WorkloadId},
 };
@@ -30,10 +30,9 @@ pub(super) async fn record(
     let replacing = sqlx::query_scalar!(
         "WITH told AS (
              UPDATE reservations r
-             SET queue = g.queue, reasons = g.reasons, is_retry = true, size = 0, flavors = '{}', claimed_count = NULL,
-                 follows_release = r.follows_release AND g.awaits_release
+             SET queue = g.queue, reasons = g.reasons, is_retry = true, size = 0, flavors = '{}', claimed_count = NULL
              FROM jsonb_to_recordset($1) AS g (
-                 id text, queue text, reasons jsonb, awaits_release boolean, status workload_status, reason text,
+                 id text, queue text, reasons jsonb, status workload_status, reason text,
                  summary text, organization_id text, workload_id text, event_id text, event jsonb
              )
              WHERE r.id = g.id AND r.state = 'pending' RETURNING r.proton_id, g.*
@@ -63,7 +62,6 @@ fn row(filed: &Filed, wait: &Wait) -> Value {
     });
     json!({
         "id": filed.reservation.id, "queue": wait.queue, "reasons": wait.reasons,
-        "awaits_release": wait.reasons.iter().any(|reason| reason.code == ReasonCode::WaitingForRelease),
         "status": verdict.status, "reason": verdict.reason, "summary": verdict.summary,
         "organization_id": filed.reservation.organization, "workload_id": filed.reservation.workload,
         "event_id": new_id::<EventId>(), "event": event,

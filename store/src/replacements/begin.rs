@@ -17,7 +17,7 @@ use berth_model::{
 use serde_json::json;
 use sqlx::types::Json;
 
-use super::{NOT_FOUND, Open, find_open, read, refuse_if_open};
+use super::{NOT_FOUND, Open, clear_way, find_open, read, refuse_if_open};
 use crate::{
     Caller, Error, Result, Store, Subject, Transaction, artifacts,
     credentials::check_references,
@@ -55,8 +55,7 @@ impl Store {
         let current = Current::load(&mut tx, caller, locked).await?;
         let (artifact, candidate) =
             current.candidate(&mut tx, caller, change, offer, limits).await?;
-        let shares_pods = current.state == Some(AdmissionState::Admitted)
-            && candidate.only_rescales(&current.frozen.spec);
+        let shares_pods = current.is_admitted && candidate.only_rescales(&current.frozen.spec);
         if !shares_pods {
             let uses = (&artifact.spec, artifact.image_pull_credential_ids.as_slice());
             check_references(&mut tx, &self.keyring, caller, uses, &Path::of("artifact")).await?;
@@ -111,22 +110,22 @@ impl Store {
         let details =
             json!({"replacementId": id, "artifactId": artifact.id, "replicaCount": count});
         audit(AuditAction::Replace, workload).details(details).record(&mut tx, caller).await?;
-        if was_stopped || open.recreates {
+        if was_stopped {
             open.switch_to(&mut tx, proton).await?;
         }
-        if open.recreates {
-            reservations::withdraw(&mut tx, open.previous).await?;
+        reservations::request(
+            &mut tx,
+            proton,
+            if open.recreates { Start::After } else { Start::Beside },
+        )
+        .await?;
+        // With nothing that serves, there is nothing to wait for.
+        if !current.is_admitted {
+            clear_way(&mut tx, workload, proton).await?;
         }
-        let inherits =
-            open.recreates && current.state.is_some_and(|state| state != AdmissionState::Pending);
-        reservations::request(&mut tx, proton, if inherits { Start::After } else { Start::Beside })
-            .await?;
         wakeups::wake(&mut tx, &[Subject::Workload(workload)]).await?;
         let replacement = read::load_one(&mut tx, caller, workload, id).await?;
-        match open.recreates {
-            true => routes::commit_and_forget(self, tx, workload.as_str()).await?,
-            false => tx.commit().await?,
-        }
+        tx.commit().await?;
         Ok(replacement)
     }
 
@@ -182,7 +181,7 @@ async fn refuse_unless_settled(tx: &mut Transaction, workload: Locked) -> Result
 struct Current {
     artifact: Artifact,
     frozen: Frozen,
-    state: Option<AdmissionState>,
+    is_admitted: bool,
 }
 
 impl Current {
@@ -197,7 +196,7 @@ impl Current {
         Ok(Self {
             artifact: artifacts::load_one(tx, caller, row.artifact_id).await?,
             frozen: Frozen { spec: row.spec.0, runtime: row.runtime.0 },
-            state: row.state,
+            is_admitted: row.state == Some(AdmissionState::Admitted),
         })
     }
 

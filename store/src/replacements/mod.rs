@@ -3,6 +3,7 @@
 mod begin;
 mod promote;
 mod read;
+mod recreate;
 mod steps;
 
 use std::time::Duration;
@@ -14,12 +15,11 @@ use berth_model::{
 };
 
 pub use self::begin::Change;
-pub(crate) use self::steps::{abandon, fail_if_candidate, step};
-use crate::{
-    Error, Result, Transaction,
-    events::NewEvent,
-    reservations::{self, Start},
+pub(crate) use self::{
+    recreate::clear_way,
+    steps::{abandon, fail_if_candidate, step},
 };
+use crate::{Error, Result, Transaction, events::NewEvent};
 
 const NOT_FOUND: Error = Error::NotFound("active replacement");
 
@@ -31,7 +31,7 @@ struct Open {
     candidate: ProtonId,
     previous: ProtonId,
     was_stopped: bool,
-    /// The previous proton was ended first, and the candidate is active from the start.
+    /// The previous proton ends before the candidate starts.
     recreates: bool,
 }
 
@@ -109,13 +109,6 @@ impl Open {
 
     async fn event(self, tx: &mut Transaction, kind: EventType, message: &str) -> Result<NewEvent> {
         NewEvent::new(kind, self.candidate, message).of_replacement(tx, self.id).await
-    }
-
-    /// Undoes a `recreate`. The previous proton gets the candidate's quota, as that got its own.
-    async fn roll_back(self, tx: &mut Transaction) -> Result<()> {
-        self.switch_to(tx, self.previous).await?;
-        reservations::withdraw(tx, self.candidate).await?;
-        reservations::reclaim(tx, self.previous, Start::After).await
     }
 
     /// Makes one of its two protons the workload's active one. The caller tells the gateways.

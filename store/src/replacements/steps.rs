@@ -5,6 +5,7 @@ use std::time::Duration;
 use berth_model::{
     id::{ProtonId, WorkloadId},
     replacement::{Progress, ReplacementStatus, Step},
+    status::WorkloadStatus,
 };
 
 use super::{Ending, Open, find_open};
@@ -86,13 +87,16 @@ async fn take(
             open.end(tx, Ending::Completed, "The workload runs the new proton.").await?
         }
         Step::Fail => {
-            let failure = match open.status {
-                ReplacementStatus::Submitted => "was not admitted within its startupTimeoutSeconds",
+            let failure = match (open.status, progress.candidate) {
+                (_, WorkloadStatus::Interrupted) => "lost its admission",
+                (ReplacementStatus::Submitted, _) => {
+                    "was not admitted within its startupTimeoutSeconds"
+                }
                 _ => "did not become ready",
             };
             open.end(tx, Ending::Failed, &format!("The candidate {failure}. {summary}")).await?;
             // A workload that was stopped has nothing to fall back on, and keeps trying.
-            if open.recreates {
+            if open.recreates && progress.is_switched {
                 open.roll_back(tx).await?;
             } else if !progress.is_switched {
                 reservations::withdraw(tx, open.candidate).await?;

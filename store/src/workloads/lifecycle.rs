@@ -130,7 +130,7 @@ pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
     replacements::abandon(tx, workload).await?;
     let wanted = sqlx::query_scalar!(
         "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
-         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.setback IS NOT NULL)",
+         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.returns)",
         workload.id.as_str(),
     );
     for proton in wanted.fetch_all(&mut **tx).await? {
