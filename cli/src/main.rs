@@ -16,6 +16,10 @@ use clap::{Parser, Subcommand};
 
 use self::settings::Settings;
 
+/// With glibc's, a third of an admission pass is spent allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A workload control plane for Kubernetes.
 ///
 /// Settings come from BERTH_* environment variables and, failing those, from the --config file.

@@ -83,12 +83,11 @@ impl Tenant {
         ["used", "borrowed"].map(|field| queue["quotas"][2][field].as_f64().unwrap())
     }
 
+    /// Without those that have ended, which hold nothing and may linger.
     pub async fn pod_uids(&self, workload: &Workload) -> Vec<Value> {
-        self.objects("pods", workload)
-            .await
-            .iter()
-            .map(|pod| pod["metadata"]["uid"].clone())
-            .collect()
+        let mut pods = self.objects("pods", workload).await;
+        pods.retain(|pod| !matches!(pod["status"]["phase"].text(), "Succeeded" | "Failed"));
+        pods.iter().map(|pod| pod["metadata"]["uid"].clone()).collect()
     }
 }
 
