@@ -12,7 +12,7 @@ use crate::Error;
 
 const LINES: usize = 1_000;
 const BYTES: usize = 256 << 10;
-/// Longer than a pod's grace period.
+/// Longer than the default grace period. A job may set a longer one, and lose its last lines.
 const PATIENCE: Duration = Duration::from_secs(60);
 const READERS: usize = 8;
 /// Forgetting them only means that some are read again.
