@@ -21,7 +21,7 @@ pub struct Access<'a> {
 #[derive(Clone, Copy)]
 pub struct Entrance<'a> {
     pub queue: &'a Queue<'a>,
-    /// The LocalQueue's own.
+    /// The stricter of the LocalQueue's and the ClusterQueue's.
     pub stop_policy: StopPolicy,
     is_selected: bool,
 }
@@ -34,7 +34,7 @@ impl<'a> Access<'a> {
             let labels = snapshot.circumstances.labels.get(&organization).unwrap_or(&no_labels);
             let entrance = Entrance {
                 queue,
-                stop_policy: local.stop_policy,
+                stop_policy: local.stop_policy.max(queue.spec.stop_policy),
                 is_selected: queue.spec.namespace_selector.matches(labels),
             };
             entrances.insert((organization, name), entrance);
@@ -63,12 +63,18 @@ impl<'a> Access<'a> {
         };
         Err(ReasonCode::NoQueue.because(message))
     }
+
+    /// For one with pods in `queue`, whichever queue it names by now.
+    pub fn entrance_to(&self, queue: &'a Queue<'a>, reservation: &Reservation) -> Entrance<'a> {
+        let named = self.entrance(reservation).ok().flatten();
+        named.filter(|named| named.queue.node == queue.node).unwrap_or(queue.into())
+    }
 }
 
 /// For one who is inside already.
 impl<'a> From<&'a Queue<'a>> for Entrance<'a> {
     fn from(queue: &'a Queue<'a>) -> Self {
-        Self { queue, stop_policy: StopPolicy::None, is_selected: true }
+        Self { queue, stop_policy: queue.spec.stop_policy, is_selected: true }
     }
 }
 
@@ -76,7 +82,7 @@ impl Entrance<'_> {
     /// Why nothing gets through, if that is so.
     pub fn closure(&self) -> Option<Reason> {
         let name = &self.queue.name;
-        if self.stop_policy.max(self.queue.spec.stop_policy) != StopPolicy::None {
+        if self.stop_policy != StopPolicy::None {
             return Some(
                 ReasonCode::QueueHeld
                     .because(format!("An admin holds the queue {name}, so it admits nothing.")),

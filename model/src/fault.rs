@@ -71,6 +71,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(crate) fn unknown_field(name: &str) -> Self {
+        let message = "is not a known field".into();
+        Self { path: Path::of(name), code: FaultCode::ExtraForbidden, message }
+    }
+
     pub fn invalid(path: Path, message: impl Into<String>) -> Self {
         Self { path, code: FaultCode::Invalid, message: message.into() }
     }

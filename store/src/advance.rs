@@ -62,11 +62,7 @@ async fn lifetime_left(tx: &mut Transaction, workload: Locked) -> Result<Option<
 }
 
 async fn expire(tx: &mut Transaction, workload: Locked) -> Result<()> {
-    let spec =
-        sqlx::query_scalar!("SELECT spec FROM protons WHERE id = $1", workload.proton.as_str());
-    if let Some(seconds) =
-        spec.fetch_one(&mut **tx).await?.job().and_then(|job| job.deadline_seconds)
-    {
+    if let Some(seconds) = workload.spec(tx).await?.job().and_then(|job| job.deadline_seconds) {
         return jobs::end_at_deadline(tx, workload.proton, seconds).await;
     }
     let message =

@@ -109,7 +109,11 @@ pub(crate) async fn load(
             artifact_id: row.artifact_id,
             status: ProtonStatus::new(row.status, role),
             status_details: StatusSummary { reason: row.reason, summary: row.summary, log_tail: row.log_tail },
-            role, endpoint: role.filter(|_| row.runtime.job.is_none()).map(|_| origin.proton_endpoint(row.id)), runtime: row.runtime.0,
+            role,
+            endpoint: role
+                .filter(|_| row.runtime.job.is_none())
+                .map(|_| origin.proton_endpoint(row.id)),
+            runtime: row.runtime.0,
             running_since: row.running_since,
             creator: creator(row.creator_id, row.username),
             created_at: row.created_at,

@@ -41,6 +41,15 @@ pub struct Request<'a> {
     pub has_relatives: bool,
 }
 
+impl<'a> Request<'a> {
+    /// The sizes that will do, each with its place among the reservation's.
+    pub fn sizes(&self) -> impl Iterator<Item = (usize, &'a Demand)> + use<'a> {
+        let pinned = self.pinned.as_ref().map(|pinned| pinned.size);
+        let sizes = self.reservation.sizes.iter().enumerate();
+        sizes.filter(move |(size, _)| pinned.is_none_or(|pinned| pinned == *size))
+    }
+}
+
 impl Request<'_> {
     /// Whether it recreates pods that still run.
     pub fn has_predecessor(&self) -> bool {
@@ -84,13 +93,8 @@ pub struct Assessor<'s, 'a> {
 impl<'a> Assessor<'_, 'a> {
     /// The first size that is free now, or else the first that can be had by waiting or preempting.
     pub fn assess(mut self) -> Result<Proposal, Refusal<'a>> {
-        let Request { reservation, pinned, .. } = self.request;
-
         let mut later = None;
-        let sizes = reservation.sizes.iter().enumerate();
-        for (size, demand) in
-            sizes.filter(|(size, _)| pinned.as_ref().is_none_or(|pinned| pinned.size == *size))
-        {
+        for (size, demand) in self.request.sizes() {
             match self.at_size(size, demand) {
                 Some(proposal) if proposal.is_ready => return Ok(proposal),
                 Some(proposal)
@@ -177,9 +181,8 @@ impl<'a> Assessor<'_, 'a> {
             if proposal.is_some() || !self.request.is_retry {
                 return proposal;
             }
-            let is_contested = |choice: &&Choice| {
-                choice.parts.iter().any(|(_, rating)| rating.mode >= Mode::Reclaim)
-            };
+            let is_contested =
+                |choice: &&Choice| choice.parts.iter().any(|(_, rating)| rating.needs_victims());
             given_up.push(choices.iter().find(is_contested)?.offer.name);
         }
     }
@@ -194,7 +197,7 @@ impl<'a> Assessor<'_, 'a> {
         let choice =
             self.scan(group.iter().flatten().filter(|offer| !given_up.contains(&offer.name)), pods);
         match &choice {
-            Some(choice) if choice.parts.iter().all(|(_, rating)| rating.mode < Mode::Reclaim) => {
+            Some(choice) if choice.parts.iter().all(|(_, rating)| !rating.needs_victims()) => {
                 self.obstacles.truncate(earlier_obstacles);
                 self.usable.truncate(earlier_usable);
             }
@@ -211,7 +214,7 @@ impl<'a> Assessor<'_, 'a> {
         let parts = choices.iter().flat_map(|choice| &choice.parts);
         let contested: Vec<_> = parts
             .clone()
-            .filter(|(_, rating)| rating.mode >= Mode::Reclaim)
+            .filter(|(_, rating)| rating.needs_victims())
             .map(|(charge, _)| charge.account)
             .collect();
         let proposal = Proposal {

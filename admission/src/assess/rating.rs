@@ -29,6 +29,10 @@ impl Rating {
         self.borrow_level > 0
     }
 
+    pub fn needs_victims(self) -> bool {
+        self.mode >= Mode::Reclaim
+    }
+
     /// Lower is better.
     pub fn rank(self, policy: &Fungibility) -> impl Ord + use<> {
         let Self { mode, borrow_level } = self;

@@ -88,7 +88,7 @@ impl<'a> Assessor<'_, 'a> {
         };
         let hopeless = part(|rating| rating.mode == Mode::NoCandidates);
         let borrowed = part(Rating::borrows).filter(|_| scheduling.cannot_borrow);
-        let preempted = part(|rating| rating.mode >= Mode::Reclaim);
+        let preempted = part(|rating| rating.needs_victims());
         match (hopeless, borrowed, preempted) {
             (Some(charge), ..) if scheduling.cannot_preempt => {
                 return Err(Obstacle::Shortage(charge));

@@ -79,19 +79,15 @@ impl<'a> Pass<'a> {
             );
             return None;
         }
-        let mut entrance = self.access.entrance(reservation);
         // More replicas are charged where the others are, whichever queue the workload names by now.
-        if let Some(queue) =
-            request.pinned.as_ref().and_then(|pinned| self.stock.tree.queue(pinned.queue.as_ref()?))
-        {
-            entrance = Ok(Some(
-                entrance
-                    .ok()
-                    .flatten()
-                    .filter(|named| named.queue.node == queue.node)
-                    .unwrap_or(queue.into()),
-            ));
-        }
+        let charged = request
+            .pinned
+            .as_ref()
+            .and_then(|pinned| self.stock.tree.queue(pinned.queue.as_ref()?));
+        let entrance = match charged {
+            Some(queue) => Ok(Some(self.access.entrance_to(queue, reservation))),
+            None => self.access.entrance(reservation),
+        };
         let queue = entrance.as_ref().ok().and_then(|entrance| Some(entrance.as_ref()?.queue));
         if let Some(queue) = queue {
             self.books.note_demand(queue, reservation);
@@ -127,15 +123,12 @@ impl<'a> Pass<'a> {
     }
 
     fn admit_without_quota(&mut self, request: &Request) {
-        let Request { reservation, pinned, .. } = request;
+        let reservation = request.reservation;
         if self.awaits_own_pods(reservation) {
             return;
         }
         let mut reasons = Vec::new();
-        let sizes = reservation.sizes.iter().enumerate();
-        for (size, demand) in
-            sizes.filter(|(size, _)| pinned.as_ref().is_none_or(|pinned| pinned.size == *size))
-        {
+        for (size, demand) in request.sizes() {
             let Some(misfit) = self.stock.nodes.misfit(demand, &[], &[]) else {
                 let grant = Grant {
                     assignment: Assignment { size, ..Assignment::default() },

@@ -86,18 +86,7 @@ impl<'a> Pass<'a> {
     ) -> Option<Holder<'a>> {
         let (queue, charges) = self.charges(reservation, assignment)?;
         self.books.note_demand(queue, reservation);
-        let entrance = self
-            .access
-            .entrance(reservation)
-            .ok()
-            .flatten()
-            .filter(|entrance| entrance.queue.node == queue.node);
-        if queue
-            .spec
-            .stop_policy
-            .max(entrance.map_or(StopPolicy::None, |entrance| entrance.stop_policy))
-            == StopPolicy::HoldAndDrain
-        {
+        if self.access.entrance_to(queue, reservation).stop_policy == StopPolicy::HoldAndDrain {
             self.books.linger(queue, reservation.workload, &charges);
             let message = format!("An admin is draining the queue {}.", queue.name);
             self.decide(reservation, Decision::Drain(ReasonCode::QueueDrained.because(message)));

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Dialect;
 use crate::{
-    fault::{Fault, FaultCode, Path},
+    fault::{Fault, Path},
     text::Quoted,
 };
 
@@ -182,12 +182,7 @@ impl<'a> Deserializer<'a> for Node<'a> {
             && let Some((unknown, _)) =
                 given.clone().find(|(key, _)| !fields.contains(&key.as_str()))
         {
-            let message = "is not a known field".into();
-            return Err(Fault {
-                path: Path::of(unknown),
-                code: FaultCode::ExtraForbidden,
-                message,
-            });
+            return Err(Fault::unknown_field(unknown));
         }
         visitor.visit_map(self.object(given))
     }

@@ -155,7 +155,7 @@ impl Config {
     }
 
     /// A cohort and those above it, to one past the deepest that is allowed.
-    pub fn ancestry<'a>(&'a self, cohort: &'a str) -> impl Iterator<Item = &'a str> {
+    fn ancestry<'a>(&'a self, cohort: &'a str) -> impl Iterator<Item = &'a str> {
         successors(Some(cohort), |name| self.cohort(name)?.parent_name.as_deref())
             .take(MAX_DEPTH + 1)
     }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     bundle::{Bundle, BundleSource},
     decode::{self, Dialect},
-    fault::{Fault, FaultCode, Faults, Path},
+    fault::{Fault, Faults, Path},
     placement::NodeGroups,
     text::Quoted,
 };
@@ -270,11 +270,7 @@ fn fields_of(kind: Kind, document: &Value) -> Result<Value, Fault> {
     }
     let spec = fields.remove("spec").unwrap_or_else(|| json!({}));
     match fields.keys().next() {
-        Some(stray) => Err(Fault {
-            path: Path::of(stray),
-            code: FaultCode::ExtraForbidden,
-            message: "is not a known field".into(),
-        }),
+        Some(stray) => Err(Fault::unknown_field(stray)),
         None => Ok(spec),
     }
 }

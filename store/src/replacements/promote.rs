@@ -28,9 +28,7 @@ impl Store {
         let artifact = locked.artifact(&mut tx).await?;
         caller.needs(Access::Own, "artifact", &artifacts::shares(&mut tx, artifact).await?)?;
         let artifact = artifacts::load_one(&mut tx, caller, artifact).await?;
-        let running =
-            sqlx::query_scalar!("SELECT spec FROM protons WHERE id = $1", locked.proton.as_str());
-        let running = running.fetch_one(&mut *tx).await?;
+        let running = locked.spec(&mut tx).await?;
 
         let refuse = |cause: &str| {
             Err(Error::Unprocessable(format!("The workload cannot be promoted: {cause}.")))

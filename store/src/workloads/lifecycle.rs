@@ -30,11 +30,7 @@ impl Store {
         let mut tx = self.begin_for(caller).await?;
         let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
         if let Some(scheduling) = &patch.scheduling {
-            let spec = sqlx::query_scalar!(
-                "SELECT spec FROM protons WHERE id = $1",
-                locked.proton.as_str()
-            );
-            let replicas = spec.fetch_one(&mut *tx).await?.replica_count;
+            let replicas = locked.spec(&mut tx).await?.replica_count;
             queues::check_scheduling(&mut tx, caller, scheduling, replicas).await?;
         }
         let changed = sqlx::query!(

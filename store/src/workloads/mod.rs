@@ -9,6 +9,7 @@ use berth_model::{
     access::Access,
     audit::{AuditAction, AuditSubject},
     id::{ArtifactId, ProtonId, WorkloadId},
+    proton::ProtonSpec,
     status::WorkloadStatus,
 };
 
@@ -66,6 +67,12 @@ pub(crate) fn audit(action: AuditAction, id: WorkloadId) -> Audit {
 }
 
 impl Locked {
+    pub async fn spec(self, tx: &mut Transaction) -> Result<ProtonSpec> {
+        let spec =
+            sqlx::query_scalar!("SELECT spec FROM protons WHERE id = $1", self.proton.as_str());
+        Ok(spec.fetch_one(&mut **tx).await?.0)
+    }
+
     pub async fn artifact(self, tx: &mut Transaction) -> Result<ArtifactId> {
         let artifact = sqlx::query_scalar!(
             "SELECT artifact_id FROM protons WHERE id = $1",

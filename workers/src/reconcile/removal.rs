@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use berth_cluster::Live;
-use berth_model::{
-    admission::{Reason, ReasonCode},
-    text::excerpt,
-};
+use berth_model::{admission::ReasonCode, text::excerpt};
 use berth_store::{Goal, Next, ProtonState, Report, Run};
 use chrono::Utc;
 
@@ -45,7 +42,7 @@ pub async fn judge(
         let seconds = workers.settings.drain_timeout.as_secs();
         let message = format!("{draining} requests are in flight. They get {seconds} s at most.");
         return (
-            Some(Report::StillThere(Reason { code: ReasonCode::RequestsInFlight, message })),
+            Some(Report::StillThere(ReasonCode::RequestsInFlight.because(message))),
             Next::After(DRAIN_INTERVAL),
         );
     }
@@ -55,7 +52,7 @@ pub async fn judge(
         (None, 0) => (ReasonCode::PodsTerminating, "A finalizer holds its objects".into()),
         (None, pods) => (ReasonCode::PodsTerminating, format!("{pods} of its pods have not ended")),
     };
-    let reason = |sequel: String| Reason { code, message: format!("{obstacle}. {sequel}") };
+    let reason = |sequel: String| code.because(format!("{obstacle}. {sequel}"));
     let limit = workers.settings.release_timeout;
     let seconds = limit.as_secs();
     // The deadline may have passed while no worker ran, and pods are still owed their grace then.
