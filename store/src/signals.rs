@@ -15,6 +15,8 @@ pub enum Signal {
     Admission,
     /// Gateways have something to forget.
     Routes,
+    /// A job is due. A trigger of apalis sends it.
+    Jobs,
 }
 
 impl Signal {
@@ -22,6 +24,7 @@ impl Signal {
         match self {
             Self::Admission => "berth_admission",
             Self::Routes => "berth_routes",
+            Self::Jobs => "apalis::job::insert",
         }
     }
 
@@ -54,20 +57,29 @@ impl Store {
     }
 }
 
+/// Returns when the connection is lost.
 async fn listen(pool: &PgPool, signal: Signal, arrived: &Notify) -> sqlx::Result<()> {
     let mut listener = PgListener::connect_with(pool).await?;
+    // sqlx would try again and again without a pause.
+    listener.eager_reconnect(false);
     listener.listen(signal.channel()).await?;
-    loop {
-        // The first round stands for whatever was sent while nobody listened.
+    // This stands for whatever was sent while nobody listened.
+    arrived.notify_one();
+    while listener.try_recv().await?.is_some() {
         arrived.notify_one();
-        listener.try_recv().await?;
     }
+    Ok(())
 }
 
 impl Subscription {
-    /// Returns when a signal has arrived since the last call, or after `patience`.
+    /// Returns when a signal has arrived since the last call.
+    pub async fn next(&self) {
+        self.arrived.notified().await;
+    }
+
+    /// As [`Self::next`], or after `patience`.
     pub async fn wait(&self, patience: Duration) {
-        tokio::time::timeout(patience, self.arrived.notified()).await.ok();
+        tokio::time::timeout(patience, self.next()).await.ok();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Berth cut off from Postgres or from Kubernetes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::harness::*;
 
@@ -19,11 +19,16 @@ async fn without_postgres_a_gateway_serves_what_it_knows_for_the_stated_time() {
     known.invoke("").await.served();
     expiring.invoke("").await.served();
 
+    let cut_at = Instant::now();
     relay.cut();
     until(async || expiring.invoke("").await.status, |status| *status == 503).await;
     known.invoke("").await.served();
     assert_mentions(&known.client.get(&workload.path).await.refuses(503), &["database"]);
     assert_eq!((patient.probe("healthz").await, patient.probe("readyz").await), (200, 503));
+
+    // A pooler that has lost its database accepts and hangs up, and nobody may try it without a pause.
+    let per_second = f64::from(relay.turned_away()) / cut_at.elapsed().as_secs_f64();
+    assert!(per_second < 100.0, "{per_second} connections a second");
 
     // The worker picks up what was asked for while it was away.
     let second = team.client.create(&sample()).await;

@@ -4,7 +4,8 @@ use std::{io, sync::Arc, time::Duration};
 
 use apalis::prelude::*;
 use apalis_postgres::Config;
-use berth_store::Wakeup;
+use berth_store::{Signal, Wakeup};
+use futures::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -47,8 +48,16 @@ async fn run_one(workers: Arc<Workers>, shutdown: CancellationToken) -> Result<(
         .batch_size(1)
         .heartbeat_interval(HEARTBEAT)
         .missed_heartbeats(MISSED_HEARTBEATS);
-    let backend =
-        workers.store.wakeup_queue(config).with_pubsub().poll_with_interval(POLL_INTERVAL);
+    // Not apalis's own listener, which reconnects without a pause while Postgres is away.
+    let news = stream::unfold(workers.store.subscribe(Signal::Jobs), |signals| async {
+        signals.next().await;
+        Some(((), signals))
+    });
+    let backend = workers
+        .store
+        .wakeup_queue(config)
+        .poll_with_stream(news.boxed())
+        .poll_with_interval(POLL_INTERVAL);
     // Under a name used before, the new heartbeat would cover for the jobs of the dead worker.
     WorkerBuilder::new(format!("reconciler-{}", Uuid::new_v4()))
         .backend(backend)

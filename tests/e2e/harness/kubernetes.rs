@@ -96,8 +96,13 @@ impl Tenant {
             .remove(0)
     }
 
+    /// Without pods that have ended, which hold nothing and may linger until the kubelet deletes them.
     pub async fn everything_of(&self, workload: &Workload) -> Vec<Value> {
-        self.objects("deployments,services,networkpolicies,pods", workload).await
+        let mut all = self.objects("deployments,services,networkpolicies,pods", workload).await;
+        all.retain(|object| {
+            !matches!(object["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
+        });
+        all
     }
 
     /// Runs a shell command in the first container of the workload's only pod.

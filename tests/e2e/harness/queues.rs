@@ -83,11 +83,10 @@ impl Tenant {
         ["used", "borrowed"].map(|field| queue["quotas"][2][field].as_f64().unwrap())
     }
 
-    /// Without those that have ended, which hold nothing and may linger.
     pub async fn pod_uids(&self, workload: &Workload) -> Vec<Value> {
-        let mut pods = self.objects("pods", workload).await;
-        pods.retain(|pod| !matches!(pod["status"]["phase"].text(), "Succeeded" | "Failed"));
-        pods.iter().map(|pod| pod["metadata"]["uid"].clone()).collect()
+        let pods =
+            self.everything_of(workload).await.into_iter().filter(|each| each["kind"] == "Pod");
+        pods.map(|pod| pod["metadata"]["uid"].clone()).collect()
     }
 }
 

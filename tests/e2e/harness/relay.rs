@@ -16,6 +16,8 @@ use super::{Database, Process, json, kubeconfig, kubeconfig_for, until};
 #[derive(Default)]
 struct State {
     is_cut: bool,
+    /// Connections that were accepted during a cut, and closed at once.
+    turned_away: u32,
     /// A request whose first line has all of these parts waits.
     holding: Option<Vec<String>>,
     /// The first line of each HTTP request.
@@ -105,6 +107,10 @@ impl Relay {
         self.state.send_modify(|state| (state.is_cut, state.holding) = (false, None));
     }
 
+    pub fn turned_away(&self) -> u32 {
+        self.state.borrow().turned_away
+    }
+
     pub fn seen(&self) -> Vec<String> {
         self.state.borrow().seen.clone()
     }
@@ -129,6 +135,10 @@ async fn carry<S: AsyncRead + AsyncWrite>(
     upstream: impl Future<Output = io::Result<S>>,
     state: Arc<watch::Sender<State>>,
 ) -> io::Result<()> {
+    if state.borrow().is_cut {
+        state.send_modify(|state| state.turned_away += 1);
+        return Ok(());
+    }
     client.set_nodelay(true)?;
     let (from_client, mut to_client) = client.split();
     let (mut from_upstream, to_upstream) = io::split(upstream.await?);
