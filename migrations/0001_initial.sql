@@ -12,7 +12,7 @@ CREATE TYPE workload_status AS ENUM (
 );
 CREATE TYPE event_type AS ENUM (
     'created', 'updated', 'start_requested', 'stop_requested', 'deleted',
-    'waiting', 'admitted', 'running', 'not_ready', 'errored', 'stopped', 'release_forced',
+    'waiting', 'admitted', 'refused', 'running', 'not_ready', 'errored', 'stopped', 'release_forced',
     'promoted', 'expired', 'replacement_started', 'replacement_capped', 'replacement_completed',
     'replacement_failed', 'replacement_cancelled', 'preempted', 'requeued', 'retried', 'succeeded', 'failed'
 );
@@ -35,7 +35,8 @@ CREATE TYPE audit_subject AS ENUM (
     'credential', 'tag', 'encryption_key', 'config_document'
 );
 CREATE TYPE document_kind AS ENUM (
-    'Configuration', 'Bundle', 'WorkloadPriorityClass', 'ResourceFlavor', 'Cohort', 'ClusterQueue', 'LocalQueue'
+    'Configuration', 'Bundle', 'WorkloadPriorityClass', 'ResourceFlavor', 'Cohort', 'ClusterQueue', 'LocalQueue',
+    'ResourceQuota', 'LimitRange', 'Preset'
 );
 CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace');
 
@@ -66,6 +67,9 @@ CREATE TABLE organizations (
     max_workload_replicas integer CHECK (max_workload_replicas > 0),
     allow_root_images boolean NOT NULL DEFAULT false,
     priority_classes jsonb, -- those that it may use; null is all
+    max_burst_factor jsonb, -- null is the install's, here and in the next
+    allow_unbounded_burst boolean,
+    volume_claims jsonb NOT NULL DEFAULT '[]',
     is_suspended boolean NOT NULL DEFAULT false,
     revision bigint NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now(),
@@ -79,9 +83,11 @@ CREATE TABLE namespaces (
     organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
     cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
     name text NOT NULL,
+    is_bound boolean NOT NULL, -- Berth did not make it
     labels jsonb NOT NULL DEFAULT '{}', -- as last seen
+    survey jsonb, -- others' policies and pods; null until a worker has looked at a bound one
     PRIMARY KEY (organization_id, cluster),
-    UNIQUE (cluster, name)
+    UNIQUE (name, cluster)
 );
 
 CREATE TABLE users (
@@ -127,15 +133,22 @@ CREATE TABLE bundles (
     definition jsonb -- null: removed, which also hides a built-in bundle
 );
 
--- Queues and what goes with them. A Bundle document is kept in the table above.
+-- Queues, budgets and presets. A Bundle document is kept in the table above.
 CREATE TABLE documents (
     kind document_kind NOT NULL,
-    organization_id text COLLATE "C" REFERENCES organizations ON DELETE CASCADE, -- of a LocalQueue
+    organization_id text COLLATE "C" REFERENCES organizations ON DELETE CASCADE, -- null: the install's
     name text NOT NULL,
     spec jsonb NOT NULL
 );
 CREATE UNIQUE INDEX documents_key ON documents (kind, name, coalesce(organization_id, ''));
 CREATE INDEX documents_organization ON documents (organization_id) WHERE organization_id IS NOT NULL;
+
+CREATE FUNCTION policies_of(organization text) RETURNS jsonb LANGUAGE sql STABLE RETURN (
+    SELECT jsonb_build_object(
+        'quotas', coalesce(jsonb_object_agg(name, spec) FILTER (WHERE kind = 'ResourceQuota'), '{}'),
+        'ranges', coalesce(jsonb_object_agg(name, spec) FILTER (WHERE kind = 'LimitRange'), '{}'))
+    FROM documents WHERE organization_id = organization COLLATE "C"
+);
 
 -- What to run
 
@@ -181,6 +194,7 @@ CREATE TABLE workloads (
     description text NOT NULL,
     importance importance NOT NULL,
     scheduling jsonb NOT NULL,
+    presets jsonb NOT NULL,
     shares jsonb NOT NULL,
     revision bigint NOT NULL DEFAULT 1,
     generation bigint NOT NULL DEFAULT 1, -- grows with each change of its reservations
@@ -219,6 +233,8 @@ CREATE TABLE protons (
     summary text NOT NULL DEFAULT '',
     replicas jsonb, -- null until the first report
     log_tail text[] NOT NULL DEFAULT '{}',
+    hindrance jsonb, -- the last verdict with a cause since it ran well; it outlives the pods
+    hindered_since timestamptz,
     service_address text,
     reached_pod text, -- that answered the readiness gate after its job had moved on
     requeues integer NOT NULL DEFAULT 0, -- for not being ready, in a row
@@ -232,6 +248,7 @@ CREATE TABLE protons (
 );
 CREATE INDEX protons_workload ON protons (workload_id, created_at);
 CREATE INDEX protons_artifact ON protons (artifact_id);
+CREATE INDEX protons_deployment ON protons (deployment) WHERE has_objects;
 ALTER TABLE workloads ADD FOREIGN KEY (proton_id) REFERENCES protons DEFERRABLE INITIALLY DEFERRED;
 
 -- Capacity that a proton holds or waits for. The row goes when it is wanted no more and its pods are gone.
@@ -509,7 +526,7 @@ CREATE TABLE quota_changes (
 CREATE TABLE scheduler (
     is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
     epoch bigint NOT NULL DEFAULT 0, -- grows with each new leader
-    revision bigint NOT NULL DEFAULT 0, -- grows with each change of documents, nodes or namespace labels
+    revision bigint NOT NULL DEFAULT 0, -- grows with each change of documents, nodes or namespaces
     lease_ends_at timestamptz NOT NULL DEFAULT '-infinity'
 );
 INSERT INTO scheduler DEFAULT VALUES;

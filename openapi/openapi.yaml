@@ -473,8 +473,8 @@ paths:
       - Administration
       summary: Apply configuration documents
       description: |-
-        Kueue's manifests and Berth's own, all or nothing: YAML documents, a JSON array, or a `List`. Each
-        takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
+        Kueue's manifests, ResourceQuotas, LimitRanges and Berth's own kinds, all or nothing: YAML documents, a JSON
+        array, or a `List`. Each takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
       operationId: applyConfig
       parameters:
       - name: dryRun
@@ -554,7 +554,7 @@ paths:
           type: string
       - name: namespace
         in: query
-        description: 'For a LocalQueue: its organization''s name, or that of its namespace.'
+        description: 'For a document of an organization: its name, or that of its namespace.'
         required: false
         schema:
           type: string
@@ -613,7 +613,7 @@ paths:
           type: string
       - name: namespace
         in: query
-        description: 'For a LocalQueue: its organization''s name, or that of its namespace.'
+        description: 'For a document of an organization: its name, or that of its namespace.'
         required: false
         schema:
           type: string
@@ -766,7 +766,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The name is taken.
+          description: The name or the namespace is taken.
           content:
             application/json:
               schema:
@@ -3629,6 +3629,221 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/presets:
+    get:
+      tags:
+      - Presets
+      summary: List the presets that the organization can name
+      description: Its own, and the install's that those do not hide.
+      operationId: listPresets
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Preset'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/presets/{presetName}:
+    get:
+      tags:
+      - Presets
+      summary: Read a preset
+      operationId: getPreset
+      parameters:
+      - name: presetName
+        in: path
+        description: Lowercase letters, digits, `-` and `.`.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The preset.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Preset'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - Presets
+      summary: Create or replace one of the organization's presets
+      description: It changes no workload that exists. The install's presets are configuration documents.
+      operationId: putPreset
+      parameters:
+      - name: presetName
+        in: path
+        description: Lowercase letters, digits, `-` and `.`.
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PresetInput'
+        required: true
+      responses:
+        '200':
+          description: The preset.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Preset'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is no admin of the organization.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The organization has as many presets as it may.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Presets
+      summary: Delete one of the organization's presets
+      operationId: deletePreset
+      parameters:
+      - name: presetName
+        in: path
+        description: Lowercase letters, digits, `-` and `.`.
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is no admin of the organization.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/queues:
     get:
       tags:
@@ -3990,11 +4205,11 @@ paths:
         required: true
       responses:
         '200':
-          description: For a dry run, what would become of it.
+          description: For a dry run, what it would be and what would become of it.
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Forecast'
+                $ref: '#/components/schemas/WorkloadPreview'
         '201':
           description: The workload.
           content:
@@ -4337,6 +4552,52 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/diagnosis:
+    get:
+      tags:
+      - Workloads
+      summary: Ask why a workload is not running
+      description: |-
+        It names the one stage that holds it back, with figures and a remedy, or `none`. The cause outlives the
+        pod, until the workload runs well or is started again.
+      operationId: diagnoseWorkload
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      responses:
+        '200':
+          description: The diagnosis.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Diagnosis'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
           content:
             application/json:
               schema:
@@ -5720,6 +5981,7 @@ components:
       - tenantId
       - permissions
       - limits
+      - volumeClaims
       properties:
         email:
           $ref: '#/components/schemas/Name'
@@ -5748,6 +6010,11 @@ components:
           $ref: '#/components/schemas/UserId'
         username:
           $ref: '#/components/schemas/Name'
+        volumeClaims:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClaimGrant'
+          description: What its workloads may mount.
     Acknowledgement:
       type: object
       description: The answer to a start or a stop.
@@ -6179,8 +6446,18 @@ components:
       - memory_mb
       - use_cases
       properties:
+        burst_factor:
+          oneOf:
+          - $ref: '#/components/schemas/BurstFactor'
+            description: Gives CPU and memory a limit of so many times their request, unless they have their own.
+          - type: 'null'
         cpu_count:
           $ref: '#/components/schemas/Cpu'
+        cpu_limit:
+          oneOf:
+          - $ref: '#/components/schemas/Cpu'
+            description: What the pod may burst to.
+          - type: 'null'
         description:
           oneOf:
           - $ref: '#/components/schemas/Description'
@@ -6221,6 +6498,13 @@ components:
         is_default:
           type: boolean
           description: Sizes workloads that name neither a bundle nor an allocation.
+        memory_limit_mb:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: What the pod may burst to, in units of 2^20 bytes.
+          minimum: 0
         memory_mb:
           type: integer
           format: int32
@@ -6247,6 +6531,12 @@ components:
       - api
       - LRS_CPU_CONTAINER_SIZES
       - LRS_GPU_CONTAINER_SIZES
+    BurstFactor:
+      type: number
+      format: double
+      description: How many times its request a container may use, from 1 to 1,000 and to a thousandth.
+      examples:
+      - 1.5
     Capabilities:
       type: object
       properties:
@@ -6268,6 +6558,19 @@ components:
       - created
       - updated
       - unchanged
+    ClaimGrant:
+      type: object
+      description: A PersistentVolumeClaim in the organization's namespace that its workloads may mount.
+      required:
+      - claimName
+      properties:
+        claimName:
+          $ref: '#/components/schemas/ClaimName'
+        readOnly:
+          type: boolean
+    ClaimName:
+      type: string
+      description: The name of a PersistentVolumeClaim.
     ClassName:
       type: string
       description: The name of a WorkloadPriorityClass.
@@ -6643,6 +6946,128 @@ components:
       type: string
       description: Any text of up to 10,000 characters.
       maxLength: 10000
+    Diagnosis:
+      type: object
+      required:
+      - stage
+      - summary
+      - details
+      properties:
+        details:
+          $ref: '#/components/schemas/DiagnosisDetails'
+        remedy:
+          type:
+          - string
+          - 'null'
+        stage:
+          $ref: '#/components/schemas/DiagnosisStage'
+        summary:
+          type: string
+    DiagnosisDetails:
+      type: object
+      description: Only what bears on the stage is given.
+      properties:
+        container:
+          type:
+          - string
+          - 'null'
+        exitCode:
+          type:
+          - integer
+          - 'null'
+          format: int32
+        image:
+          type:
+          - string
+          - 'null'
+        logTail:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: The last lines that the container wrote.
+        memoryLimit:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: Of the container that was killed.
+          - type: 'null'
+        oomKilled:
+          type:
+          - boolean
+          - 'null'
+        port:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Where the artifact says that the container listens.
+          minimum: 0
+        position:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Among those that wait in its queue; 1 is next.
+          minimum: 0
+        probe:
+          oneOf:
+          - $ref: '#/components/schemas/ProbeKind'
+          - type: 'null'
+        probePath:
+          type:
+          - string
+          - 'null'
+        probePort:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        protonId:
+          oneOf:
+          - $ref: '#/components/schemas/ProtonId'
+            description: The active proton, or a replacement's candidate.
+          - type: 'null'
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: One word for programs, as in `statusDetails`.
+        reasons:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Reason'
+          description: All that admission waits for.
+        shortfall:
+          oneOf:
+          - $ref: '#/components/schemas/Shortfall'
+          - type: 'null'
+        since:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When this was first seen in its pods, which may be gone by now.
+    DiagnosisStage:
+      type: string
+      description: In the order in which a workload passes them. `cluster` can hold it back at any point.
+      enum:
+      - queue
+      - namespaceQuota
+      - nodeFit
+      - image
+      - crash
+      - probe
+      - network
+      - cluster
+      - none
     DocumentChange:
       type: object
       required:
@@ -6677,6 +7102,9 @@ components:
       - Cohort
       - ClusterQueue
       - LocalQueue
+      - ResourceQuota
+      - LimitRange
+      - Preset
     DocumentList:
       type: object
       description: Documents, as `kubectl get` prints them.
@@ -6826,6 +7254,7 @@ components:
       - Workload Deleted
       - Proton Waiting
       - Proton Admitted
+      - Proton Refused
       - Proton Running
       - Proton Not Ready
       - Proton Errored
@@ -6918,6 +7347,52 @@ components:
           - runtime.containerGroups[0].replicaCount
         type:
           $ref: '#/components/schemas/FaultCode'
+    FigureSource:
+      type: object
+      properties:
+        kind:
+          $ref: '#/components/schemas/FigureSourceKind'
+          default: default
+        name:
+          type:
+          - string
+          - 'null'
+          description: Of the bundle, the preset or the LimitRange.
+          default: null
+    FigureSourceKind:
+      type: string
+      description: '`allocation` is the runtime''s own `resourceAllocation`, and `request` is a limit that equals its request.'
+      enum:
+      - allocation
+      - preset
+      - bundle
+      - limitRange
+      - default
+      - request
+    FigureSources:
+      type: object
+      description: Where each of a container's figures came from.
+      properties:
+        cpu:
+          $ref: '#/components/schemas/FigureSource'
+          default:
+            kind: default
+        cpuLimit:
+          $ref: '#/components/schemas/FigureSource'
+          default:
+            kind: default
+        gpu:
+          $ref: '#/components/schemas/FigureSource'
+          default:
+            kind: default
+        memory:
+          $ref: '#/components/schemas/FigureSource'
+          default:
+            kind: default
+        memoryLimit:
+          $ref: '#/components/schemas/FigureSource'
+          default:
+            kind: default
     FlavorName:
       type: string
       description: The name of a ResourceFlavor.
@@ -7020,12 +7495,40 @@ components:
             description: The named bundle that was admitted or, if none was named, the smallest that holds the pod. Ignored on input.
           - type: 'null'
           default: null
+        resolvedResources:
+          oneOf:
+          - $ref: '#/components/schemas/ResolvedResources'
+            description: What each container gets, and where each figure came from. Ignored on input.
+          - type: 'null'
+          default: null
         resourceBundles:
           type: array
           items:
             type: string
           description: 'Bundle ids, tried in order: the first that can be admitted sizes the pod.'
           default: []
+          maxItems: 16
+        scratchSpace:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: The size of `/scratch`, a folder on the node's disk that lasts as long as the pod. 0 is none.
+          - type: 'null'
+          default: null
+        sharedMemory:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: |-
+              The size of `/dev/shm`, which counts within memory. By default it is a quarter of the memory of a pod
+              with GPUs. 0 leaves it to the node, which usually gives 64Mi.
+          - type: 'null'
+          default: null
+        volumes:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Volume'
+          default: null
           maxItems: 16
     Health:
       type: object
@@ -7360,8 +7863,10 @@ components:
       - id
       - name
       - namespace
+      - namespaceIsBound
       - limits
       - allowRootImages
+      - volumeClaims
       - suspended
       - createdAt
       - updatedAt
@@ -7369,6 +7874,11 @@ components:
         allowRootImages:
           type: boolean
           description: Whether its containers run as their image's own user, even root.
+        allowUnboundedBurst:
+          type:
+          - boolean
+          - 'null'
+          description: Whether its containers may burst with no ceiling. Null means as the install has it.
         createdAt:
           type: string
           format: date-time
@@ -7376,11 +7886,19 @@ components:
           $ref: '#/components/schemas/OrganizationId'
         limits:
           $ref: '#/components/schemas/Limits'
+        maxBurstFactor:
+          oneOf:
+          - $ref: '#/components/schemas/BurstFactor'
+            description: The most that a limit may be, in times its request. Null means as the install has it.
+          - type: 'null'
         name:
           $ref: '#/components/schemas/Name'
         namespace:
           type: string
           description: The Kubernetes namespace that its pods run in.
+        namespaceIsBound:
+          type: boolean
+          description: Whether the namespace existed before, and is someone else's to manage.
         priorityClasses:
           type:
           - array
@@ -7393,6 +7911,10 @@ components:
         updatedAt:
           type: string
           format: date-time
+        volumeClaims:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClaimGrant'
     OrganizationId:
       type: string
       description: Identifies an organization.
@@ -7406,11 +7928,26 @@ components:
       properties:
         allowRootImages:
           type: boolean
+        allowUnboundedBurst:
+          type:
+          - boolean
+          - 'null'
+          description: By default, the install's.
         limits:
           $ref: '#/components/schemas/Limits'
+        maxBurstFactor:
+          oneOf:
+          - $ref: '#/components/schemas/BurstFactor'
+            description: By default, the install's.
+          - type: 'null'
         name:
           $ref: '#/components/schemas/Name'
           description: Unique in the install.
+        namespace:
+          type:
+          - string
+          - 'null'
+          description: Binds it for good to an existing namespace. By default, Berth makes one.
         priorityClasses:
           type:
           - array
@@ -7418,6 +7955,11 @@ components:
           items:
             $ref: '#/components/schemas/ClassName'
           description: The WorkloadPriorityClasses that it may use. By default, all.
+        volumeClaims:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClaimGrant'
+          maxItems: 1000
     OrganizationPatch:
       type: object
       description: What is omitted stays as it is.
@@ -7427,9 +7969,19 @@ components:
           - boolean
           - 'null'
           description: Applies to each workload from its next start.
+        allowUnboundedBurst:
+          type:
+          - boolean
+          - 'null'
+          description: Null goes back to the install's. It holds for what is sized from now on.
         limits:
           oneOf:
           - $ref: '#/components/schemas/LimitsPatch'
+          - type: 'null'
+        maxBurstFactor:
+          oneOf:
+          - $ref: '#/components/schemas/BurstFactor'
+            description: Null goes back to the install's. It holds for what is sized from now on.
           - type: 'null'
         name:
           oneOf:
@@ -7447,6 +7999,14 @@ components:
           - boolean
           - 'null'
           description: True disables its keys and stops its workloads. False enables the keys and starts nothing.
+        volumeClaims:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ClaimGrant'
+          description: Replaces all grants. It holds from each workload's next start or change.
+          maxItems: 1000
     OverallStatus:
       type: object
       required:
@@ -7781,8 +8341,18 @@ components:
             - memory_mb
             - use_cases
             properties:
+              burst_factor:
+                oneOf:
+                - $ref: '#/components/schemas/BurstFactor'
+                  description: Gives CPU and memory a limit of so many times their request, unless they have their own.
+                - type: 'null'
               cpu_count:
                 $ref: '#/components/schemas/Cpu'
+              cpu_limit:
+                oneOf:
+                - $ref: '#/components/schemas/Cpu'
+                  description: What the pod may burst to.
+                - type: 'null'
               description:
                 oneOf:
                 - $ref: '#/components/schemas/Description'
@@ -7823,6 +8393,13 @@ components:
               is_default:
                 type: boolean
                 description: Sizes workloads that name neither a bundle nor an allocation.
+              memory_limit_mb:
+                type:
+                - integer
+                - 'null'
+                format: int32
+                description: What the pod may burst to, in units of 2^20 bytes.
+                minimum: 0
               memory_mb:
                 type: integer
                 format: int32
@@ -8092,8 +8669,10 @@ components:
             - id
             - name
             - namespace
+            - namespaceIsBound
             - limits
             - allowRootImages
+            - volumeClaims
             - suspended
             - createdAt
             - updatedAt
@@ -8101,6 +8680,11 @@ components:
               allowRootImages:
                 type: boolean
                 description: Whether its containers run as their image's own user, even root.
+              allowUnboundedBurst:
+                type:
+                - boolean
+                - 'null'
+                description: Whether its containers may burst with no ceiling. Null means as the install has it.
               createdAt:
                 type: string
                 format: date-time
@@ -8108,11 +8692,19 @@ components:
                 $ref: '#/components/schemas/OrganizationId'
               limits:
                 $ref: '#/components/schemas/Limits'
+              maxBurstFactor:
+                oneOf:
+                - $ref: '#/components/schemas/BurstFactor'
+                  description: The most that a limit may be, in times its request. Null means as the install has it.
+                - type: 'null'
               name:
                 $ref: '#/components/schemas/Name'
               namespace:
                 type: string
                 description: The Kubernetes namespace that its pods run in.
+              namespaceIsBound:
+                type: boolean
+                description: Whether the namespace existed before, and is someone else's to manage.
               priorityClasses:
                 type:
                 - array
@@ -8125,6 +8717,52 @@ components:
               updatedAt:
                 type: string
                 format: date-time
+              volumeClaims:
+                type: array
+                items:
+                  $ref: '#/components/schemas/ClaimGrant'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_Preset:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/PresetInput'
+            - type: object
+              required:
+              - name
+              - scope
+              properties:
+                name:
+                  $ref: '#/components/schemas/PresetName'
+                scope:
+                  $ref: '#/components/schemas/PresetScope'
+            description: A preset that the caller's organization can name.
         next:
           type:
           - string
@@ -8436,6 +9074,8 @@ components:
             - description
             - cpuCount
             - memoryBytes
+            - cpuLimit
+            - memoryLimitBytes
             - hasGpu
             - gpuCount
             - gpuMemoryBytes
@@ -8445,6 +9085,9 @@ components:
             properties:
               cpuCount:
                 $ref: '#/components/schemas/Cpu'
+              cpuLimit:
+                $ref: '#/components/schemas/Cpu'
+                description: What it may burst to. Equal to `cpuCount` unless it bursts.
               description:
                 type: string
                 description: Its size in words, unless an admin described it.
@@ -8469,6 +9112,9 @@ components:
                 description: 'Always false: a removed bundle is not listed.'
               memoryBytes:
                 $ref: '#/components/schemas/Memory'
+              memoryLimitBytes:
+                $ref: '#/components/schemas/Memory'
+                description: Equal to `memoryBytes` unless it bursts.
               name:
                 $ref: '#/components/schemas/Name'
               useCases:
@@ -8615,6 +9261,7 @@ components:
             - status
             - statusDetails
             - scheduling
+            - presets
             - artifactId
             - artifact
             - protonId
@@ -8678,6 +9325,11 @@ components:
                 type: array
                 items:
                   $ref: '#/components/schemas/Permission'
+              presets:
+                type: array
+                items:
+                  $ref: '#/components/schemas/PresetName'
+                description: Those that it was created with. What they set is in `runtime` and `scheduling`.
               protonId:
                 $ref: '#/components/schemas/ProtonId'
               replacement:
@@ -8722,6 +9374,17 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    PatchStrategy:
+      type: string
+      description: |-
+        `post_merge`: the preset wins, field by field. `pre_merge`: the request wins. `replace`: each block that
+        the preset has takes the place of the request's whole. `isnull`: it fills only what is unset, and so adds to no list
+        of volumes.
+      enum:
+      - post_merge
+      - pre_merge
+      - replace
+      - isnull
     PathAuth:
       type: string
       description: '`optional` checks a key only if one is sent. The strictest comes last.'
@@ -8775,6 +9438,51 @@ components:
           minimum: 0
         workloadId:
           $ref: '#/components/schemas/WorkloadId'
+    Preset:
+      allOf:
+      - $ref: '#/components/schemas/PresetInput'
+      - type: object
+        required:
+        - name
+        - scope
+        properties:
+          name:
+            $ref: '#/components/schemas/PresetName'
+          scope:
+            $ref: '#/components/schemas/PresetScope'
+      description: A preset that the caller's organization can name.
+    PresetInput:
+      type: object
+      description: Its blocks are kept as they were written, since what they leave out matters.
+      properties:
+        description:
+          $ref: '#/components/schemas/Description'
+          default: ''
+        patchStrategy:
+          $ref: '#/components/schemas/PatchStrategy'
+          default: post_merge
+        runtime:
+          oneOf:
+          - $ref: '#/components/schemas/Runtime'
+            description: |-
+              Its group stands for the artifact's, whatever that is called, and a container named `primary` for the
+              artifact's primary one. A container that the artifact lacks is passed over, and so is `job` for a service.
+          - type: 'null'
+          default: null
+        scheduling:
+          oneOf:
+          - $ref: '#/components/schemas/Scheduling'
+          - type: 'null'
+          default: null
+    PresetName:
+      type: string
+      description: The name of a preset.
+    PresetScope:
+      type: string
+      description: An organization's own preset hides the install's of the same name.
+      enum:
+      - organization
+      - install
     Probe:
       type: object
       description: An HTTP GET that the node sends to the pod.
@@ -8830,6 +9538,12 @@ components:
           format: int32
           default: 30
           minimum: 1
+    ProbeKind:
+      type: string
+      enum:
+      - startupProbe
+      - livenessProbe
+      - readinessProbe
     ProbeScheme:
       type: string
       enum:
@@ -8937,6 +9651,14 @@ components:
       - terminated
       - succeeded
       - failed
+    Qos:
+      type: string
+      description: |-
+        `guaranteed` has limits that equal its requests, and is the default unless a ceiling is given. `burstable`
+        without any ceiling takes the namespace's default limits, or has none if an admin allows that.
+      enum:
+      - guaranteed
+      - burstable
     Queue:
       type: object
       description: A ClusterQueue. Its counts cover every organization that shares it.
@@ -9046,6 +9768,11 @@ components:
           $ref: '#/components/schemas/ReasonCode'
         message:
           type: string
+        shortfall:
+          oneOf:
+          - $ref: '#/components/schemas/Shortfall'
+            description: For `ExceedsNamespaceQuota`.
+          - type: 'null'
     ReasonCode:
       type: string
       description: Of several reasons, the one whose code is listed first here is given first. More codes may come.
@@ -9057,6 +9784,7 @@ components:
       - ClusterUnavailable
       - BackingOff
       - NoQueue
+      - NamespaceMissing
       - NamespaceNotSelected
       - QueueHeld
       - QueueFull
@@ -9067,6 +9795,8 @@ components:
       - BehindEarlierWorkload
       - InsufficientQuota
       - ExceedsMaximumQuota
+      - ExceedsNamespaceQuota
+      - RefusedByNamespace
       - NoNodeFits
       - ResourceNotCovered
       - FlavorMismatch
@@ -9472,13 +10202,93 @@ components:
         memoryBytes:
           $ref: '#/components/schemas/Memory'
           default: 0
+    ResolvedContainer:
+      type: object
+      properties:
+        cpu:
+          $ref: '#/components/schemas/Cpu'
+          default: 0
+        cpuLimit:
+          oneOf:
+          - $ref: '#/components/schemas/Cpu'
+            description: Null if it has no ceiling.
+          - type: 'null'
+          default: null
+        gpu:
+          type: integer
+          format: int32
+          default: 0
+          minimum: 0
+        memory:
+          $ref: '#/components/schemas/Memory'
+          default: 0
+        memoryLimit:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: Null if it has no ceiling.
+          - type: 'null'
+          default: null
+        name:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+          - type: 'null'
+          default: null
+        primary:
+          type: boolean
+          default: false
+        qos:
+          $ref: '#/components/schemas/Qos'
+          default: guaranteed
+        sources:
+          $ref: '#/components/schemas/FigureSources'
+          default:
+            cpu:
+              kind: default
+            cpuLimit:
+              kind: default
+            gpu:
+              kind: default
+            memory:
+              kind: default
+            memoryLimit:
+              kind: default
+    ResolvedResources:
+      type: object
+      properties:
+        containers:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResolvedContainer'
+          description: In the order of the artifact's containers.
+          default: []
+        scratchSpace:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+          - type: 'null'
+          default: null
+        sharedMemory:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: Null where the node decides.
+          - type: 'null'
+          default: null
     ResourceAllocation:
       type: object
-      description: What one container gets, as both its request and its limit. Zero counts as not given.
+      description: What one container is guaranteed, and how far above that it may burst. Zero counts as not given.
       properties:
+        burstFactor:
+          oneOf:
+          - $ref: '#/components/schemas/BurstFactor'
+            description: Gives CPU and memory a limit of so many times their request, unless they have their own.
+          - type: 'null'
         cpu:
           oneOf:
           - $ref: '#/components/schemas/Cpu'
+          - type: 'null'
+        cpuLimit:
+          oneOf:
+          - $ref: '#/components/schemas/Cpu'
+            description: Above it the container is throttled.
           - type: 'null'
         gpu:
           type:
@@ -9495,6 +10305,15 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Memory'
           - type: 'null'
+        memoryLimit:
+          oneOf:
+          - $ref: '#/components/schemas/Memory'
+            description: Above it the container is killed.
+          - type: 'null'
+        qos:
+          oneOf:
+          - $ref: '#/components/schemas/Qos'
+          - type: 'null'
     ResourceBundle:
       type: object
       description: A bundle, as users see it.
@@ -9504,6 +10323,8 @@ components:
       - description
       - cpuCount
       - memoryBytes
+      - cpuLimit
+      - memoryLimitBytes
       - hasGpu
       - gpuCount
       - gpuMemoryBytes
@@ -9513,6 +10334,9 @@ components:
       properties:
         cpuCount:
           $ref: '#/components/schemas/Cpu'
+        cpuLimit:
+          $ref: '#/components/schemas/Cpu'
+          description: What it may burst to. Equal to `cpuCount` unless it bursts.
         description:
           type: string
           description: Its size in words, unless an admin described it.
@@ -9537,6 +10361,9 @@ components:
           description: 'Always false: a removed bundle is not listed.'
         memoryBytes:
           $ref: '#/components/schemas/Memory'
+        memoryLimitBytes:
+          $ref: '#/components/schemas/Memory'
+          description: Equal to `memoryBytes` unless it bursts.
         name:
           $ref: '#/components/schemas/Name'
         useCases:
@@ -9796,6 +10623,29 @@ components:
             $ref: '#/components/schemas/RoleGrant'
           maxItems: 100
           minItems: 1
+    Shortfall:
+      type: object
+      description: The entry of a ResourceQuota that has too little left. Amounts are in Kubernetes' notation.
+      required:
+      - quota
+      - resource
+      - requested
+      - used
+      - limit
+      properties:
+        limit:
+          type: string
+        quota:
+          type: string
+          description: The ResourceQuota's name.
+        requested:
+          type: string
+        resource:
+          type: string
+          examples:
+          - requests.nvidia.com/gpu
+        used:
+          type: string
     Statistics:
       type: object
       required:
@@ -10062,6 +10912,30 @@ components:
           minimum: 0
         versionString:
           type: string
+    Volume:
+      type: object
+      description: Mounted in every container of the group.
+      required:
+      - claimName
+      - mountPath
+      properties:
+        claimName:
+          $ref: '#/components/schemas/ClaimName'
+          description: One of the organization's `volumeClaims`.
+        mountPath:
+          type: string
+          examples:
+          - /models
+        readOnly:
+          type:
+          - boolean
+          - 'null'
+          description: By default, as the claim was granted.
+        subPath:
+          type:
+          - string
+          - 'null'
+          description: A folder within the volume, in place of all of it.
     Workload:
       type: object
       description: Its artifact, runtime and status are those of the active proton.
@@ -10074,6 +10948,7 @@ components:
       - status
       - statusDetails
       - scheduling
+      - presets
       - artifactId
       - artifact
       - protonId
@@ -10137,6 +11012,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Permission'
+        presets:
+          type: array
+          items:
+            $ref: '#/components/schemas/PresetName'
+          description: Those that it was created with. What they set is in `runtime` and `scheduling`.
         protonId:
           $ref: '#/components/schemas/ProtonId'
         replacement:
@@ -10205,6 +11085,12 @@ components:
           $ref: '#/components/schemas/Importance'
         name:
           $ref: '#/components/schemas/Name'
+        presets:
+          type: array
+          items:
+            $ref: '#/components/schemas/PresetName'
+          description: Applied in order to `runtime` and `scheduling`.
+          maxItems: 16
         runtime:
           $ref: '#/components/schemas/Runtime'
         scheduling:
@@ -10235,6 +11121,26 @@ components:
           - $ref: '#/components/schemas/Scheduling'
             description: Replaces the whole block. The priority holds at once, and the rest from its next admission.
           - type: 'null'
+    WorkloadPreview:
+      allOf:
+      - $ref: '#/components/schemas/Forecast'
+      - type: object
+        required:
+        - runtime
+        - scheduling
+        - objects
+        properties:
+          objects:
+            type: array
+            items:
+              type: object
+            description: What would be made in Kubernetes, with other ids. Secrets show no data.
+          runtime:
+            $ref: '#/components/schemas/Runtime'
+            description: With its presets applied and its resources resolved.
+          scheduling:
+            $ref: '#/components/schemas/Scheduling'
+      description: A workload as it would be created now.
     WorkloadSettings:
       type: object
       required:
@@ -10289,6 +11195,8 @@ tags:
   description: What to run.
 - name: Bundles
   description: The sizes on offer.
+- name: Presets
+  description: Named parts of a runtime, for a create to use.
 - name: Account
   description: The server and the caller.
 - name: Administration

@@ -1,19 +1,19 @@
 //! What would become of one more reservation.
 
 use berth_model::{
-    admission::{Decision, Forecast, ForecastEviction, Reservation, Victim},
+    admission::{Decision, Forecast, ForecastEviction, Grant, Reservation, Victim},
     proton::Size,
 };
 
 use crate::{Snapshot, schedule};
 
-/// Runs a pass with `newcomer` among the others. `sizes` are those of its proton.
+/// Runs a pass with `newcomer` among the others. `sizes` are those of its proton. Also gives what it would be granted.
 pub fn forecast(
     snapshot: &Snapshot,
     newcomer: &Reservation,
     sizes: &[Size],
     cluster: &str,
-) -> Forecast {
+) -> (Forecast, Option<Grant>) {
     let reservations: Vec<_> = snapshot.reservations.iter().copied().chain([newcomer]).collect();
     let outcome = schedule(&Snapshot { reservations: &reservations, ..*snapshot });
     let decision = outcome.decisions.into_iter().find(|(id, _)| *id == newcomer.id);
@@ -34,7 +34,7 @@ pub fn forecast(
         }
     };
     let assignment = grant.as_ref().map(|grant| &grant.assignment);
-    Forecast {
+    let forecast = Forecast {
         admitted: grant.is_some(),
         queue: queue.or_else(|| assignment?.queue.clone()),
         flavor: assignment.and_then(|assignment| assignment.flavors.foremost().cloned()),
@@ -45,5 +45,6 @@ pub fn forecast(
         replica_count: grant.as_ref().map(|grant| grant.count),
         evictions: victims.into_iter().map(shown).collect(),
         reasons,
-    }
+    };
+    (forecast, grant)
 }

@@ -8,6 +8,7 @@
 //! | `share`, `borrowers` | Who has borrowed more than whom? |
 //! | `books` | What is charged now, and what will be once the pods that are ending are gone? |
 //! | `access` | Which queue is a workload's? |
+//! | `budgets` | How many more pods does its namespace take? |
 //! | `node_fit`, `menu` | Which flavors could a pod ever take? |
 //! | `assess` | Which does it take now, and with how many pods? |
 //! | `preemption` | Who must go for that? |
@@ -18,6 +19,7 @@ mod access;
 mod assess;
 mod books;
 mod borrowers;
+mod budgets;
 mod forecast;
 mod ledger;
 mod line;

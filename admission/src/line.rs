@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use crate::{
     assess::{Proposal, Refusal, Request},
+    budgets::BudgetId,
     ledger::Charge,
     menu::Menu,
     tree::{AccountId, Queue},
@@ -92,7 +93,14 @@ impl<'a> Line<'a> {
         // No amount of quota would help these.
         let is_beside_the_point = || {
             codes.clone().any(|code| code == ReasonCode::QueueFull)
-                || codes.clone().all(|code| code == ReasonCode::NoNodeFits)
+                || codes.clone().all(|code| {
+                    matches!(
+                        code,
+                        ReasonCode::NoNodeFits
+                            | ReasonCode::ExceedsNamespaceQuota
+                            | ReasonCode::RefusedByNamespace
+                    )
+                })
         };
         (self.is_strict() || self.is_overdue(reservation, now)) && !is_beside_the_point()
     }
@@ -163,15 +171,17 @@ pub struct Shape {
     sizes: *const [Demand],
     pods: (u32, u32),
     flags: [bool; 3],
+    budget: Option<BudgetId>,
 }
 
 impl Shape {
-    pub fn of(request: &Request) -> Option<Self> {
+    pub fn of(request: &Request, budget: Option<BudgetId>) -> Option<Self> {
         let Reservation { sizes, scheduling, displacers, .. } = request.reservation;
         (!request.has_relatives && displacers.workloads.is_empty()).then_some(Self {
             sizes: Arc::as_ptr(sizes),
             pods: (request.least_pods, request.most_pods),
             flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry],
+            budget,
         })
     }
 }

@@ -7,6 +7,7 @@ mod feed;
 mod health;
 mod middleware;
 mod openapi;
+mod preview;
 mod routes;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use berth_model::{
     limits::InstallLimits,
     placement::NodeGroups,
     proton::Offer,
+    sizing::Bursting,
 };
 use berth_store::Store;
 use tokio_util::sync::CancellationToken;
@@ -42,6 +44,9 @@ pub struct Settings {
     pub node_groups: NodeGroups,
     pub startup_timeout_seconds: u32,
     pub max_job_grace_seconds: u32,
+    pub bursting: Bursting,
+    /// For dry runs.
+    pub otlp_endpoint: Option<String>,
     pub routes_enabled: bool,
     pub admission: AdmissionSettings,
 }
@@ -81,9 +86,14 @@ impl Api {
     }
 
     fn offer<'a>(&'a self, catalog: &'a Catalog) -> Offer<'a> {
-        let Settings { ref node_groups, startup_timeout_seconds, max_job_grace_seconds, .. } =
-            self.settings;
-        Offer { catalog, node_groups, startup_timeout_seconds, max_job_grace_seconds }
+        let Settings {
+            ref node_groups,
+            startup_timeout_seconds,
+            max_job_grace_seconds,
+            bursting,
+            ..
+        } = self.settings;
+        Offer { catalog, node_groups, startup_timeout_seconds, max_job_grace_seconds, bursting }
     }
 
     /// Mounts the API. It answers every path, so it goes last.

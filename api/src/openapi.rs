@@ -46,6 +46,7 @@ use crate::{
         (name = "Sharing", description = "Roles and tags."),
         (name = "Artifacts", description = "What to run."),
         (name = "Bundles", description = "The sizes on offer."),
+        (name = "Presets", description = "Named parts of a runtime, for a create to use."),
         (name = "Account", description = "The server and the caller."),
         (name = "Administration", description = "For platform admins."),
         (name = "Health", description = "For probes. No key is needed."),

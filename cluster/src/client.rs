@@ -45,7 +45,7 @@ pub enum Error {
     Refused(String),
     #[error("Kubernetes did not answer: {0}")]
     Unreachable(String),
-    #[error("the stored pod template cannot be read: {0}")]
+    #[error("a stored template or policy cannot be read: {0}")]
     Template(#[from] serde_json::Error),
 }
 
@@ -103,6 +103,7 @@ impl Cluster {
                     .unwrap_or_else(|late| Err(BoxError::from(late)))
             }
         });
-        Ok(Self { client: ClientBuilder::try_from(config)?.with_layer(&throttle).build(), install })
+        let client = ClientBuilder::try_from(config)?.with_layer(&throttle).build();
+        Ok(Self { client, install, warnings: Default::default() })
     }
 }

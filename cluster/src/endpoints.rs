@@ -9,7 +9,10 @@ use std::{
 use berth_model::proton::Site;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Pod;
-use kube::{ResourceExt, runtime::watcher::Event};
+use kube::{
+    ResourceExt,
+    runtime::watcher::{Config, Event},
+};
 use tokio::sync::watch;
 
 use crate::{Cluster, DialMode, Target, labels, orphans::site_of, plan::is_terminating, pods};
@@ -52,7 +55,8 @@ impl Cluster {
     /// The view, and the future that keeps it current.
     pub fn endpoints(&self) -> (Endpoints, impl Future<Output = ()> + use<>) {
         let (sender, receiver) = watch::channel(Index::default());
-        let mut events = self.watch::<Pod>(&labels::select_install(self.install));
+        let mut events =
+            self.watch::<Pod>(Config::default().labels(&labels::select_install(self.install)));
         let upkeep = async move {
             let mut relisted = Ready::default();
             while let Some(event) = events.next().await {

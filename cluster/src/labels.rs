@@ -42,6 +42,11 @@ pub fn select_install(install: InstallId) -> String {
     format!("{INSTALL}={install}")
 }
 
+/// Also those without the label.
+pub fn select_others(install: InstallId) -> String {
+    format!("{INSTALL}!={install}")
+}
+
 pub fn select_workload(workload: WorkloadId) -> String {
     format!("{WORKLOAD}={workload}")
 }

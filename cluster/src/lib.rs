@@ -1,6 +1,7 @@
 //! Everything that knows Kubernetes. [`render`] and [`plan`] are pure; the rest talks to a cluster.
 
 mod attempt;
+mod budget;
 mod client;
 mod dial;
 mod endpoints;
@@ -14,6 +15,7 @@ pub mod plan;
 mod pods;
 pub mod render;
 mod surplus;
+mod warnings;
 mod watch;
 
 use berth_model::id::InstallId;
@@ -27,7 +29,8 @@ pub use self::{
     namespace::NamespaceState,
     objects::{Expected, Live},
     render::Peer,
-    watch::Owner,
+    warnings::Warning,
+    watch::Change,
 };
 
 /// One cluster, as one install sees it. Clones share a client and its rate limit.
@@ -35,6 +38,7 @@ pub use self::{
 pub struct Cluster {
     client: kube::Client,
     install: InstallId,
+    warnings: warnings::Warnings,
 }
 
 impl Cluster {

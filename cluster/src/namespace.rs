@@ -1,7 +1,7 @@
 //! An organization's namespace, and the NetworkPolicy that closes it.
 
-use berth_model::id::OrganizationId;
-use k8s_openapi::api::core::v1::Namespace;
+use berth_model::identity;
+use k8s_openapi::api::{core::v1::Namespace, networking::v1::NetworkPolicy};
 use kube::{Api, ResourceExt, api::PostParams};
 
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     client::unless_gone,
     labels::{self, Labels},
     objects::exactly,
-    plan::{self, is_terminating},
+    plan::{self, Write, is_terminating},
     render,
 };
 
@@ -21,16 +21,33 @@ pub enum NamespaceState {
 
 impl Cluster {
     /// Creates or repairs the namespace and its policy. It writes nothing if they are in line. Gives the
-    /// labels that the namespace has.
+    /// labels that the namespace has, or `None` for a bound one that does not exist.
     pub async fn ensure_namespace(
         &self,
-        organization: OrganizationId,
-        name: &str,
+        namespace: &identity::Namespace,
         berth: &Peer,
-    ) -> Result<Labels> {
-        let namespaces = Api::<Namespace>::all(self.client.clone());
-        let wanted = render::namespace(self.install, organization, name);
-        let namespace = match namespaces.get_opt(name).await? {
+    ) -> Result<Option<Labels>> {
+        let name = &namespace.name;
+        let live = Api::<Namespace>::all(self.client.clone()).get_opt(name).await?;
+        let live = match namespace.is_bound {
+            true => live.filter(|live| !is_terminating(live)),
+            false => Some(self.ensure_own(namespace, live).await?),
+        };
+        let Some(live) = live else { return Ok(None) };
+        let wanted = render::namespace_policy(self.install, namespace, berth);
+        let policy = self.get(name, &wanted.name_any()).await?;
+        self.write(name, plan::policy(wanted, policy.as_ref())).await?;
+        Ok(Some(live.metadata.labels.unwrap_or_default()))
+    }
+
+    async fn ensure_own(
+        &self,
+        namespace: &identity::Namespace,
+        live: Option<Namespace>,
+    ) -> Result<Namespace> {
+        let (namespaces, name) = (Api::<Namespace>::all(self.client.clone()), &namespace.name);
+        let wanted = render::namespace(self.install, namespace.organization, name);
+        Ok(match live {
             None => namespaces.create(&PostParams::default(), &wanted).await?,
             Some(live) if is_terminating(&live) => {
                 return Err(Error::Refused(format!(
@@ -45,20 +62,26 @@ impl Cluster {
                 };
                 namespaces.replace(name, &PostParams::default(), &repaired).await?
             }
-        };
-        let wanted = render::namespace_policy(self.install, organization, name, berth);
-        let live = self.get(name, &wanted.name_any()).await?;
-        self.write(name, plan::policy(wanted, live.as_ref())).await?;
-        Ok(namespace.metadata.labels.unwrap_or_default())
+        })
     }
 
     /// A namespace that this install did not make is left alone, and counts as gone.
-    pub async fn remove_namespace(&self, name: &str) -> Result<NamespaceState> {
-        let namespaces = Api::<Namespace>::all(self.client.clone());
-        let is_ours = |live: &Namespace| {
-            labels::get(&live.metadata, labels::INSTALL) == Some(self.install.as_str())
-        };
-        let Some(live) = namespaces.get_opt(name).await?.filter(is_ours) else {
+    pub async fn remove_namespace(
+        &self,
+        namespace: &identity::Namespace,
+    ) -> Result<NamespaceState> {
+        let (namespaces, name) = (Api::<Namespace>::all(self.client.clone()), &namespace.name);
+        if namespace.is_bound {
+            let own =
+                render::namespace_policy(self.install, namespace, &Peer::default()).name_any();
+            let policy = self.get::<NetworkPolicy>(name, &own).await?;
+            return self
+                .write(name, policy.map(Write::Delete))
+                .await
+                .map(|()| NamespaceState::Gone);
+        }
+
+        let Some(live) = namespaces.get_opt(name).await?.filter(|live| self.has_made(live)) else {
             return Ok(NamespaceState::Gone);
         };
         if !is_terminating(&live) {

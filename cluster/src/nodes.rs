@@ -10,7 +10,10 @@ use berth_model::{
 };
 use futures::{Stream, StreamExt, future::ready};
 use k8s_openapi::api::core::v1 as core;
-use kube::{ResourceExt, runtime::watcher::Event};
+use kube::{
+    ResourceExt,
+    runtime::watcher::{Config, Event},
+};
 
 use crate::Cluster;
 
@@ -21,7 +24,7 @@ impl Cluster {
     /// The state whenever it changes. Never ends.
     pub fn states(&self) -> impl Stream<Item = ClusterState> + use<> {
         let (mut nodes, mut relisted) = (BTreeMap::new(), BTreeMap::new());
-        self.watch::<core::Node>("").filter_map(move |event| {
+        self.watch::<core::Node>(Config::default()).filter_map(move |event| {
             let has_changed = match event {
                 Err(cause) => {
                     return ready(Some(ClusterState::Unavailable { cause: excerpt(&cause, 500) }));

@@ -23,7 +23,7 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Cluster, Result,
+    Cluster, Result, Warning,
     client::unless_gone,
     labels,
     plan::{Plan, Write, is_terminating},
@@ -40,6 +40,8 @@ pub struct Live {
     pub(crate) policy: Option<NetworkPolicy>,
     pub(crate) secrets: Vec<Secret>,
     pub(crate) pods: Vec<Pod>,
+    /// About its Job and its pods, oldest first.
+    pub warnings: Vec<Warning>,
 }
 
 /// The kinds of object that a site may have. Each that it cannot have is a call saved.
@@ -94,8 +96,15 @@ impl Live {
         self.service.as_ref()?.spec.as_ref()?.cluster_ip.as_ref()?.parse().ok()
     }
 
-    /// Why Kubernetes will not create the pods, such as a ResourceQuota.
+    /// Why Kubernetes will not create the pods, such as an admission policy. A Job has no condition for it.
     pub fn refusal(&self) -> Option<&str> {
+        if self.job.is_some() {
+            return self
+                .warnings
+                .iter()
+                .rfind(|each| each.reason == "FailedCreate")
+                .map(|each| each.message.as_str());
+        }
         let conditions = self.deployment.as_ref()?.status.as_ref()?.conditions.as_ref()?;
         conditions
             .iter()
@@ -152,13 +161,13 @@ impl Cluster {
             self.get_if(expected.secrets, namespace, &secret_names[0]),
             self.get_if(expected.secrets, namespace, &secret_names[1]),
         )?;
+        let secrets = variables.into_iter().chain(pull).collect();
+        let live = Live { deployment, job, service, policy, pods, secrets, warnings: Vec::new() };
+        let objects =
+            live.pods.iter().map(Resource::meta).chain(live.job.iter().map(Resource::meta));
         Ok(Live {
-            deployment,
-            job,
-            service,
-            policy,
-            pods,
-            secrets: variables.into_iter().chain(pull).collect(),
+            warnings: self.warnings.about(objects.filter_map(|metadata| metadata.uid.as_deref())),
+            ..live
         })
     }
 

@@ -4,20 +4,20 @@ use std::{fmt::Debug, time::Duration};
 
 use berth_model::id::{OrganizationId, WorkloadId};
 use futures::{
-    Stream, StreamExt,
+    FutureExt, Stream, StreamExt,
     future::ready,
     stream::{self, BoxStream},
 };
 use k8s_openapi::api::{
     apps::v1::Deployment,
     batch::v1::Job,
-    core::v1::{Namespace, Pod, Secret, Service},
+    core::v1::{LimitRange, Namespace, Pod, ResourceQuota, Secret, Service},
     networking::v1::NetworkPolicy,
 };
 use kube::{
     Api, Resource,
     api::{ObjectMeta, PartialObjectMeta},
-    runtime::watcher::{self, Event, watcher},
+    runtime::watcher::{Config, Event, watcher},
 };
 use serde::de::DeserializeOwned;
 
@@ -28,61 +28,90 @@ const WATCH_SECONDS: u32 = 30;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
-/// Whose object changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
+/// A quota's status changes just before the pod that it counts can be read, so each such change is told twice.
+const ECHO_DELAY: Duration = Duration::from_secs(2);
+
+/// What has changed in the cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
     Workload(WorkloadId),
     Organization(OrganizationId),
+    /// It or one of its policies, whoever they belong to.
+    Namespace(String),
+    /// There is a warning about it.
+    Deployment(String),
+    /// A watch has started over, and may have missed deletions.
+    Anything,
 }
 
-impl Owner {
-    pub(crate) fn of(metadata: &ObjectMeta) -> Option<Self> {
-        match labels::get(metadata, labels::WORKLOAD) {
+impl Change {
+    fn of_owner(metadata: ObjectMeta) -> Option<Self> {
+        match labels::get(&metadata, labels::WORKLOAD) {
             Some(workload) => workload.parse().ok().map(Self::Workload),
             None => {
-                labels::get(metadata, labels::ORGANIZATION)?.parse().ok().map(Self::Organization)
+                labels::get(&metadata, labels::ORGANIZATION)?.parse().ok().map(Self::Organization)
             }
         }
+    }
+
+    fn of_namespace(metadata: ObjectMeta) -> Option<Self> {
+        metadata.namespace.or(metadata.name).map(Self::Namespace)
     }
 }
 
 impl Cluster {
-    /// The owner of each of this install's objects as it changes. `None` says that a watch has
-    /// started over and may have missed deletions, so that anything may have changed.
-    pub fn changes(&self) -> impl Stream<Item = Option<Owner>> + use<> {
+    /// Never ends.
+    pub fn changes(&self) -> impl Stream<Item = Change> + use<> {
+        let own = labels::select_install(self.install);
+        let echoed = |change: Change| {
+            let echo = matches!(change, Change::Namespace(_)).then(|| change.clone());
+            let echo =
+                stream::iter(echo).then(|echo| tokio::time::sleep(ECHO_DELAY).map(|()| echo));
+            stream::once(ready(change)).chain(echo).boxed()
+        };
         stream::select_all([
-            self.changes_of::<Pod>(),
-            self.changes_of::<Deployment>(),
-            self.changes_of::<Job>(),
-            self.changes_of::<Service>(),
-            self.changes_of::<Secret>(),
-            self.changes_of::<NetworkPolicy>(),
-            self.changes_of::<Namespace>(),
+            self.changes_of::<Pod>(&own, Change::of_owner),
+            self.changes_of::<Deployment>(&own, Change::of_owner),
+            self.changes_of::<Job>(&own, Change::of_owner),
+            self.changes_of::<Service>(&own, Change::of_owner),
+            self.changes_of::<Secret>(&own, Change::of_owner),
+            self.changes_of::<NetworkPolicy>(&own, Change::of_owner),
+            self.changes_of::<Namespace>("", Change::of_namespace),
+            self.changes_of::<LimitRange>("", Change::of_namespace),
+            // Its status follows every pod that it counts, so others' pods need no watch.
+            self.changes_of::<ResourceQuota>("", Change::of_namespace)
+                .flat_map_unordered(None, echoed)
+                .boxed(),
+            self.follow_warnings(),
         ])
     }
 
-    fn changes_of<K: Watched>(&self) -> BoxStream<'static, Option<Owner>> {
-        let events = self.watch::<PartialObjectMeta<K>>(&labels::select_install(self.install));
-        let owners = events.filter_map(|event| {
+    fn changes_of<K: Watched>(
+        &self,
+        labels: &str,
+        tell: fn(ObjectMeta) -> Option<Change>,
+    ) -> BoxStream<'static, Change> {
+        let events = self.watch::<PartialObjectMeta<K>>(Config::default().labels(labels));
+        let changes = events.filter_map(move |event| {
             ready(match event {
                 Ok(Event::Apply(object) | Event::Delete(object) | Event::InitApply(object)) => {
-                    Owner::of(&object.metadata).map(Some)
+                    tell(object.metadata)
                 }
-                Ok(Event::InitDone) => Some(None),
+                Ok(Event::InitDone) => Some(Change::Anything),
                 Ok(Event::Init) | Err(_) => None,
             })
         });
-        owners.boxed()
+        changes.boxed()
     }
 
     /// Never ends. After an error it lists afresh, so `InitDone` tells that the watch is live again;
     /// kube alone would resume without a sign.
     pub(crate) fn watch<K: Watched>(
         &self,
-        selector: &str,
+        config: Config,
     ) -> BoxStream<'static, Result<Event<K>, String>> {
         let api = Api::<K>::all(self.client.clone());
-        let config = watcher::Config::default().labels(selector).timeout(WATCH_SECONDS);
+        let config = config.timeout(WATCH_SECONDS);
         let start_after = move |pause: Duration| {
             let (api, config) = (api.clone(), config.clone());
             let started = async move {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    diagnosis::Cause,
     id::{ArtifactId, EventId, ProtonId, ReplacementId, UserId, WorkloadId},
     replica::StatusDetails,
-    status::WorkloadStatus,
+    status::{Verdict, WorkloadStatus},
 };
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -41,6 +42,8 @@ pub enum EventType {
     Waiting,
     #[serde(rename = "Proton Admitted")]
     Admitted,
+    #[serde(rename = "Proton Refused")]
+    Refused,
     #[serde(rename = "Proton Running")]
     Running,
     #[serde(rename = "Proton Not Ready")]
@@ -78,8 +81,13 @@ pub enum EventType {
 }
 
 impl EventType {
-    /// The event, if any, that a change of status is worth.
-    pub fn of_transition(from: WorkloadStatus, to: WorkloadStatus) -> Option<Self> {
+    /// The event, if any, that a verdict is worth after one with that status and reason.
+    pub fn of_verdict(verdict: &Verdict, status: WorkloadStatus, reason: &str) -> Option<Self> {
+        let is_refusal = verdict.cause == Some(Cause::Refused) && verdict.reason != reason;
+        Self::of_transition(status, verdict.status).or(is_refusal.then_some(Self::Refused))
+    }
+
+    fn of_transition(from: WorkloadStatus, to: WorkloadStatus) -> Option<Self> {
         match (from, to) {
             _ if from == to => None,
             (_, WorkloadStatus::Running) => Some(Self::Running),

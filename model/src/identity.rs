@@ -9,11 +9,14 @@ use uuid::Uuid;
 
 use crate::{
     decode::present,
+    fault::{Faults, Path},
     id::{ApiKeyId, OrganizationId, UserId},
     limits::{Limits, LimitsPatch},
+    quantity::BurstFactor,
     queueing::ClassName,
     revision::Revision,
-    text::Name,
+    text::{Name, Quoted, is_dns_label},
+    volume::ClaimGrant,
 };
 
 /// A tenant, with its own namespace and entitlements.
@@ -24,11 +27,18 @@ pub struct Organization {
     pub name: Name,
     /// The Kubernetes namespace that its pods run in.
     pub namespace: String,
+    /// Whether the namespace existed before, and is someone else's to manage.
+    pub namespace_is_bound: bool,
     pub limits: Limits,
     /// Whether its containers run as their image's own user, even root.
     pub allow_root_images: bool,
     /// The WorkloadPriorityClasses that it may use. Null means all.
     pub priority_classes: Option<Vec<ClassName>>,
+    /// The most that a limit may be, in times its request. Null means as the install has it.
+    pub max_burst_factor: Option<BurstFactor>,
+    /// Whether its containers may burst with no ceiling. Null means as the install has it.
+    pub allow_unbounded_burst: Option<bool>,
+    pub volume_claims: Vec<ClaimGrant>,
     pub suspended: bool,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
@@ -47,6 +57,32 @@ pub struct OrganizationInput {
     pub allow_root_images: bool,
     /// The WorkloadPriorityClasses that it may use. By default, all.
     pub priority_classes: Option<Vec<ClassName>>,
+    /// Binds it for good to an existing namespace. By default, Berth makes one.
+    pub namespace: Option<String>,
+    /// By default, the install's.
+    pub max_burst_factor: Option<BurstFactor>,
+    /// By default, the install's.
+    pub allow_unbounded_burst: Option<bool>,
+    #[serde(default)]
+    #[schema(max_items = 1000)]
+    pub volume_claims: Vec<ClaimGrant>,
+}
+
+impl OrganizationInput {
+    pub fn check(&self, faults: &mut Faults) {
+        match self.namespace.as_deref() {
+            Some(name) if !is_dns_label(name) => faults.invalid(
+                Path::of("namespace"),
+                format!("is {}, which no namespace can be called", Quoted(name)),
+            ),
+            Some(name) if name.starts_with("kube-") => faults.invalid(
+                Path::of("namespace"),
+                format!("is {name}, and kube- is Kubernetes' own prefix"),
+            ),
+            _ => {}
+        }
+        ClaimGrant::check_all(&self.volume_claims, faults);
+    }
 }
 
 /// What is omitted stays as it is.
@@ -63,6 +99,26 @@ pub struct OrganizationPatch {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Vec<ClassName>>)]
     pub priority_classes: Option<Option<Vec<ClassName>>>,
+    /// Null goes back to the install's. It holds for what is sized from now on.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<BurstFactor>)]
+    pub max_burst_factor: Option<Option<BurstFactor>>,
+    /// Null goes back to the install's. It holds for what is sized from now on.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<bool>)]
+    pub allow_unbounded_burst: Option<Option<bool>>,
+    /// Replaces all grants. It holds from each workload's next start or change.
+    #[schema(max_items = 1000)]
+    pub volume_claims: Option<Vec<ClaimGrant>>,
+}
+
+/// Where an organization's pods run.
+#[derive(Clone, Debug)]
+pub struct Namespace {
+    pub organization: OrganizationId,
+    pub name: String,
+    /// Berth did not make it, and changes nothing in it but its own objects.
+    pub is_bound: bool,
 }
 
 /// Members read and call their organization's workloads and manage their own. Admins manage all.
@@ -144,4 +200,6 @@ pub struct AccountInfo {
     /// `PLATFORM_ADMIN` and `ORGANIZATION_ADMIN`.
     pub permissions: BTreeMap<String, bool>,
     pub limits: Limits,
+    /// What its workloads may mount.
+    pub volume_claims: Vec<ClaimGrant>,
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     fault::{Fault, Faults, Path},
+    queueing::RuntimeClassName,
     text::{Quoted, is_label_value, is_qualified_name},
 };
 
@@ -25,10 +27,12 @@ enum GroupNames {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct NodeGroup {
     pub labels: BTreeMap<String, String>,
     pub taints: Vec<Taint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_class_name: Option<RuntimeClassName>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -88,6 +92,14 @@ impl NodeGroups {
             if names.as_slice().is_empty() {
                 faults.invalid(at.clone(), "must name at least one node group");
             }
+            let groups =
+                names.as_slice().iter().filter_map(|name| self.node_groups_by_name.get(name));
+            if !groups.map(|group| &group.runtime_class_name).all_equal() {
+                faults.invalid(
+                    at.clone(),
+                    "names groups with different runtimeClassNames, and a pod has only one",
+                );
+            }
             for name in names.as_slice() {
                 if !self.node_groups_by_name.contains_key(name) {
                     let message = format!("names {}, which nodeGroupsByName lacks", Quoted(name));
@@ -128,6 +140,11 @@ pub(crate) fn check_taints(at: &Path, taints: &[Taint], faults: &mut Faults) {
 }
 
 impl Placement {
+    /// The groups of one GPU type agree on it.
+    pub fn runtime_class(&self) -> Option<&str> {
+        self.groups.first()?.runtime_class_name.as_deref()
+    }
+
     /// The taints that the pod tolerates.
     pub fn tolerated(&self) -> impl Iterator<Item = &Taint> {
         self.groups.iter().flat_map(|group| &group.taints)

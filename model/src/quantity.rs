@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use utoipa::ToSchema;
 
-use crate::text::Quoted;
+use crate::{queueing::Amount, text::Quoted};
 
 /// CPU cores, to a thousandth. On input also text, such as `"500m"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ToSchema)]
@@ -16,6 +16,17 @@ pub struct Cpu(u64);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[schema(examples(512_000_000))]
 pub struct Memory(u64);
+
+/// How many times its request a container may use, from 1 to 1,000 and to a thousandth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ToSchema)]
+#[schema(value_type = f64, examples(1.5))]
+pub struct BurstFactor(u64);
+
+impl BurstFactor {
+    pub fn of(self, request: Amount) -> Amount {
+        request.times(Amount::from_units(self.0))
+    }
+}
 
 impl Cpu {
     pub const fn from_millicores(millicores: u64) -> Self {
@@ -80,6 +91,16 @@ impl Quantity for Memory {
     const MAX: u64 = 1 << 50;
     const EXPECTED: &str =
         r#"a number of bytes that is not negative, or text such as "512MB" or "2Gi""#;
+
+    fn from_units(units: u64) -> Self {
+        Self(units)
+    }
+}
+
+impl Quantity for BurstFactor {
+    const SCALE: u128 = 1_000;
+    const MAX: u64 = 1_000_000;
+    const EXPECTED: &str = "a number from 1 to 1000, such as 1.5";
 
     fn from_units(units: u64) -> Self {
         Self(units)
@@ -151,12 +172,42 @@ impl<'de> Deserialize<'de> for Memory {
     }
 }
 
+impl<'de> Deserialize<'de> for BurstFactor {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match deserializer.deserialize_any(QuantityVisitor(PhantomData))? {
+            factor @ Self(..1_000) => {
+                Err(de::Error::custom(format!("is {factor}; it must be {}", Self::EXPECTED)))
+            }
+            factor => Ok(factor),
+        }
+    }
+}
+
+fn serialize_thousandths<S: Serializer>(
+    thousandths: u64,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match thousandths % 1_000 {
+        0 => serializer.serialize_u64(thousandths / 1_000),
+        _ => serializer.serialize_f64(thousandths as f64 / 1_000.0),
+    }
+}
+
 impl Serialize for Cpu {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 % 1_000 {
-            0 => serializer.serialize_u64(self.0 / 1_000),
-            _ => serializer.serialize_f64(self.0 as f64 / 1_000.0),
-        }
+        serialize_thousandths(self.0, serializer)
+    }
+}
+
+impl Serialize for BurstFactor {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize_thousandths(self.0, serializer)
+    }
+}
+
+impl fmt::Display for BurstFactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -10,12 +10,16 @@ use crate::{
     decode::Ignored,
     fault::{Fault, Faults, Path},
     job::JobRuntime,
-    quantity::{Cpu, Memory},
+    preset::Attribution,
+    quantity::{BurstFactor, Cpu, Memory},
+    sizing::{Qos, ResolvedResources},
     text::{Name, Quoted},
+    volume::{self, Volume},
 };
 
 pub const MAX_REPLICAS: u32 = 1_000;
 const LEAST_MEMORY: Memory = Memory::from_mebibytes(4);
+const LEAST_SPACE_BYTES: u64 = 1_000_000;
 const MAX_BUNDLES: usize = 16;
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
@@ -36,6 +40,9 @@ pub struct Runtime {
     enclave_selection_policy: Option<Ignored>,
     #[serde(skip_serializing)]
     enclaves: Vec<Ignored>,
+    /// Known only while a create is being handled.
+    #[serde(skip)]
+    pub(crate) attribution: Attribution,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -54,6 +61,18 @@ pub struct GroupRuntime {
     /// The named bundle that was admitted or, if none was named, the smallest that holds the pod. Ignored on input.
     pub resolved_bundle: Option<ResolvedBundle>,
     pub containers: Vec<ContainerRuntime>,
+    /// The size of `/dev/shm`, which counts within memory. By default it is a quarter of the memory of a pod
+    /// with GPUs. 0 leaves it to the node, which usually gives 64Mi.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_memory: Option<Memory>,
+    /// The size of `/scratch`, a folder on the node's disk that lasts as long as the pod. 0 is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scratch_space: Option<Memory>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_items = 16)]
+    pub volumes: Option<Vec<Volume>>,
+    /// What each container gets, and where each figure came from. Ignored on input.
+    pub resolved_resources: Option<ResolvedResources>,
 }
 
 impl Default for GroupRuntime {
@@ -66,6 +85,10 @@ impl Default for GroupRuntime {
             bundle_selection_policy: BundleSelectionPolicy::Availability,
             resolved_bundle: None,
             containers: Vec::new(),
+            shared_memory: None,
+            scratch_space: None,
+            volumes: None,
+            resolved_resources: None,
         }
     }
 }
@@ -117,7 +140,7 @@ pub struct ContainerRuntime {
     pub resource_allocation: Option<ResourceAllocation>,
 }
 
-/// What one container gets, as both its request and its limit. Zero counts as not given.
+/// What one container is guaranteed, and how far above that it may burst. Zero counts as not given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ResourceAllocation {
@@ -126,6 +149,56 @@ pub struct ResourceAllocation {
     pub gpu: Option<u32>,
     /// The least GPU memory that the pod's bundle must have.
     pub gpu_memory: Option<Memory>,
+    /// Above it the container is throttled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_limit: Option<Cpu>,
+    /// Above it the container is killed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_limit: Option<Memory>,
+    /// Gives CPU and memory a limit of so many times their request, unless they have their own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub burst_factor: Option<BurstFactor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub qos: Option<Qos>,
+}
+
+impl ResourceAllocation {
+    /// With `None` for each zero.
+    pub(crate) fn as_given(self) -> Self {
+        let cpu = |cpu: Option<Cpu>| cpu.filter(|cpu| cpu.millicores() > 0);
+        let memory = |memory: Option<Memory>| memory.filter(|memory| memory.bytes() > 0);
+        Self {
+            cpu: cpu(self.cpu),
+            cpu_limit: cpu(self.cpu_limit),
+            memory: memory(self.memory),
+            memory_limit: memory(self.memory_limit),
+            ..self
+        }
+    }
+
+    pub(crate) fn has_ceiling(self) -> bool {
+        self.cpu_limit.is_some() || self.memory_limit.is_some() || self.burst_factor.is_some()
+    }
+
+    /// Its own requests, with all that `other` says about bursting.
+    pub(crate) fn bursting_as(self, other: Self) -> Self {
+        let Self { cpu, memory, gpu, gpu_memory, .. } = self;
+        Self { cpu, memory, gpu, gpu_memory, ..other }
+    }
+
+    fn check(self, at: &Path, faults: &mut Faults) {
+        let given = self.as_given();
+        for (field, memory) in [("memory", given.memory), ("memoryLimit", given.memory_limit)] {
+            if let Some(memory) = memory.filter(|memory| *memory < LEAST_MEMORY) {
+                let message = format!(
+                    r#"is {} bytes, and no container starts with less than {LEAST_MEMORY}. Give a unit, as in "512MB""#,
+                    memory.bytes()
+                );
+                faults.invalid(at.field(field), message);
+            }
+        }
+        faults.within(at.field("gpu"), self.gpu.unwrap_or(0), 0..=MAX_GPUS);
+    }
 }
 
 impl Runtime {
@@ -135,7 +208,8 @@ impl Runtime {
         self.container_groups.first().cloned().unwrap_or_else(unspecified)
     }
 
-    pub(crate) fn check(&self, at: &Path, group: &ContainerGroup, faults: &mut Faults) {
+    /// What can be wrong with it whatever it runs.
+    pub(crate) fn check(&self, at: &Path, faults: &mut Faults) {
         if self.enclave_selection_policy.is_some() || !self.enclaves.is_empty() {
             faults.invalid(at.field("enclaves"), "ENCLAVES_UNAVAILABLE: Berth has no enclaves");
         }
@@ -149,26 +223,49 @@ impl Runtime {
         let at = at.field("containerGroups");
         match self.container_groups.as_slice() {
             [] => {}
-            [runtime] => runtime.check(&at.index(0), group, faults),
+            [runtime] => runtime.check(&at.index(0), faults),
             several => {
                 faults.invalid(at, format!("has {} groups; the artifact has one", several.len()))
+            }
+        }
+    }
+
+    /// Whether the names in it are those of the artifact.
+    pub(crate) fn check_against(&self, at: &Path, group: &ContainerGroup, faults: &mut Faults) {
+        let [runtime] = self.container_groups.as_slice() else { return };
+        let at = at.field("containerGroups").index(0);
+        if runtime.name != group.name {
+            let (given, actual) = (Quoted(&runtime.name), Quoted(&group.name));
+            let message = format!("is {given}, but the artifact's group is {actual}");
+            faults.push(Fault::not_found(at.field("name"), message));
+        }
+        for (index, container) in runtime.containers.iter().enumerate() {
+            if !group.containers.iter().any(|each| each.name.as_ref() == Some(&container.name)) {
+                let message = format!(
+                    "is {}, but the artifact has no such container",
+                    Quoted(container.name.as_str())
+                );
+                faults.push(Fault::not_found(
+                    at.field("containers").index(index).field("name"),
+                    message,
+                ));
             }
         }
     }
 }
 
 impl GroupRuntime {
-    pub(crate) fn allocation_for(&self, container: Option<&Name>) -> ResourceAllocation {
-        let named = self.containers.iter().find(|each| Some(&each.name) == container);
-        named.and_then(|each| each.resource_allocation).unwrap_or_default()
+    /// With its place among `containers`.
+    pub(crate) fn allocation_for(
+        &self,
+        container: Option<&Name>,
+    ) -> Option<(usize, ResourceAllocation)> {
+        let (index, named) =
+            self.containers.iter().enumerate().find(|(_, each)| Some(&each.name) == container)?;
+        Some((index, named.resource_allocation?))
     }
 
-    fn check(&self, at: &Path, group: &ContainerGroup, faults: &mut Faults) {
-        if self.name != group.name {
-            let (given, actual) = (Quoted(&self.name), Quoted(&group.name));
-            let message = format!("is {given}, but the artifact's group is {actual}");
-            faults.push(Fault::not_found(at.field("name"), message));
-        }
+    fn check(&self, at: &Path, faults: &mut Faults) {
         if let Some(count) = self.replica_count {
             faults.within(at.field("replicaCount"), count, 1..=MAX_REPLICAS);
         }
@@ -182,31 +279,27 @@ impl GroupRuntime {
                 format!("has {} bundles; the limit is {MAX_BUNDLES}", self.resource_bundles.len()),
             );
         }
+        for (field, size) in
+            [("sharedMemory", self.shared_memory), ("scratchSpace", self.scratch_space)]
+        {
+            if let Some(bytes @ 1..LEAST_SPACE_BYTES) = size.map(Memory::bytes) {
+                faults.invalid(
+                    at.field(field),
+                    format!(r#"is {bytes} bytes; the least is 1MB. Give a unit, as in "2Gi""#),
+                );
+            }
+        }
+        volume::check(&at.field("volumes"), self.volumes.as_deref().unwrap_or_default(), faults);
         let mut names = HashSet::new();
         for (index, container) in self.containers.iter().enumerate() {
             let at = at.field("containers").index(index);
-            let name = container.name.as_str();
-            if !group.containers.iter().any(|each| each.name.as_ref() == Some(&container.name)) {
-                let message =
-                    format!("is {}, but the artifact has no such container", Quoted(name));
-                faults.push(Fault::not_found(at.field("name"), message));
-            } else if !names.insert(name) {
+            if !names.insert(container.name.as_str()) {
                 faults.invalid(at.field("name"), "is also the name of an earlier entry");
             }
-            let memory = container.resource_allocation.and_then(|allocation| allocation.memory);
-            if let Some(memory) =
-                memory.filter(|memory| memory.bytes() > 0 && *memory < LEAST_MEMORY)
-            {
-                let message = format!(
-                    r#"is {} bytes, and no container starts with less than {LEAST_MEMORY}. Give a unit, as in "512MB""#,
-                    memory.bytes()
-                );
-                faults.invalid(at.field("resourceAllocation").field("memory"), message);
-            }
-            if let Some(gpus) = container.resource_allocation.and_then(|allocation| allocation.gpu)
-            {
-                faults.within(at.field("resourceAllocation").field("gpu"), gpus, 0..=MAX_GPUS);
-            }
+            container
+                .resource_allocation
+                .unwrap_or_default()
+                .check(&at.field("resourceAllocation"), faults);
         }
     }
 }

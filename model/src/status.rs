@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::text::excerpt;
+use crate::{diagnosis::Cause, text::excerpt};
 
 /// A workload goes `submitted`, `provisioning`, `launching`, `running`, `stopping`, `stopped`.
 /// One that is `errored` keeps trying and may recover. One that is `interrupted` (preempted) or
@@ -84,11 +84,22 @@ pub struct Verdict {
     pub reason: String,
     /// A sentence for people.
     pub summary: String,
+    /// What is wrong with its pods, if this verdict is about that.
+    pub cause: Option<Cause>,
 }
 
 impl Verdict {
     pub fn new(status: WorkloadStatus, reason: &str, summary: impl AsRef<str>) -> Self {
-        Self { status, reason: excerpt(reason, 100), summary: excerpt(summary.as_ref(), 2_000) }
+        Self {
+            status,
+            reason: excerpt(reason, 100),
+            summary: excerpt(summary.as_ref(), 2_000),
+            cause: None,
+        }
+    }
+
+    pub fn caused_by(self, cause: impl Into<Option<Cause>>) -> Self {
+        Self { cause: cause.into(), ..self }
     }
 }
 

@@ -2,18 +2,20 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
     access::Permission,
     admission::Admission,
     artifact::{ArtifactInput, ArtifactSummary, ArtifactType},
-    decode::Ignored,
+    decode::{self, Dialect, Ignored},
     fault::{Fault, Path},
     id::{ArtifactId, ProtonId, WorkloadId},
     identity::UserSummary,
     job::JobProgress,
-    queueing::Scheduling,
+    preset::MAX_PRESETS_PER_WORKLOAD,
+    queueing::{PresetName, Scheduling},
     replacement::ReplacementSummary,
     revision::Revision,
     runtime::Runtime,
@@ -49,6 +51,8 @@ pub struct Workload {
     pub status: WorkloadStatus,
     pub status_details: StatusSummary,
     pub scheduling: Scheduling,
+    /// Those that it was created with. What they set is in `runtime` and `scheduling`.
+    pub presets: Vec<PresetName>,
     /// Null while it is stopped, and once a job has ended.
     pub admission: Option<Admission>,
     /// Null for a service.
@@ -91,10 +95,17 @@ pub struct WorkloadInput {
     pub runtime: Runtime,
     #[serde(default)]
     pub scheduling: Scheduling,
+    /// Applied in order to `runtime` and `scheduling`.
+    #[serde(default)]
+    #[schema(max_items = 16)]
+    pub presets: Vec<PresetName>,
     /// Accepted and dropped: Berth has no use cases.
     #[serde(default)]
     #[schema(value_type = Option<String>)]
     pub use_case_id: Ignored,
+    /// As it was sent, for presets to see what it leaves unset.
+    #[serde(skip)]
+    pub body: Value,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +115,17 @@ pub enum ArtifactChoice<'a> {
 }
 
 impl WorkloadInput {
+    pub fn read(body: Value) -> Result<Self, Fault> {
+        let input: Self = decode::from_value(&body, Dialect::BODY)?;
+        match input.presets.len() {
+            0..=MAX_PRESETS_PER_WORKLOAD => Ok(Self { body, ..input }),
+            count => Err(Fault::invalid(
+                Path::of("presets"),
+                format!("has {count} presets; the limit is {MAX_PRESETS_PER_WORKLOAD}"),
+            )),
+        }
+    }
+
     pub fn artifact_choice(&self) -> Result<ArtifactChoice<'_>, Fault> {
         let at = Path::of("artifactId");
         match (self.artifact_id, &self.artifact) {

@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 use sqlx::{PgConnection, types::Json};
 
 use crate::{
-    Error, PlatformAdmin, Result, Store, Transaction, admission::revise, audit::Audit, bundles,
+    Caller, Error, PlatformAdmin, Result, Store, Subject, Transaction, admission::revise,
+    audit::Audit, bundles, wakeups,
 };
 
 const NOT_FOUND: Error = Error::NotFound("document");
@@ -33,7 +34,7 @@ pub struct ConfigContext<'a> {
 #[derive(Clone, Copy)]
 pub struct DocumentName<'a> {
     pub kind: Kind,
-    /// Of a LocalQueue.
+    /// Of one that belongs to an organization.
     pub namespace: Option<&'a str>,
     pub name: &'a str,
 }
@@ -62,7 +63,7 @@ impl Store {
                 spec => {
                     write(
                         &mut tx,
-                        admin,
+                        &admin.0,
                         key,
                         (present.get(key), spec),
                         json!({"fields": change.fields}),
@@ -71,6 +72,9 @@ impl Store {
                 }
             }
         }
+        let changed = changes.iter().filter(|(_, change)| change.action != ChangeAction::Unchanged);
+        wakeups::wake(&mut tx, &changed.filter_map(|(key, _)| namespace_of(key)).collect_vec())
+            .await?;
         if !dry_run {
             tx.commit().await?;
         }
@@ -111,37 +115,40 @@ impl Store {
         }
         match key.kind {
             Kind::Bundle => bundles::edit(&mut tx, admin, environment, &key.name, None).await?,
-            _ => write(&mut tx, admin, &key, (Some(spec), None), json!({})).await?,
+            _ => write(&mut tx, &admin.0, &key, (Some(spec), None), json!({})).await?,
         }
+        wakeups::wake(&mut tx, namespace_of(&key).as_slice()).await?;
         Ok(tx.commit().await?)
     }
 }
 
 impl DocumentName<'_> {
     fn find<'c>(self, config: &'c Config, tenants: &[Tenant]) -> Result<(Key, &'c Spec)> {
-        if self.kind == Kind::LocalQueue && self.namespace.is_none() {
-            return Err(Error::Unprocessable(
-                "A LocalQueue needs ?namespace=, with its organization's name or namespace.".into(),
-            ));
+        if self.kind.needs_organization() && self.namespace.is_none() {
+            return Err(Error::Unprocessable(format!(
+                "A {} needs ?namespace=, with its organization's name or namespace.",
+                self.kind
+            )));
         }
-        let tenant = self
-            .namespace
-            .filter(|_| self.kind == Kind::LocalQueue)
-            .and_then(|name| Tenant::named(tenants, name));
+        let namespace = self.namespace.filter(|_| self.kind.may_have_organization());
+        let tenant =
+            namespace.map(|name| Tenant::named(tenants, name).ok_or(NOT_FOUND)).transpose()?;
         let key =
             Key { organization: tenant.map(|tenant| tenant.id), ..Key::new(self.kind, self.name) };
         config.get(&key).map(|spec| (key, spec)).ok_or(NOT_FOUND)
     }
 }
 
-/// All but bundles, or those of one kind.
-pub(crate) async fn documents(
-    db: &mut PgConnection,
-    kind: Option<Kind>,
-) -> Result<Vec<(Key, Spec)>> {
+/// The namespace that must follow a change of this document.
+fn namespace_of(key: &Key) -> Option<Subject> {
+    key.organization.filter(|_| key.kind.is_policy()).map(Subject::Namespace)
+}
+
+/// Those of these kinds. Bundles are kept elsewhere.
+pub(crate) async fn documents(db: &mut PgConnection, kinds: &[Kind]) -> Result<Vec<(Key, Spec)>> {
     let rows = sqlx::query!(
-        "SELECT kind, organization_id, name, spec FROM documents WHERE $1::document_kind IS NULL OR kind = $1",
-        kind
+        "SELECT kind, organization_id, name, spec FROM documents WHERE kind = ANY($1)",
+        kinds as _
     );
     let documents = rows.try_map(|row| {
         // A newer release may have added fields.
@@ -161,12 +168,19 @@ async fn load(db: &mut PgConnection) -> Result<(Config, Vec<Tenant>)> {
     .await?;
     let tenants = sqlx::query_as!(
         Tenant,
-        "SELECT o.id, o.name, n.name AS namespace FROM organizations o JOIN namespaces n ON n.organization_id = o.id
+        "SELECT o.id, o.name, n.name AS namespace, n.is_bound FROM organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE o.deleted_at IS NULL ORDER BY o.id",
     )
     .fetch_all(&mut *db)
     .await?;
-    Ok((documents(db, None).await?.into_iter().chain(bundles).collect(), tenants))
+    Ok((
+        documents(db, &[Kind::OF_QUEUEING.as_slice(), &Kind::OF_SIZING].concat())
+            .await?
+            .into_iter()
+            .chain(bundles)
+            .collect(),
+        tenants,
+    ))
 }
 
 fn label(key: &Key) -> String {
@@ -176,20 +190,20 @@ fn label(key: &Key) -> String {
     }
 }
 
-async fn write(
+pub(crate) async fn write(
     tx: &mut Transaction,
-    admin: &PlatformAdmin,
+    author: &Caller,
     key: &Key,
     (before, after): (Option<&Spec>, Option<&Spec>),
     details: Value,
 ) -> Result<()> {
     let nominal = |spec: Option<&Spec>, sign: &str| {
-        match spec {
-        Some(Spec::ClusterQueue(queue)) => quotas(&queue.resource_groups)
-            .map(|(flavor, quota)| json!({"flavor": flavor, "resource": quota.name, "change": format!("{sign}{}e-3", quota.nominal_quota.thousandths())}))
-            .collect(),
-        _ => Vec::new(),
-    }
+        let Some(Spec::ClusterQueue(queue)) = spec else { return Vec::new() };
+        let changes = quotas(&queue.resource_groups).map(|(flavor, quota)| {
+            let change = format!("{sign}{}e-3", quota.nominal_quota.thousandths());
+            json!({"flavor": flavor, "resource": quota.name, "change": change})
+        });
+        changes.collect()
     };
     sqlx::query!(
         "WITH history AS (
@@ -216,7 +230,7 @@ async fn write(
     };
     Audit::new(action, AuditSubject::ConfigDocument, label(key))
         .details(details)
-        .record_in(tx, key.organization, Some(&admin.0))
+        .record_in(tx, key.organization, Some(author))
         .await
 }
 

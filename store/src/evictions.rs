@@ -109,8 +109,7 @@ pub(crate) async fn requeue_unready(tx: &mut Transaction, workload: Locked) -> R
     )
     .fetch_one(&mut **tx)
     .await?;
-    let config: Config =
-        config::documents(tx, Some(Kind::Configuration)).await?.into_iter().collect();
+    let config: Config = config::documents(tx, &[Kind::Configuration]).await?.into_iter().collect();
     let policy = config.configuration().map(Configuration::requeuing).unwrap_or_default();
     let times = row.requeues.unsigned_abs();
     let Some(backoff) = policy.backoff(times.saturating_sub(1)) else {

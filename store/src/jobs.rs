@@ -1,6 +1,7 @@
 //! How a job ends, or starts over.
 
 use berth_model::{
+    diagnosis::Cause,
     event::EventType,
     id::ProtonId,
     job::JobRuntime,
@@ -49,8 +50,13 @@ pub(crate) async fn end_attempt(
         "{} All pods start over: retry {retry} of {}.",
         end.verdict.summary, job.max_retries
     );
-    set_status(tx, proton, &Verdict::new(WorkloadStatus::Provisioning, "Retrying", &summary))
-        .await?;
+    set_status(
+        tx,
+        proton,
+        &Verdict::new(WorkloadStatus::Provisioning, "Retrying", &summary)
+            .caused_by(end.verdict.cause.clone()),
+    )
+    .await?;
     NewEvent::new(EventType::Retried, proton, &summary)
         .because(&end.verdict.reason)
         .record(tx)
@@ -63,10 +69,16 @@ pub(crate) async fn end_at_deadline(
     seconds: u32,
 ) -> Result<()> {
     let summary = format!("It did not finish within its deadlineSeconds ({seconds}).");
+    // What kept it from running, if anything did, is the better diagnosis.
+    let is_hindered = sqlx::query_scalar!(
+        r#"SELECT hindrance IS NOT NULL AS "is_hindered!" FROM protons WHERE id = $1"#,
+        proton.as_str()
+    );
+    let cause = (!is_hindered.fetch_one(&mut **tx).await?).then_some(Cause::Deadline);
     reservations::finish(
         tx,
         proton,
-        &Verdict::new(WorkloadStatus::Failed, "DeadlineExceeded", summary),
+        &Verdict::new(WorkloadStatus::Failed, "DeadlineExceeded", summary).caused_by(cause),
     )
     .await
 }

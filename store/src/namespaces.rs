@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use berth_model::id::OrganizationId;
+use berth_model::{
+    budget::{Policies, Survey},
+    id::OrganizationId,
+    identity::Namespace,
+};
 use sqlx::types::Json;
 
 use crate::{Result, Run, Store, admission, wakeups};
 
 #[derive(Debug)]
 pub enum NamespaceGoal {
-    Present(String),
+    Present(Namespace),
     /// The organization is deleted, but pods of its workloads may remain.
     Draining,
-    Absent(String),
+    Absent(Namespace),
 }
 
 impl Store {
@@ -22,34 +26,52 @@ impl Store {
         organization: OrganizationId,
     ) -> Result<Option<NamespaceGoal>> {
         let goal = sqlx::query!(
-            r#"SELECT n.name, o.deleted_at IS NOT NULL AS "is_deleted!",
+            r#"SELECT n.name, n.is_bound, o.deleted_at IS NOT NULL AS "is_deleted!",
                       EXISTS (SELECT FROM workloads WHERE organization_id = o.id) AS "has_workloads!"
                FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE o.id = $1"#,
             organization.as_str(),
         )
-        .map(|row| match (row.is_deleted, row.has_workloads) {
-            (false, _) => NamespaceGoal::Present(row.name),
-            (true, true) => NamespaceGoal::Draining,
-            (true, false) => NamespaceGoal::Absent(row.name),
-        });
+        .map(|row| {
+ let namespace = Namespace { organization, name: row.name, is_bound: row.is_bound };
+ match (row.is_deleted, row.has_workloads) {
+  (false, _) => NamespaceGoal::Present(namespace),
+  (true, true) => NamespaceGoal::Draining,
+  (true, false) => NamespaceGoal::Absent(namespace),
+ }
+});
         Ok(goal.fetch_optional(&self.pool).await?)
     }
 
-    /// For the `namespaceSelector` of queues.
-    pub async fn set_namespace_labels(
+    /// Those that admins have applied.
+    pub async fn policies(&self, organization: OrganizationId) -> Result<Policies> {
+        let policies = sqlx::query_scalar!(
+            r#"SELECT policies_of($1) AS "policies!: Json<Policies>""#,
+            organization.as_str()
+        );
+        Ok(policies.fetch_one(&self.pool).await?.0)
+    }
+
+    /// For admission. The labels are for the `namespaceSelector` of queues. Dropped if a newer run has begun.
+    pub async fn report_namespace(
         &self,
+        run: Run,
         organization: OrganizationId,
         labels: &BTreeMap<String, String>,
+        survey: &Survey,
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let changed = sqlx::query!(
-            "UPDATE namespaces SET labels = $2 WHERE organization_id = $1 AND labels <> $2",
+            "UPDATE namespaces SET labels = $2, survey = $3 WHERE organization_id = $1 AND (labels, survey) IS DISTINCT FROM ($2, $3)",
             organization.as_str(),
-            Json(labels) as _
+            Json(labels) as _,
+            Json(survey) as _
         );
-        if changed.execute(&mut *tx).await?.rows_affected() > 0 {
-            admission::revise(&mut tx).await?;
+        if changed.execute(&mut *tx).await?.rows_affected() == 0
+            || !wakeups::is_newest(&mut tx, run).await?
+        {
+            return Ok(tx.rollback().await?);
         }
+        admission::revise(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 

@@ -9,7 +9,7 @@ use berth_model::{
     status::{StatusSummary, Verdict},
     workload::Origin,
 };
-use sqlx::PgConnection;
+use sqlx::{PgConnection, types::Json};
 
 use crate::{
     Caller, Error, Result, Store, Transaction, events::NewEvent, identity::creator, workloads,
@@ -130,29 +130,33 @@ pub(crate) async fn set_status(
     id: ProtonId,
     verdict: &Verdict,
 ) -> Result<()> {
-    let previous = sqlx::query_scalar!(
+    let hindrance = verdict.cause.is_some().then_some(Json(verdict));
+    let previous = sqlx::query!(
         "WITH workload AS (
              UPDATE workloads SET status = $2, updated_at = now() WHERE proton_id = $1 AND status <> $2
          )
          UPDATE protons p
          SET status = $2, reason = $3, summary = $4, updated_at = now(),
              reached_pod = CASE WHEN $2 <> 'running' THEN p.reached_pod END,
+             hindrance = CASE WHEN $2 NOT IN ('running', 'succeeded') THEN coalesce($5, p.hindrance) END,
+             hindered_since = CASE WHEN $5::jsonb -> 'cause' IS DISTINCT FROM p.hindrance -> 'cause' AND $5 IS NOT NULL
+                                   THEN now() ELSE p.hindered_since END,
              requeues = CASE WHEN $2 = 'running' THEN 0 ELSE p.requeues END,
              running_since = CASE WHEN $2 = 'running' THEN coalesce(p.running_since, now()) END,
              unready_since = CASE WHEN $2 IN ('provisioning', 'launching', 'errored')
                                   THEN coalesce(p.unready_since, now()) END
          FROM protons previous
          WHERE p.id = $1 AND previous.id = $1 AND (p.status, p.reason, p.summary) <> ($2, $3, $4)
-         RETURNING previous.status",
+         RETURNING previous.status, previous.reason",
         id.as_str(),
         verdict.status,
         verdict.reason,
-        verdict.summary,
-    )
-    .fetch_optional(&mut **tx)
+        verdict.summary, hindrance as _,
+)
+.fetch_optional(&mut **tx)
     .await?;
-    if let Some(kind) =
-        previous.and_then(|previous| EventType::of_transition(previous, verdict.status))
+    if let Some(kind) = previous
+        .and_then(|previous| EventType::of_verdict(verdict, previous.status, &previous.reason))
     {
         NewEvent::new(kind, id, &verdict.summary).because(&verdict.reason).record(tx).await?;
     }

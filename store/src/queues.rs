@@ -131,7 +131,7 @@ pub(crate) async fn check_scheduling(
     scheduling: &Scheduling,
     replicas: u32,
 ) -> Result<()> {
-    Faults::collect(|faults| scheduling.check(replicas, faults))?;
+    Faults::collect(|faults| scheduling.check(&Path::ROOT, replicas, faults))?;
     let Scheduling { queue, priority_class: class, .. } = scheduling;
     if queue.is_none() && class.is_none() {
         return Ok(());
@@ -139,7 +139,7 @@ pub(crate) async fn check_scheduling(
     let found = sqlx::query!(
         r#"SELECT EXISTS (
                       SELECT FROM documents
-                      WHERE organization_id = $1 AND (name = $2 OR (spec ->> 'clusterQueue' = $2 AND $2 <> $4))
+                      WHERE kind = 'LocalQueue' AND organization_id = $1 AND (name = $2 OR (spec ->> 'clusterQueue' = $2 AND $2 <> $4))
                   ) AS "has_queue!",
                   class_value($3) IS NOT NULL AS "has_class!", coalesce(priority_classes ? $3, true) AS "may_use_class!"
            FROM organizations WHERE id = $1"#,

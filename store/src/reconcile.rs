@@ -5,8 +5,10 @@ use std::{net::IpAddr, time::Duration};
 use berth_model::{
     admission::{AdmissionState, Reason},
     audit::AuditAction,
+    diagnosis::Cause,
     event::EventType,
-    id::{OrganizationId, ProtonId, WorkloadId},
+    id::{ProtonId, WorkloadId},
+    identity::Namespace,
     proton::{ProtonSpec, Site},
     replica::Replica,
     status::{Verdict, WorkloadStatus},
@@ -22,7 +24,7 @@ use crate::{
 /// One Deployment and the protons that it serves: two, while only the count is being changed.
 #[derive(Debug)]
 pub struct DeploymentState {
-    pub organization: OrganizationId,
+    pub namespace: Namespace,
     pub site: Site,
     pub protons: Vec<ProtonState>,
     /// Of all the workload's Deployments.
@@ -36,6 +38,8 @@ pub struct ProtonState {
     pub spec: ProtonSpec,
     pub goal: Goal,
     pub status: WorkloadStatus,
+    /// What was last wrong with it, unless it has run well since.
+    pub cause: Option<Cause>,
     /// How long it has been waiting to become ready.
     pub unready_for: Duration,
     pub reached_pod: Option<String>,
@@ -107,7 +111,7 @@ impl Store {
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
             r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template,
-                      p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!",
+                      n.is_bound, p.hindrance, p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!",
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
                FROM workloads w
@@ -134,15 +138,21 @@ impl Store {
                 spec: row.spec.0,
                 goal,
                 status: row.status,
+                cause: row.hindrance.and_then(|verdict| verdict.0.cause),
                 unready_for: seconds(row.unready_for),
                 reached_pod: row.reached_pod,
                 retries: row.retries.unsigned_abs(),
+            };
+            let namespace = Namespace {
+                organization: row.organization_id,
+                name: row.namespace.clone(),
+                is_bound: row.is_bound,
             };
             let site = Site { workload, namespace: row.namespace, deployment: row.deployment };
             match deployments.last_mut().filter(|last| last.site == site) {
                 Some(shared) => shared.protons.push(proton),
                 None => deployments.push(DeploymentState {
-                    organization: row.organization_id,
+                    namespace,
                     site,
                     protons: vec![proton],
                     leaving_pods: row.leaving_pods,
@@ -251,7 +261,7 @@ async fn record(
                 .await?;
             let audit = workloads::audit(AuditAction::ForceRelease, state.site.workload)
                 .details(json!(reason));
-            audit.record_in(tx, Some(state.organization), None).await?;
+            audit.record_in(tx, Some(state.namespace.organization), None).await?;
         }
     }
     if is_releasing {

@@ -40,7 +40,7 @@ pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start
     let (id, reasons): (ReservationId, _) = (new_id(), [unseen()]);
     sqlx::query!(
         "WITH proton AS (
-             UPDATE protons SET log_tail = '{}', requeues = 0, retries = 0, exit_code = NULL WHERE id = $2 RETURNING *
+             UPDATE protons SET log_tail = '{}', hindrance = NULL, requeues = 0, retries = 0, exit_code = NULL WHERE id = $2 RETURNING *
          ), superseded AS (
              UPDATE reservations r SET recreates = false FROM protons p, proton
              WHERE p.workload_id = proton.workload_id AND r.proton_id = p.id AND r.recreates
@@ -187,7 +187,8 @@ pub(crate) async fn keep_releasing(
             WorkloadStatus::Stopping,
             &outcome.reason,
             format!("{} {}", outcome.summary, reason.message),
-        ),
+        )
+        .caused_by(outcome.0.cause.clone()),
         (None, None) => reason.verdict(WorkloadStatus::Stopping),
     };
     set_status(tx, proton, &verdict).await

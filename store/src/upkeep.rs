@@ -14,6 +14,30 @@ impl Store {
         self.wake_in_batches(subjects.into_iter(), Duration::ZERO).await
     }
 
+    /// Those that these names in the cluster stand for. Most names are someone else's.
+    pub async fn subjects_named(
+        &self,
+        namespaces: &[String],
+        deployments: &[String],
+    ) -> Result<Vec<Subject>> {
+        let mut subjects = Vec::new();
+        if !namespaces.is_empty() {
+            let found = sqlx::query_scalar!(
+                "SELECT organization_id FROM namespaces WHERE name = ANY($1)",
+                namespaces
+            );
+            subjects.extend(found.fetch_all(&self.pool).await?.into_iter().map(Subject::Namespace));
+        }
+        if !deployments.is_empty() {
+            let found = sqlx::query_scalar!(
+                "SELECT workload_id FROM protons WHERE has_objects AND deployment = ANY($1)",
+                deployments
+            );
+            subjects.extend(found.fetch_all(&self.pool).await?.into_iter().map(Subject::Workload));
+        }
+        Ok(subjects)
+    }
+
     /// Wakes everything that has or should have objects in the cluster, spread over `period`.
     pub async fn wake_everything(&self, period: Duration) -> Result<()> {
         let workloads = sqlx::query_scalar!(

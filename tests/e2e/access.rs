@@ -42,6 +42,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listTags"
         | "getWorkloadsOverview"
         | "listQueues"
+        | "listPresets"
         | "getUsage"
         | "streamEvents" => (OwnList, Value::Null),
         "createWorkload" => (OwnCreate, sample()),
@@ -69,6 +70,8 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "getCredential"
         | "getTag"
         | "getQueue"
+        | "getPreset"
+        | "diagnoseWorkload"
         | "listWorkloadRoles"
         | "listArtifactRoles"
         | "listArtifactRepositoryRoles" => (Member, Value::Null),
@@ -92,6 +95,8 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         "createTag" => {
             (Role(403), json!({"entityType": "workload", "entityId": ids.workload, "name": "b"}))
         }
+        "putPreset" => (OrganizationAdmin, json!({})),
+        "deletePreset" => (Role(403), Value::Null),
         "deleteArtifact" | "revokeOwnApiKey" => (Role(404), Value::Null),
         "listAuditTrail" => (OrganizationAdmin, Value::Null),
         _ => return None,
@@ -124,6 +129,7 @@ impl Ids {
             )
             .await
             .is(201);
+        team.client.put("presets/own", &json!({"description": workload.id})).await.is(200);
         let by_parameter = [
             ("workloadId", workload.id.as_str()),
             ("protonId", read["candidateProtonIds"][0].text()),
@@ -139,9 +145,10 @@ impl Ids {
         Self { workload: workload.id, artifact: artifact["id"].text().into(), by_parameter }
     }
 
-    fn fill(&self, path: &str) -> String {
+    fn fill(&self, method: &str, path: &str) -> String {
         let path = path.replace("{bundleId}", "tiny").replace("{metric}", "totalRequests");
         let path = path.replace("{kind}/{name}", "ClusterQueue/own").replace("{queueName}", "own");
+        let path = path.replace("{presetName}", if method == "put" { "new" } else { "own" });
         self.by_parameter
             .iter()
             .fold(path, |path, (parameter, id)| path.replace(&format!("{{{parameter}}}"), id))
@@ -188,7 +195,7 @@ async fn every_operation_refuses_whom_it_should() {
                 .unwrap_or_else(|| panic!("{name} has no access check"));
             let (method, url): (Method, _) = (
                 method.to_uppercase().parse().unwrap(),
-                format!("{}{}", install.api.origin, ids.fill(template)),
+                format!("{}{}", install.api.origin, ids.fill(method, template)),
             );
             let request = |client: &Client| {
                 anonymous(method.clone(), &url).bearer_auth(&client.key).json(&body)

@@ -2,10 +2,6 @@
 
 use crate::harness::*;
 
-fn running_script(script: &str) -> Value {
-    sample_with(json!({"entrypoint": ["/bin/sh", "-c", script]}))
-}
-
 #[tokio::test]
 async fn a_bad_image_is_errored_and_can_be_stopped() {
     let install = Install::new().await;
@@ -101,16 +97,32 @@ async fn a_pod_that_kubernetes_calls_ready_is_not_running_until_a_request_reache
 }
 
 #[tokio::test]
-async fn a_refusal_by_kubernetes_reaches_the_status() {
+async fn a_refusal_by_kubernetes_reaches_the_status_and_the_events() {
     let install = Install::new().await;
-    let (team, _worker) = (install.tenant("team").await, install.worker().await);
-    team.client.run(&sample()).await;
-    team.kubectl(&["create", "quota", "budget", "--hard=pods=1"]).await;
-    team.kubectl(&["wait", "quota/budget", "--for=jsonpath={.status.used.pods}=1"]).await;
+    let (team, _worker) =
+        (install.guest(json!({"allowRootImages": true})).await, install.worker().await);
+    let enforce = async |level: &str| {
+        let label = format!("pod-security.kubernetes.io/enforce={level}");
+        kubectl(&["label", "--overwrite", "namespace", &team.namespace, &label]).await
+    };
+    enforce("restricted").await;
+    let (service, job) = (
+        team.client.create(&sample()).await,
+        team.client.create(&as_job(running_script("true"))).await,
+    );
+    for workload in [&service, &job] {
+        let refused = workload.until_reason("FailedCreate").await;
+        assert_eq!(refused["status"], "provisioning");
+        assert_mentions(summary(&refused), &["violates PodSecurity"]);
+        let events = team.client.get(&workload.sub("events")).await.is(200);
+        assert_eq!(events["data"][0]["eventType"], "Proton Refused");
+        assert_mentions(events["data"][0]["details"]["message"].text(), &["violates PodSecurity"]);
+        workload.until_held_at("namespaceQuota", "FailedCreate").await;
+    }
 
-    let refused = team.client.create(&sample()).await.until_reason("FailedCreate").await;
-    assert_eq!(refused["status"], "provisioning");
-    assert_mentions(summary(&refused), &["exceeded quota: budget"]);
+    enforce("baseline").await;
+    service.until("running").await;
+    job.until("succeeded").await;
 }
 
 #[tokio::test]

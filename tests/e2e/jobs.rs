@@ -3,8 +3,7 @@
 use crate::harness::*;
 
 fn job(script: &str, pods: u32, limits: Value) -> Value {
-    sample_with(json!({"port": null, "entrypoint": ["/bin/sh", "-c", script]}))
-        .with("/artifact/type", json!("job"))
+    as_job(running_script(script))
         .with(&format!("{GROUP}/replicaCount"), json!(pods))
         .with("/runtime/job", limits)
 }

@@ -68,11 +68,16 @@ async fn direct_routes_outlast_the_kubernetes_api_and_new_work_waits_for_it() {
     assert_eq!(workload.read().await["status"], "running");
     let waiting = team.client.create(&sample()).await;
     assert_eq!(waiting.until_reason("ClusterUnavailable").await["status"], "submitted");
+    assert_mentions(
+        waiting.until_held_at("cluster", "ClusterUnavailable").await["summary"].text(),
+        &["cannot be reached"],
+    );
     doomed.stop().await.is(202);
     assert_eq!(doomed.until_reason("ClusterUnavailable").await["status"], "stopping");
 
     for_api.restore();
     for_worker.restore();
     waiting.until("running").await;
+    assert_eq!(waiting.diagnosis().await["stage"], "none");
     doomed.until("stopped").await;
 }

@@ -17,20 +17,9 @@ impl Workload {
         self.client.post(&self.sub("replacement"), body).await
     }
 
-    async fn settings(&self, runtime: &Value) -> Answer {
-        self.client.patch(&self.sub("settings"), &json!({"runtime": runtime})).await
-    }
-
     async fn until_replacement(&self, status: &str) -> Value {
         until(async || self.read().await, |workload| workload["replacement"]["status"] == status)
             .await
-    }
-
-    /// Waits for the replacement to end, and gives its entry in the history.
-    async fn outcome_of(&self, replacement: &Value) -> Value {
-        let latest =
-            async || self.client.get(&self.sub("history")).await.is(200)["data"][0].clone();
-        until(latest, |entry| entry["id"] == replacement["id"]).await
     }
 
     async fn is_served_by(&self, proton: &Value) {

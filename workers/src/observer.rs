@@ -2,7 +2,7 @@
 
 use std::{pin::pin, sync::atomic::Ordering, time::Duration};
 
-use berth_cluster::Owner;
+use berth_cluster::Change;
 use berth_model::admission::ClusterState;
 use berth_store::{Result, Subject};
 use futures::StreamExt;
@@ -24,13 +24,20 @@ pub async fn watch_objects(workers: &Workers) {
     }
 }
 
-async fn wake(workers: &Workers, changes: &[Option<Owner>]) -> Result<()> {
-    let subjects = changes.iter().flatten().map(|owner| match *owner {
-        Owner::Workload(id) => Subject::Workload(id),
-        Owner::Organization(id) => Subject::Namespace(id),
-    });
-    workers.store.wake(subjects.collect()).await?;
-    if changes.contains(&None) {
+async fn wake(workers: &Workers, changes: &[Change]) -> Result<()> {
+    let (mut subjects, mut namespaces, mut deployments) = (Vec::new(), Vec::new(), Vec::new());
+    for change in changes {
+        match change {
+            Change::Workload(id) => subjects.push(Subject::Workload(*id)),
+            Change::Organization(id) => subjects.push(Subject::Namespace(*id)),
+            Change::Namespace(name) => namespaces.push(name.clone()),
+            Change::Deployment(name) => deployments.push(name.clone()),
+            Change::Anything => {}
+        }
+    }
+    subjects.extend(workers.store.subjects_named(&namespaces, &deployments).await?);
+    workers.store.wake(subjects).await?;
+    if changes.contains(&Change::Anything) {
         workers.store.wake_everything(Duration::ZERO).await?;
     }
     Ok(())

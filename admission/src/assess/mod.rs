@@ -15,6 +15,7 @@ use itertools::Itertools;
 use self::{obstacle::Obstacle, rating::Mode, scan::Choice};
 use crate::{
     books::Books,
+    budgets::Budgets,
     ledger::Charge,
     line::{Blockade, Memo},
     menu::{Menu, Offer, Stock},
@@ -77,6 +78,7 @@ pub struct Refusal<'a> {
 
 pub struct Assessor<'s, 'a> {
     pub books: &'s mut Books<'a>,
+    pub budgets: &'s mut Budgets<'a>,
     pub stock: &'s mut Stock<'a>,
     pub memo: &'s mut Memo<'a>,
     pub blockade: &'s Blockade<'a>,
@@ -122,7 +124,9 @@ impl<'a> Assessor<'_, 'a> {
     fn at_size(&mut self, size: usize, demand: &'a Demand) -> Option<Proposal> {
         let menu = self.memo.menu(demand, || self.stock.menu(self.queue, demand));
         let menu = menu.as_ref().as_ref().map_err(|reason| self.note(reason)).ok()?;
-        let (least, most) = (self.request.least_pods, self.request.most_pods);
+        let least = self.request.least_pods;
+        let room = self.budgets.room(self.request.reservation, demand, least);
+        let most = room.map_err(|reason| self.note(&reason)).ok()?.min(self.request.most_pods);
         let earlier_obstacles = self.obstacles.len();
         let mut attempt = |pods| {
             // The last attempt is the smallest, and its obstacles are the ones to tell.

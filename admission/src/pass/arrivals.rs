@@ -14,9 +14,15 @@ use crate::{
     tree::Queue,
 };
 
+enum Route<'a> {
+    Answered,
+    WithoutQuota,
+    Through(&'a Queue<'a>),
+}
+
 impl<'a> Pass<'a> {
     pub(super) fn line_up(&mut self) -> Lines<'a> {
-        let (mut lines, mut claimants) = (Lines::default(), Vec::new());
+        let (mut lines, mut claimants, mut queueless) = (Lines::default(), Vec::new(), Vec::new());
         for reservation in self.snapshot.reservations.iter().copied() {
             let claim = match &reservation.standing {
                 Standing::Pending { .. } => None,
@@ -24,10 +30,17 @@ impl<'a> Pass<'a> {
                 Standing::Admitted { .. } | Standing::Releasing(_) => continue,
             };
             let request = self.request(reservation);
-            let Some(queue) = self.queue_for(&request) else { continue };
+            let queue = match self.route(&request) {
+                Route::Answered => continue,
+                Route::Through(queue) => queue,
+                Route::WithoutQuota => {
+                    queueless.push((claim.is_none(), Place::of(reservation), request));
+                    continue;
+                }
+            };
             let waiter = Waiter {
                 place: Place::of(reservation),
-                shape: Shape::of(&request),
+                shape: Shape::of(&request, self.budgets.id_for(reservation)),
                 request,
                 is_provided_for: false,
             };
@@ -42,6 +55,11 @@ impl<'a> Pass<'a> {
             if let Some(line) = lines.get_mut(&queue) {
                 self.meet_claim(line, waiter, claim);
             }
+        }
+        // They may share a namespace's budget, so they too go in order, those with a claim first.
+        queueless.sort_unstable_by_key(|(is_new, place, _)| (*is_new, *place));
+        for (.., request) in queueless {
+            self.admit_without_quota(&request);
         }
         lines
     }
@@ -69,15 +87,14 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// `None` if it has had its answer.
-    fn queue_for(&mut self, request: &Request<'a>) -> Option<&'a Queue<'a>> {
+    fn route(&mut self, request: &Request<'a>) -> Route<'a> {
         let reservation = request.reservation;
         if let Some(assignment) = request.pinned.as_deref().filter(|_| reservation.count == 0) {
             self.decide(
                 reservation,
                 Decision::Admit(Grant { assignment: assignment.clone(), count: 0 }),
             );
-            return None;
+            return Route::Answered;
         }
         // More replicas are charged where the others are, whichever queue the workload names by now.
         let charged = request
@@ -93,12 +110,13 @@ impl<'a> Pass<'a> {
             self.books.note_demand(queue, reservation);
         }
         let closure = entrance.map_or_else(Some, |entrance| entrance?.closure());
-        match (closure.or_else(|| self.delay(reservation)), queue) {
-            (Some(reason), _) => self.keep_waiting(reservation, queue, reason),
-            (None, None) => self.admit_without_quota(request),
-            (None, Some(_)) => return queue,
+        match closure.or_else(|| self.delay(reservation)) {
+            Some(reason) => {
+                self.keep_waiting(reservation, queue, reason);
+                Route::Answered
+            }
+            None => queue.map_or(Route::WithoutQuota, Route::Through),
         }
-        None
     }
 
     fn delay(&mut self, reservation: &Reservation) -> Option<Reason> {
@@ -118,33 +136,40 @@ impl<'a> Pass<'a> {
             (Standing::Pending { .. }, _) if self.awaits_own_pods(reservation) => {
                 Some(after_own_pods())
             }
-            _ => None,
+            _ => self.budgets.closure(reservation),
         }
     }
 
     fn admit_without_quota(&mut self, request: &Request) {
         let reservation = request.reservation;
-        if self.awaits_own_pods(reservation) {
-            return;
+        if let Standing::Claiming(claim) = &reservation.standing
+            && self.awaits_own_pods(reservation)
+        {
+            return self.budgets.take(reservation, claim.assignment.size, claim.count);
         }
         let mut reasons = Vec::new();
         for (size, demand) in request.sizes() {
-            let Some(misfit) = self.stock.nodes.misfit(demand, &[], &[]) else {
-                let grant = Grant {
-                    assignment: Assignment { size, ..Assignment::default() },
-                    count: reservation.count,
-                };
-                let decision = match request.has_predecessor() {
-                    true => Decision::Preempt {
-                        claim: grant,
-                        victims: Vec::new(),
-                        reason: after_own_pods(),
-                    },
-                    false => Decision::Admit(grant),
-                };
-                return self.decide(reservation, decision);
+            let misfit = self.stock.nodes.misfit(demand, &[], &[]);
+            let count = match misfit
+                .map_or_else(|| self.budgets.room(reservation, demand, request.least_pods), Err)
+            {
+                Ok(room) => room.min(request.most_pods),
+                Err(reason) => {
+                    reasons.push(reason);
+                    continue;
+                }
             };
-            reasons.push(misfit);
+            self.budgets.take(reservation, size, count);
+            let grant = Grant { assignment: Assignment { size, ..Assignment::default() }, count };
+            let decision = match request.has_predecessor() {
+                true => Decision::Preempt {
+                    claim: grant,
+                    victims: Vec::new(),
+                    reason: after_own_pods(),
+                },
+                false => Decision::Admit(grant),
+            };
+            return self.decide(reservation, decision);
         }
         self.decide(reservation, Decision::Wait(Wait { queue: None, reasons }.into()));
     }
@@ -165,7 +190,7 @@ impl<'a> Pass<'a> {
                 return self.admit(queue, reservation, &proposal);
             }
             Ok(proposal) => {
-                self.books.promise(queue, reservation.workload, &proposal.charges);
+                self.promise(queue, reservation, &proposal);
                 waiter.is_provided_for = true;
             }
             Err(_) if awaits_own_pods => {

@@ -33,9 +33,11 @@ impl<'a> Pass<'a> {
             match &reservation.standing {
                 Standing::Pending { .. } | Standing::Claiming(_) => {}
                 Standing::Admitted { assignment, since } => {
-                    admitted.push((reservation, assignment, *since))
+                    self.budgets.hold(reservation, assignment.size);
+                    admitted.push((reservation, assignment, *since));
                 }
                 Standing::Releasing(assignment) => {
+                    self.budgets.hold(reservation, assignment.size);
                     self.holdings.releasing.insert(reservation.workload);
                     if let Some((queue, charges)) = self.charges(reservation, assignment) {
                         self.books.note_demand(queue, reservation);

@@ -21,6 +21,7 @@ use crate::{
     access::Access,
     assess::{Assessor, Proposal, Refusal, Request},
     books::{Books, HolderId},
+    budgets::Budgets,
     ledger::Charge,
     line::{Head, Line, Shape, Waiter},
     menu::Stock,
@@ -36,6 +37,7 @@ pub struct Pass<'a> {
     access: Access<'a>,
     stock: Stock<'a>,
     books: Books<'a>,
+    budgets: Budgets<'a>,
     holdings: Holdings<'a>,
     turns: Turns,
     outcome: Outcome,
@@ -57,6 +59,7 @@ impl<'a> Pass<'a> {
             access: Access::new(snapshot, tree),
             stock: Stock::new(&snapshot.circumstances.config, tree, Nodes::new(nodes)),
             books: Books::new(tree, method, snapshot.circumstances.revision),
+            budgets: Budgets::new(&snapshot.circumstances.budgets),
             holdings: Holdings::default(),
             turns: Turns::new(tree, method),
             outcome: Outcome {
@@ -158,6 +161,7 @@ impl<'a> Pass<'a> {
         let assessor = Assessor {
             credit: &credit,
             books: &mut self.books,
+            budgets: &mut self.budgets,
             stock: &mut self.stock,
             memo: &mut line.memo,
             blockade: &line.blockade,
@@ -211,11 +215,17 @@ impl<'a> Pass<'a> {
 
     fn admit(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
         self.books.admit(queue, reservation.workload, &proposal.charges);
+        self.budgets.take(reservation, proposal.size, proposal.pods);
         self.decide(reservation, Decision::Admit(proposal.grant(queue, &self.stock)));
     }
 
-    fn await_release(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
+    fn promise(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
         self.books.promise(queue, reservation.workload, &proposal.charges);
+        self.budgets.take(reservation, proposal.size, proposal.pods);
+    }
+
+    fn await_release(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
+        self.promise(queue, reservation, proposal);
         let message = format!(
             "It needs {}, which will be free when pods that are ending are gone.",
             self.in_words(&proposal.charges)
@@ -240,14 +250,14 @@ impl<'a> Pass<'a> {
             freed.extend(&holder.charges);
             self.turns.replay(&mut self.books.settled, holder.queue.node);
         }
-        self.books.promise(queue, reservation.workload, &proposal.charges);
+        self.promise(queue, reservation, proposal);
         let (needed, freed) = (self.in_words(&proposal.charges), self.in_words(&freed));
-        let reason = match victims.len() {
-    0 => after_own_pods(),
-    count => ReasonCode::WaitingForVictims.because(format!(
-        "It needs {needed}. The workloads that it preempted ({count}) hold {freed} until their pods are gone."
-    )),
-};
+        let count = victims.len();
+        let reason = if count == 0 {
+            after_own_pods()
+        } else {
+            ReasonCode::WaitingForVictims.because(format!("It needs {needed}. The workloads that it preempted ({count}) hold {freed} until their pods are gone."))
+        };
         self.decide(
             reservation,
             Decision::Preempt { claim: proposal.grant(queue, &self.stock), victims, reason },

@@ -1,3 +1,4 @@
+mod budgets;
 mod cases;
 mod examples;
 mod extensions;

@@ -23,16 +23,21 @@ fn node(name: &str, cores: u64, gibibytes: u32) -> Node {
 fn pool(label: &str) -> NodeGroup {
     let taint =
         Taint { key: "gpu".into(), value: Some("true".into()), effect: TaintEffect::NoSchedule };
-    NodeGroup { labels: [("accel".into(), label.into())].into(), taints: vec![taint] }
+    NodeGroup {
+        labels: [("accel".into(), label.into())].into(),
+        taints: vec![taint],
+        runtime_class_name: None,
+    }
 }
 
 fn gpu_node() -> Node {
-    let NodeGroup { labels, taints } = pool("l4");
+    let NodeGroup { labels, taints, .. } = pool("l4");
     Node { labels, taints, devices: [("nvidia.com/gpu".into(), 2)].into(), ..node("gpu", 32, 64) }
 }
 
 fn gpu_pod(gpus: u32, resource: &str, pools: &[&str]) -> PodShape {
     PodShape {
+        containers: Vec::new(),
         resources: Resources { gpus, ..pod(1, 1).resources },
         gpu_resource: Some(resource.into()),
         placement: Placement { groups: pools.iter().copied().map(pool).collect() },

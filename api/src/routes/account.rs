@@ -50,6 +50,7 @@ async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Js
     ];
     Ok(Json(AccountInfo {
         limits: api.entitlements.of(&caller).await?,
+        volume_claims: api.store.volume_claims(&caller).await?,
         uid: caller.user,
         email: caller.username.clone(),
         username: caller.username,

@@ -9,6 +9,7 @@ mod credentials;
 mod events;
 mod keys;
 mod logs;
+mod presets;
 mod protons;
 mod queues;
 mod replacements;
@@ -39,6 +40,7 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(sharing::configure)
         .configure(tags::configure)
         .configure(bundles::configure)
+        .configure(presets::configure)
         .configure(queues::configure)
         .configure(usage::configure)
         .configure(account::configure)

@@ -4,9 +4,10 @@ use actix_web::{
     patch, post,
     web::{self, Data, Json, Path},
 };
-use berth_admission::Snapshot;
+
 use berth_model::{
-    admission::{AdmissionSettings, Forecast},
+    admission::Preview,
+    diagnosis::Diagnosis,
     fault,
     filter::WorkloadFilter,
     id::WorkloadId,
@@ -16,7 +17,7 @@ use berth_model::{
         Acknowledgement, ArtifactChoice, Origin, Related, Workload, WorkloadInput, WorkloadPatch,
     },
 };
-use berth_store::{CLUSTER, Rehearsal};
+
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -33,7 +34,7 @@ use crate::{
 
 pub fn configure(config: &mut ServiceConfig) {
     config.service(read).service(create).service(list).service(update).service(remove);
-    config.service(start).service(stop).service(related);
+    config.service(start).service(stop).service(related).service(diagnose);
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -47,7 +48,7 @@ pub struct WorkloadPath {
 /// It is `submitted` at first. Poll it until it is `running`, then call its `endpoint`.
 #[utoipa::path(tag = "Workloads", operation_id = "createWorkload", params(IdempotencyKey, DryRun), request_body = WorkloadInput, responses(
     (status = CREATED, description = "The workload.", body = Workload),
-    (status = OK, description = "For a dry run, what would become of it.", body = Forecast),
+    (status = OK, description = "For a dry run, what it would be and what would become of it.", body = Preview),
     (status = FORBIDDEN, description = "It would exceed one of the organization's limits.", body = Problem),
     (status = NOT_FOUND, description = "There is no such artifact repository.", body = Problem),
     (status = CONFLICT, description = "The draft artifact already backs an active workload.", body = Problem),
@@ -57,8 +58,9 @@ async fn create(
     api: Data<Api>,
     Called(origin): Called,
     Query(DryRun { dry_run }): Query<DryRun>,
-    Creation { caller, input }: Creation<WorkloadInput>,
+    Creation { caller, input }: Creation<serde_json::Value>,
 ) -> Result<HttpResponse> {
+    let input = WorkloadInput::read(input)?;
     if let ArtifactChoice::Inline(artifact) = input.artifact_choice()? {
         artifacts::check(
             &api,
@@ -72,21 +74,12 @@ async fn create(
     if dry_run {
         let rehearsal =
             api.store.rehearse_workload(&caller, &input, api.offer(&catalog), limits).await?;
-        let settings = api.settings.admission;
-        let forecast =
-            web::block(move || forecast(&rehearsal, settings)).await.map_err(Error::internal)?;
-        return Ok(HttpResponse::Ok().json(forecast));
+        let preview = web::block(move || api.preview(&caller, rehearsal)).await;
+        return Ok(HttpResponse::Ok().json(preview.map_err(Error::internal)?));
     }
     let workload =
         api.store.create_workload(&caller, &input, api.offer(&catalog), limits, &origin).await?;
     Ok(HttpResponse::Created().tagged(workload.revision, &workload))
-}
-
-fn forecast(rehearsal: &Rehearsal, settings: AdmissionSettings) -> Forecast {
-    let Rehearsal { now, circumstances, others, newcomer, sizes } = rehearsal;
-    let reservations: Vec<_> = others.iter().collect();
-    let snapshot = Snapshot { circumstances, settings, reservations: &reservations, now: *now };
-    berth_admission::forecast(&snapshot, newcomer, sizes, CLUSTER)
 }
 
 /// List the organization's workloads
@@ -217,4 +210,19 @@ async fn related(
     path: Path<WorkloadPath>,
 ) -> Result<Json<Related>> {
     Ok(Json(api.store.related(&caller, path.workload_id, &origin).await?))
+}
+
+/// Ask why a workload is not running
+///
+/// It names the one stage that holds it back, with figures and a remedy, or `none`. The cause outlives the
+/// pod, until the workload runs well or is started again.
+#[utoipa::path(tag = "Workloads", operation_id = "diagnoseWorkload", params(WorkloadPath),
+    responses((status = OK, description = "The diagnosis.", body = Diagnosis)))]
+#[get("/workloads/{workloadId}/diagnosis")]
+async fn diagnose(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+) -> Result<Json<Diagnosis>> {
+    Ok(Json(api.store.diagnosis(&caller, path.workload_id).await?))
 }

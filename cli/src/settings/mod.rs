@@ -12,6 +12,7 @@ use berth_model::{
     limits::InstallLimits,
     placement::NodeGroups,
     runtime::MAX_STARTUP_TIMEOUT_SECONDS,
+    sizing::Bursting,
 };
 use berth_store::{Keyring, Retention};
 use secrecy::{ExposeSecret, SecretString};
@@ -122,6 +123,11 @@ fn api(
         },
         bundles,
         node_groups,
+        bursting: Bursting {
+            max_factor: from.value("maxBurstFactor")?,
+            allows_unbounded: from.value("allowUnboundedBurst")?.unwrap_or(false),
+        },
+        otlp_endpoint: from.value("workloadOtlpEndpoint")?,
         routes_enabled,
         admission,
         max_job_grace_seconds: from.number("maxJobGracePeriodSeconds", 300, 1..=DAY_SECONDS)?.get(),

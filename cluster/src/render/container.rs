@@ -1,39 +1,34 @@
-use std::collections::BTreeMap;
-
 use berth_model::{
     artifact::{self, SeccompType, WORKLOAD_ID_VARIABLE},
-    sizing::Resources,
-    text::is_dns_label,
+    budget::{Amounts, Requirements},
+    volume::HOME_PATH,
 };
 use k8s_openapi::{
     api::core::v1::{
         Capabilities, Container, ContainerPort, EnvVar, EnvVarSource, Lifecycle, LifecycleHandler,
         ObjectFieldSelector, ResourceRequirements, SeccompProfile, SecretKeySelector,
-        SecurityContext, SleepAction, VolumeMount,
+        SecurityContext, SleepAction,
     },
     apimachinery::pkg::api::resource::Quantity,
 };
 
 use super::{
     pod::{Blueprint, RunAs},
-    probes, secrets, unless_empty,
+    probes, secrets, unless_empty, volumes,
 };
 
-pub(super) const HOME_VOLUME: &str = "home";
-const HOME: &str = "/home/berth";
 /// A pod that is being removed serves on for this long before SIGTERM, so that every gateway's watch has
 /// seen it go, whoever removed it.
 pub(super) const LINGER_SECONDS: i64 = 2;
 const COMPLETION_INDEX: &str = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
 /// PyTorch's usual one.
 const MASTER_PORT: &str = "29500";
-const NUMBERED_PREFIX: &str = "container-";
 
 pub(super) fn render_all(blueprint: Blueprint) -> Vec<Container> {
     let (Blueprint { spec, size, .. }, run_as) = (blueprint, blueprint.run_as());
     let render =
-        |(index, (container, resources)): (usize, (&artifact::Container, &Resources))| Container {
-            name: name(index, container),
+        |(index, (container, needs)): (usize, (&artifact::Container, &Requirements))| Container {
+            name: container.name_in_pod(index),
             image: Some(container.image_uri.clone()),
             command: unless_empty(
                 container.entrypoint.iter().flatten().map(|word| literal(word)).collect(),
@@ -49,7 +44,7 @@ pub(super) fn render_all(blueprint: Blueprint) -> Vec<Container> {
             ports: container.port.map(|port| {
                 vec![ContainerPort { container_port: port.into(), ..Default::default() }]
             }),
-            resources: Some(requirements(*resources, size.shape.gpu_resource.as_deref())),
+            resources: Some(requirements(needs)),
             startup_probe: probes::startup(container, spec.startup_timeout_seconds),
             readiness_probe: probes::readiness(container),
             liveness_probe: container.liveness_probe.as_ref().map(probes::http),
@@ -57,24 +52,10 @@ pub(super) fn render_all(blueprint: Blueprint) -> Vec<Container> {
                 &container.security_context.clone().unwrap_or_default(),
                 run_as,
             )),
-            volume_mounts: (run_as == RunAs::Unprivileged).then(|| {
-                vec![VolumeMount {
-                    name: HOME_VOLUME.into(),
-                    mount_path: HOME.into(),
-                    ..Default::default()
-                }]
-            }),
+            volume_mounts: unless_empty(volumes::mounts(blueprint)),
             ..Default::default()
         };
-    spec.containers.iter().zip(&size.containers).enumerate().map(render).collect()
-}
-
-/// The user's own name where Kubernetes allows it and it cannot collide with a numbered one.
-fn name(index: usize, container: &artifact::Container) -> String {
-    match container.name.as_ref().map(|name| name.as_str()) {
-        Some(name) if is_dns_label(name) && !name.starts_with(NUMBERED_PREFIX) => name.into(),
-        _ => format!("{NUMBERED_PREFIX}{index}"),
-    }
+    spec.containers.iter().zip(&size.shape.containers).enumerate().map(render).collect()
 }
 
 /// The kubelet expands `$(NAME)` and reduces `$$` to `$`, in commands and in variables.
@@ -115,7 +96,7 @@ fn environment(blueprint: Blueprint, container: &artifact::Container) -> Vec<Env
     });
     let defaults = [
         (WORKLOAD_ID_VARIABLE, Some(site.workload.as_str())),
-        ("HOME", (run_as == RunAs::Unprivileged).then_some(HOME)),
+        ("HOME", (run_as == RunAs::Unprivileged).then_some(HOME_PATH)),
         ("OTEL_EXPORTER_OTLP_ENDPOINT", otlp_endpoint),
     ];
     let defaults = defaults.into_iter().filter_map(|(name, value)| Some(plain(name, value?)));
@@ -126,16 +107,17 @@ fn environment(blueprint: Blueprint, container: &artifact::Container) -> Vec<Env
     defaults.filter(|default| !is_given(&default.name)).chain(given).collect()
 }
 
-fn requirements(resources: Resources, gpu_resource: Option<&str>) -> ResourceRequirements {
-    let gpus =
-        gpu_resource.filter(|_| resources.gpus > 0).map(|name| (name, resources.gpus.to_string()));
-    let amounts: BTreeMap<_, _> =
-        [("cpu", resources.cpu.to_string()), ("memory", resources.memory.to_string())]
-            .into_iter()
-            .chain(gpus)
-            .map(|(name, amount)| (name.to_owned(), Quantity(amount)))
-            .collect();
-    ResourceRequirements { requests: Some(amounts.clone()), limits: Some(amounts), claims: None }
+fn requirements(Requirements { requests, limits }: &Requirements) -> ResourceRequirements {
+    let quantities = |amounts: &Amounts| {
+        let each =
+            amounts.iter().map(|(name, amount)| (name.to_string(), Quantity(amount.to_string())));
+        (!amounts.is_empty()).then(|| each.collect())
+    };
+    ResourceRequirements {
+        requests: quantities(requests),
+        limits: quantities(limits),
+        claims: None,
+    }
 }
 
 fn security_context(asked: &artifact::SecurityContext, run_as: RunAs) -> SecurityContext {

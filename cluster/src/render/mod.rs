@@ -3,11 +3,14 @@
 mod container;
 mod network;
 mod pod;
+mod preview;
 mod probes;
 pub(crate) mod secrets;
+mod volumes;
 
 use berth_model::{
     id::{InstallId, OrganizationId},
+    identity,
     proton::{ProtonSpec, Site},
 };
 use k8s_openapi::{
@@ -24,6 +27,7 @@ pub(crate) use self::network::{namespace_policy, service, workload_policy};
 pub use self::{
     network::Peer,
     pod::{Blueprint, pod_template},
+    preview::preview,
 };
 use crate::{
     attempt,
@@ -87,6 +91,19 @@ pub(crate) fn job(
         metadata: ObjectMeta { annotations, ..site_metadata(install, site) },
         spec: Some(job),
         status: None,
+    }
+}
+
+pub(crate) fn namespace_metadata(
+    install: InstallId,
+    namespace: &identity::Namespace,
+    name: &str,
+) -> ObjectMeta {
+    ObjectMeta {
+        name: Some(name.into()),
+        namespace: Some(namespace.name.clone()),
+        labels: Some(labels::of_organization(install, namespace.organization)),
+        ..Default::default()
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     fault::{Faults, Path},
-    id::{InstallId, OrganizationId},
+    id::InstallId,
+    identity::Namespace,
     placement::check_labels,
     proton::Site,
     text::is_dns_label,
@@ -21,10 +22,8 @@ use k8s_openapi::{
 use kube::api::ObjectMeta;
 use serde::Deserialize;
 
-use super::{selecting, site_metadata};
+use super::{namespace_metadata, selecting, site_metadata};
 use crate::labels::{self, Labels};
-
-const NAMESPACE_POLICY: &str = "berth";
 
 /// How a NetworkPolicy recognizes Berth's own traffic.
 #[derive(Clone, Debug, Deserialize)]
@@ -73,12 +72,7 @@ pub fn service(install: InstallId, site: &Site, port: Option<u16>) -> Service {
 }
 
 /// Closes all of Berth's pods in the namespace to everyone but Berth.
-pub fn namespace_policy(
-    install: InstallId,
-    organization: OrganizationId,
-    namespace: &str,
-    berth: &Peer,
-) -> NetworkPolicy {
+pub fn namespace_policy(install: InstallId, namespace: &Namespace, berth: &Peer) -> NetworkPolicy {
     let pods = NetworkPolicyPeer {
         namespace_selector: Some(selecting(labels::from_pairs([(
             "kubernetes.io/metadata.name",
@@ -91,12 +85,13 @@ pub fn namespace_policy(
         ip_block: Some(IPBlock { cidr: cidr.trunc().to_string(), except: None }),
         ..Default::default()
     });
-    let metadata = ObjectMeta {
-        name: Some(NAMESPACE_POLICY.into()),
-        namespace: Some(namespace.into()),
-        labels: Some(labels::of_organization(install, organization)),
-        ..Default::default()
+    // Someone else's namespace may have a policy of any usual name.
+    let name = if namespace.is_bound {
+        format!("berth-{}", namespace.organization)
+    } else {
+        "berth".into()
     };
+    let metadata = namespace_metadata(install, namespace, &name);
     admit(
         metadata,
         labels::from_pairs([(labels::MANAGED_BY, "berth")]),

@@ -8,13 +8,13 @@ use berth_model::{
     queueing::{self, Flavor, TolerationOperator},
 };
 use k8s_openapi::api::core::v1::{
-    Affinity, Container, EmptyDirVolumeSource, LocalObjectReference, NodeAffinity, NodeSelector,
-    NodeSelectorRequirement, NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec,
-    SeccompProfile, Sysctl, Toleration, Volume,
+    Affinity, Container, LocalObjectReference, NodeAffinity, NodeSelector, NodeSelectorRequirement,
+    NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec, SeccompProfile, Sysctl,
+    Toleration,
 };
 use kube::api::ObjectMeta;
 
-use super::{container, secrets, unless_empty};
+use super::{container, secrets, unless_empty, volumes};
 use crate::labels::{self, Labels};
 
 /// The first ordinary user of most images, so files that an image made for "its" user stay readable.
@@ -50,6 +50,10 @@ impl Blueprint<'_> {
 
 /// The pod template, as JSON for the store to keep.
 pub fn pod_template(install: InstallId, blueprint: Blueprint) -> serde_json::Value {
+    serde_json::json!(template(install, blueprint))
+}
+
+pub(super) fn template(install: InstallId, blueprint: Blueprint) -> PodTemplateSpec {
     let Blueprint { site, spec, size, flavors, .. } = blueprint;
     let (run_as, placement) = (blueprint.run_as(), &size.shape.placement);
     let only_group = placement.groups.first().filter(|_| placement.groups.len() == 1);
@@ -58,11 +62,7 @@ pub fn pod_template(install: InstallId, blueprint: Blueprint) -> serde_json::Val
         .into_iter()
         .chain(flavors.iter().map(|flavor| &flavor.node_labels));
     let node_labels: Labels = node_labels.flat_map(Clone::clone).collect();
-    let home = Volume {
-        name: container::HOME_VOLUME.into(),
-        empty_dir: Some(EmptyDirVolumeSource::default()),
-        ..Default::default()
-    };
+
     let pod = PodSpec {
         containers: container::render_all(blueprint),
         image_pull_secrets: (!spec.pull_credentials.is_empty())
@@ -71,8 +71,13 @@ pub fn pod_template(install: InstallId, blueprint: Blueprint) -> serde_json::Val
         automount_service_account_token: Some(false),
         // They would tell each workload the addresses of all the others.
         enable_service_links: Some(false),
-        security_context: Some(security_context(run_as)),
-        volumes: (run_as == RunAs::Unprivileged).then(|| vec![home]),
+        security_context: Some(PodSecurityContext {
+            // Or every start would walk all of a claim's files.
+            fs_group_change_policy: (!spec.volumes.is_empty()).then(|| "OnRootMismatch".into()),
+            ..security_context(run_as)
+        }),
+        volumes: unless_empty(volumes::volumes(blueprint)),
+        runtime_class_name: placement.runtime_class().map(Into::into),
         node_selector: (!node_labels.is_empty()).then_some(node_labels),
         affinity: (placement.groups.len() > 1).then(|| any_of(&placement.groups)),
         tolerations: unless_empty(
@@ -88,7 +93,7 @@ pub fn pod_template(install: InstallId, blueprint: Blueprint) -> serde_json::Val
     };
     let metadata =
         ObjectMeta { labels: Some(labels::of_site(install, site)), ..Default::default() };
-    serde_json::json!(PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) })
+    PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) }
 }
 
 /// Sidecars become init containers that keep running, so that the pod ends when its primary does.

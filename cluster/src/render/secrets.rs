@@ -48,7 +48,7 @@ pub fn variables(
         };
         Some((key, value.expose().to_owned()))
     });
-    secret(install, site, variables_name(site), "Opaque", entries.collect())
+    holding(entries.collect(), for_variables(install, site))
 }
 
 pub fn pull(
@@ -71,28 +71,33 @@ pub fn pull(
         .collect();
     let entry = (!auths.is_empty())
         .then(|| (".dockerconfigjson".to_owned(), json!({"auths": auths}).to_string()));
-    secret(
-        install,
-        site,
-        pull_name(site),
-        "kubernetes.io/dockerconfigjson",
-        entry.into_iter().collect(),
-    )
+    holding(entry.into_iter().collect(), for_pulling(install, site))
 }
 
-fn secret(
+pub(super) fn without_data(
     install: InstallId,
     site: &Site,
-    name: String,
-    kind: &str,
-    data: BTreeMap<String, String>,
-) -> Option<Secret> {
-    (!data.is_empty()).then(|| Secret {
-        metadata: ObjectMeta { name: Some(name), ..site_metadata(install, site) },
-        type_: Some(kind.into()),
-        data: Some(
-            data.into_iter().map(|(key, value)| (key, ByteString(value.into_bytes()))).collect(),
-        ),
-        ..Default::default()
-    })
+    spec: &ProtonSpec,
+) -> impl Iterator<Item = Secret> {
+    let variables = spec.variables().find_map(key_of).map(|_| for_variables(install, site));
+    variables.into_iter().chain(spec.pull_credentials.first().map(|_| for_pulling(install, site)))
+}
+
+fn for_variables(install: InstallId, site: &Site) -> Secret {
+    empty(install, site, variables_name(site), "Opaque")
+}
+
+fn for_pulling(install: InstallId, site: &Site) -> Secret {
+    empty(install, site, pull_name(site), "kubernetes.io/dockerconfigjson")
+}
+
+fn empty(install: InstallId, site: &Site, name: String, kind: &str) -> Secret {
+    let metadata = ObjectMeta { name: Some(name), ..site_metadata(install, site) };
+    Secret { metadata, type_: Some(kind.into()), ..Default::default() }
+}
+
+fn holding(data: BTreeMap<String, String>, secret: Secret) -> Option<Secret> {
+    let encoded = |(key, value): (String, String)| (key, ByteString(value.into_bytes()));
+    (!data.is_empty())
+        .then(|| Secret { data: Some(data.into_iter().map(encoded).collect()), ..secret })
 }

@@ -18,9 +18,12 @@ pub fn site() -> Site {
 /// A spec whose containers each have these fields, and the whole pod's resources.
 pub fn spec(containers: Value, groups: Value) -> ProtonSpec {
     let resources = json!({"cpu": 0.5, "memory": 512_000_000, "gpus": 1});
-    let shape = json!({"resources": resources, "gpuResource": "amd.com/gpu", "placement": {"groups": groups}});
+    let amounts = json!({"cpu": "500m", "memory": "512M", "amd.com/gpu": 1});
+    let each =
+        vec![json!({"requests": amounts, "limits": amounts}); containers.as_array().unwrap().len()];
+    let shape = json!({"resources": resources, "containers": each, "gpuResource": "amd.com/gpu", "placement": {"groups": groups}});
     from_value(json!({
-        "sizes": [{"containers": vec![&resources; containers.as_array().unwrap().len()], "shape": shape}],
+        "sizes": [{"resolved": {}, "shape": shape}], "volumes": [],
         "containers": containers, "mode": {"service": {"port": 80}},
         "pullCredentials": [], "replicaCount": 2, "startupTimeoutSeconds": 600,
     }))
@@ -158,4 +161,28 @@ fn a_jobs_pod_ends_with_its_primary_and_keeps_a_port_of_the_users_choice() {
         ["WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"].map(values),
         [["2"], ["proton-3-0.proton-3"], ["1"]]
     );
+}
+
+#[test]
+fn a_claim_that_is_mounted_twice_is_one_volume() {
+    let mount = |claim, path, read_only| json!({"claimName": claim, "mountPath": path, "readOnly": read_only});
+    let volumes = json!([
+        mount("work", "/in", true),
+        mount("weights", "/models", true),
+        mount("work", "/out", false)
+    ]);
+    let spec = ProtonSpec { volumes: from_value(volumes).unwrap(), ..spec(json!([{}]), json!([])) };
+    let pod = template(&spec, &[])["spec"].take();
+    let volumes = json!([
+        {"name": "home", "emptyDir": {}},
+        {"name": "claim-0", "persistentVolumeClaim": {"claimName": "work"}},
+        {"name": "claim-1", "persistentVolumeClaim": {"claimName": "weights", "readOnly": true}},
+    ]);
+    let mounts = json!([
+        {"name": "home", "mountPath": "/home/berth"},
+        {"name": "claim-0", "mountPath": "/in", "readOnly": true},
+        {"name": "claim-1", "mountPath": "/models", "readOnly": true},
+        {"name": "claim-0", "mountPath": "/out"},
+    ]);
+    assert_eq!((&pod["volumes"], &pod["containers"][0]["volumeMounts"]), (&volumes, &mounts));
 }

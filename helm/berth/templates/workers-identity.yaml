@@ -30,7 +30,10 @@
   resources: [pods/portforward]
   verbs: [get, create]
 - apiGroups: [""]
-  resources: [nodes]
+  resources: [limitranges, resourcequotas]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [events, nodes]
   verbs: [list, watch]
 {{- end }}
 {{ include "berth.identity" (dict "root" . "component" "workers" "rules" (include "berth.workers.rules" .)) }}

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    budget::Budget,
     id::OrganizationId,
     placement::Taint,
     quantity::{Cpu, Memory},
@@ -18,6 +19,8 @@ pub struct Circumstances {
     pub config: Config,
     /// Of each organization's namespace.
     pub labels: HashMap<OrganizationId, BTreeMap<String, String>>,
+    /// Of the organizations whose namespace holds anything back.
+    pub budgets: HashMap<OrganizationId, Budget>,
     /// `None` until a worker has looked.
     pub cluster: Option<ClusterState>,
 }

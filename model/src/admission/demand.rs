@@ -5,6 +5,7 @@ use std::{collections::HashSet, fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    budget::Requirements,
     placement::Placement,
     queueing::{Amount, ResourceName},
     sizing::Resources,
@@ -18,6 +19,8 @@ pub struct PodShape {
     /// The Kubernetes resource that its GPUs are, if it has any.
     pub gpu_resource: Option<String>,
     pub placement: Placement,
+    /// As they are sent to Kubernetes, in the order of the artifact's containers.
+    pub containers: Vec<Requirements>,
 }
 
 /// A pod as admission sees it: amounts of named resources, and the nodes that it may use.
@@ -26,6 +29,8 @@ pub struct Demand {
     /// None of them is zero.
     requests: Vec<(ResourceName, Amount)>,
     pub placement: Placement,
+    /// What a namespace's budget judges it by.
+    pub containers: Vec<Requirements>,
 }
 
 impl Demand {
@@ -36,7 +41,11 @@ impl Demand {
         let is_request = |(resource, amount): &(ResourceName, Amount)| {
             *amount > Amount::ZERO && **resource != *ResourceName::PODS
         };
-        Self { requests: requests.into_iter().filter(is_request).collect(), placement }
+        Self {
+            requests: requests.into_iter().filter(is_request).collect(),
+            placement,
+            containers: Vec::new(),
+        }
     }
 
     pub fn requests(&self) -> &[(ResourceName, Amount)] {
@@ -53,7 +62,7 @@ impl Demand {
 }
 
 impl From<PodShape> for Demand {
-    fn from(PodShape { resources, gpu_resource, placement }: PodShape) -> Self {
+    fn from(PodShape { resources, gpu_resource, placement, containers }: PodShape) -> Self {
         let gpus = gpu_resource.map(|name| (name, Amount::whole(resources.gpus.into())));
         let plain = [
             (ResourceName::CPU.into(), resources.cpu.into()),
@@ -63,7 +72,7 @@ impl From<PodShape> for Demand {
             .into_iter()
             .chain(gpus)
             .filter_map(|(name, amount)| Some((name.try_into().ok()?, amount)));
-        Self::new(named, placement)
+        Self { containers, ..Self::new(named, placement) }
     }
 }
 

@@ -6,8 +6,23 @@ use utoipa::ToSchema;
 use super::{EvictionReason, Flavors, Reason};
 use crate::{
     id::WorkloadId,
-    queueing::{FlavorName, QueueName},
+    queueing::{FlavorName, QueueName, Scheduling},
+    runtime::Runtime,
 };
+
+/// A workload as it would be created now.
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = WorkloadPreview)]
+pub struct Preview {
+    #[serde(flatten)]
+    pub forecast: Forecast,
+    /// With its presets applied and its resources resolved.
+    pub runtime: Runtime,
+    pub scheduling: Scheduling,
+    /// What would be made in Kubernetes, with other ids. Secrets show no data.
+    #[schema(value_type = Vec<Object>)]
+    pub objects: Vec<serde_json::Value>,
+}
 
 /// What would become of a workload if it were created now. Nothing is reserved for it.
 #[derive(Debug, Serialize, ToSchema)]

@@ -11,6 +11,31 @@ use crate::status::{Verdict, WorkloadStatus};
 pub struct Reason {
     pub code: ReasonCode,
     pub message: String,
+    /// For `ExceedsNamespaceQuota`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shortfall: Option<Box<Shortfall>>,
+}
+
+/// The entry of a ResourceQuota that has too little left. Amounts are in Kubernetes' notation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Shortfall {
+    /// The ResourceQuota's name.
+    pub quota: String,
+    #[schema(examples("requests.nvidia.com/gpu"))]
+    pub resource: String,
+    pub requested: String,
+    pub used: String,
+    pub limit: String,
+}
+
+impl From<Shortfall> for Reason {
+    fn from(shortfall: Shortfall) -> Self {
+        let Shortfall { quota, resource, requested, used, limit } = &shortfall;
+        let message = format!(
+            "The namespace's ResourceQuota {quota} has too little {resource} left: requested {requested}, used {used}, limit {limit}."
+        );
+        Self { code: ReasonCode::ExceedsNamespaceQuota, message, shortfall: Some(shortfall.into()) }
+    }
 }
 
 /// Of several reasons, the one whose code is listed first here is given first. More codes may come.
@@ -23,6 +48,7 @@ pub enum ReasonCode {
     ClusterUnavailable,
     BackingOff,
     NoQueue,
+    NamespaceMissing,
     NamespaceNotSelected,
     QueueHeld,
     QueueFull,
@@ -33,6 +59,8 @@ pub enum ReasonCode {
     BehindEarlierWorkload,
     InsufficientQuota,
     ExceedsMaximumQuota,
+    ExceedsNamespaceQuota,
+    RefusedByNamespace,
     NoNodeFits,
     ResourceNotCovered,
     FlavorMismatch,
@@ -42,7 +70,7 @@ pub enum ReasonCode {
 
 impl ReasonCode {
     pub fn because(self, message: impl Into<String>) -> Reason {
-        Reason { code: self, message: message.into() }
+        Reason { code: self, message: message.into(), shortfall: None }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     decode::Ignored,
     fault::{Faults, Path},
-    text::{Description, Name, Quoted},
+    text::{Description, Name, Quoted, is_dns_label},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -45,7 +45,17 @@ pub struct Container {
     build: Ignored,
 }
 
+const NUMBERED_PREFIX: &str = "container-";
+
 impl Container {
+    /// The user's own name where Kubernetes allows it and it cannot collide with a numbered one.
+    pub fn name_in_pod(&self, index: usize) -> String {
+        match self.name.as_ref().map(Name::as_str) {
+            Some(name) if is_dns_label(name) && !name.starts_with(NUMBERED_PREFIX) => name.into(),
+            _ => format!("{NUMBERED_PREFIX}{index}"),
+        }
+    }
+
     pub(super) fn check(
         &self,
         kind: ArtifactType,

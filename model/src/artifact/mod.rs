@@ -222,7 +222,7 @@ impl ArtifactSpec {
     ) {
         let at = at.field("spec");
         if self.storage.is_some() {
-            faults.invalid(at.field("storage"), "is not supported: Berth provisions no volumes");
+            faults.invalid(at.field("storage"), "is not supported: Berth provisions no volumes. Mount a granted claim with the runtime's volumes instead");
         }
         match self.container_groups.as_slice() {
             [group] => group.check(kind, &at.field("containerGroups").index(0), allowances, faults),

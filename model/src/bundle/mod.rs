@@ -9,7 +9,7 @@ pub use self::catalog::*;
 use crate::{
     fault::{Fault, Faults, Path},
     placement::{NodeGroups, Placement},
-    quantity::{Cpu, Memory},
+    quantity::{BurstFactor, Cpu, Memory},
     runtime::{MAX_GPUS, ResolvedBundle},
     sizing::Resources,
     text::{Description, Name, Quoted, is_qualified_name},
@@ -34,6 +34,12 @@ pub struct Bundle {
     /// In units of 2^20 bytes.
     #[schema(minimum = 1)]
     pub memory_mb: u32,
+    /// What the pod may burst to.
+    pub cpu_limit: Option<Cpu>,
+    /// What the pod may burst to, in units of 2^20 bytes.
+    pub memory_limit_mb: Option<u32>,
+    /// Gives CPU and memory a limit of so many times their request, unless they have their own.
+    pub burst_factor: Option<BurstFactor>,
     /// Only a bundle with `workload` here can run workloads.
     pub use_cases: Vec<String>,
     /// 1 by default for a bundle that says anything else about GPUs, otherwise 0.
@@ -85,6 +91,10 @@ pub struct ResourceBundle {
     pub description: String,
     pub cpu_count: Cpu,
     pub memory_bytes: Memory,
+    /// What it may burst to. Equal to `cpuCount` unless it bursts.
+    pub cpu_limit: Cpu,
+    /// Equal to `memoryBytes` unless it bursts.
+    pub memory_limit_bytes: Memory,
     pub has_gpu: bool,
     pub gpu_count: u32,
     pub gpu_maker: Option<String>,
@@ -105,6 +115,23 @@ impl Bundle {
             cpu: self.cpu_count,
             memory: Memory::from_mebibytes(self.memory_mb),
             gpus: self.gpu_count.unwrap_or(speaks_of_gpus.into()),
+        }
+    }
+
+    /// What the whole pod may burst to.
+    pub fn ceilings(&self) -> Resources {
+        let size = self.resources();
+        Resources {
+            cpu: self
+                .cpu_limit
+                .or(self.burst_factor.map(|factor| factor.of(size.cpu.into()).to()))
+                .unwrap_or(size.cpu),
+            memory: self
+                .memory_limit_mb
+                .map(Memory::from_mebibytes)
+                .or(self.burst_factor.map(|factor| factor.of(size.memory.into()).to()))
+                .unwrap_or(size.memory),
+            gpus: size.gpus,
         }
     }
 
@@ -142,6 +169,15 @@ impl Bundle {
             faults.invalid(at.field("cpu_count"), "must be more than 0");
         }
         faults.within(at.field("memory_mb"), self.memory_mb, 1..=MAX_MEBIBYTES);
+        if let Some(limit) = self.cpu_limit.filter(|limit| *limit < self.cpu_count) {
+            faults.invalid(
+                at.field("cpu_limit"),
+                format!("is {limit}, below the cpu_count of {}", self.cpu_count),
+            );
+        }
+        if let Some(limit) = self.memory_limit_mb {
+            faults.within(at.field("memory_limit_mb"), limit, self.memory_mb..=MAX_MEBIBYTES);
+        }
         faults.within(
             at.field("gpu_memory_mb"),
             self.gpu_memory_mb.unwrap_or(0),
@@ -176,6 +212,8 @@ impl From<&Bundle> for ResourceBundle {
             },
             cpu_count: cpu,
             memory_bytes: memory,
+            cpu_limit: bundle.ceilings().cpu,
+            memory_limit_bytes: bundle.ceilings().memory,
             has_gpu: gpus > 0,
             gpu_count: gpus,
             gpu_maker: bundle.gpu_maker.clone(),

@@ -19,6 +19,8 @@ pub struct Amount(i128);
 impl Amount {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(1_000);
+    /// The most that can be read back.
+    pub const MOST: Self = Self(<Self as Quantity>::MAX as i128);
 
     pub const fn whole(units: u64) -> Self {
         Self(units as i128 * 1_000)
@@ -27,6 +29,26 @@ impl Amount {
     /// How far it is above `limit`, or zero.
     pub fn above(self, limit: Self) -> Self {
         (self - limit).max(Self::ZERO)
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.0 % 1_000 == 0
+    }
+
+    /// How often `part` goes into it. `None` for a part of nothing.
+    pub fn holds(self, part: Self) -> Option<u32> {
+        Some(self.0.max(0).checked_div(part.0)?.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Rounded down.
+    pub fn times(self, factor: Self) -> Self {
+        Self(self.0.saturating_mul(factor.0) / 1_000)
+    }
+
+    /// Rounded down, and no more than a `Q` can hold.
+    pub fn to<Q: Quantity>(self) -> Q {
+        let units = self.0.max(0).unsigned_abs().saturating_mul(Q::SCALE) / 1_000;
+        Q::from_units(u64::try_from(units).unwrap_or(u64::MAX).min(Q::MAX))
     }
 
     pub fn thousandths(self) -> u128 {

@@ -21,6 +21,8 @@ pub struct Tenant {
     pub id: OrganizationId,
     pub name: Name,
     pub namespace: String,
+    /// The namespace is not Berth's own.
+    pub is_bound: bool,
 }
 
 #[derive(Debug)]
@@ -171,7 +173,7 @@ impl Tenant {
 
 fn key_of(document: &Document, tenants: &[Tenant]) -> Result<Key, Fault> {
     let key = Key::new(document.spec.kind(), &document.name);
-    if key.kind != Kind::LocalQueue {
+    if !key.kind.needs_organization() && document.namespace.is_none() {
         return Ok(key);
     }
     let at = || document.path().field("metadata").field("namespace");
@@ -185,7 +187,15 @@ fn key_of(document: &Document, tenants: &[Tenant]) -> Result<Key, Fault> {
             format!("no organization has the name or the namespace {}", Quoted(name)),
         )
     };
-    Ok(Key { organization: Some(Tenant::named(tenants, name).ok_or_else(unknown)?.id), ..key })
+    let tenant = Tenant::named(tenants, name).ok_or_else(unknown)?;
+    if tenant.is_bound && key.kind.is_policy() {
+        let message = format!(
+            "the organization is bound to the namespace {}, whose policies Berth never changes. Apply it with kubectl",
+            tenant.namespace
+        );
+        return Err(Fault::invalid(at(), message));
+    }
+    Ok(Key { organization: Some(tenant.id), ..key })
 }
 
 fn groups_of(spec: &Spec) -> &[ResourceGroup] {

@@ -11,10 +11,12 @@ use super::{
     configuration::OPERATIONAL_FIELDS,
 };
 use crate::{
+    budget::{LimitRange, ResourceQuota},
     bundle::{Bundle, BundleSource},
     decode::{self, Dialect},
     fault::{Fault, Faults, Path},
     placement::NodeGroups,
+    preset::Preset,
     text::Quoted,
 };
 
@@ -43,6 +45,9 @@ pub enum Kind {
     Cohort,
     ClusterQueue,
     LocalQueue,
+    ResourceQuota,
+    LimitRange,
+    Preset,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -55,12 +60,15 @@ pub enum Spec {
     Cohort(Cohort),
     ClusterQueue(ClusterQueue),
     LocalQueue(LocalQueue),
+    ResourceQuota(ResourceQuota),
+    LimitRange(LimitRange),
+    Preset(Preset),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
     pub name: String,
-    /// Of a LocalQueue alone: an organization's name, or that of its namespace.
+    /// Of one that belongs to an organization: its name, or that of its namespace.
     pub namespace: Option<String>,
     pub spec: Spec,
 }
@@ -84,18 +92,44 @@ struct Metadata {
 const ENVELOPE: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
 impl Kind {
+    pub const OF_QUEUEING: [Self; 6] = [
+        Self::Configuration,
+        Self::WorkloadPriorityClass,
+        Self::ResourceFlavor,
+        Self::Cohort,
+        Self::ClusterQueue,
+        Self::LocalQueue,
+    ];
+    pub const OF_SIZING: [Self; 4] =
+        [Self::Bundle, Self::ResourceQuota, Self::LimitRange, Self::Preset];
+
     /// The one that is written comes first.
     fn api_versions(self) -> &'static [&'static str] {
         match self {
             Self::Configuration => {
                 &["config.kueue.x-k8s.io/v1beta2", "config.kueue.x-k8s.io/v1beta1"]
             }
-            Self::Bundle => &["berth/v1"],
+            Self::Bundle | Self::Preset => &["berth/v1"],
+            Self::ResourceQuota | Self::LimitRange => &["v1"],
             Self::Cohort => {
                 &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"]
             }
             _ => &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"],
         }
+    }
+
+    /// Whether each one belongs to an organization.
+    pub fn needs_organization(self) -> bool {
+        self == Self::LocalQueue || self.is_policy()
+    }
+
+    pub fn may_have_organization(self) -> bool {
+        self.needs_organization() || self == Self::Preset
+    }
+
+    /// Whether it becomes an object in the organization's namespace.
+    pub fn is_policy(self) -> bool {
+        matches!(self, Self::ResourceQuota | Self::LimitRange)
     }
 
     /// The others have their fields beside `kind`.
@@ -127,6 +161,9 @@ impl Spec {
             Kind::Cohort => read(fields, dialect, Self::Cohort),
             Kind::ClusterQueue => read(fields, dialect, Self::ClusterQueue),
             Kind::LocalQueue => read(fields, dialect, Self::LocalQueue),
+            Kind::ResourceQuota => read(fields, dialect, Self::ResourceQuota),
+            Kind::LimitRange => read(fields, dialect, Self::LimitRange),
+            Kind::Preset => read(fields, dialect, Self::Preset),
         }
     }
 
@@ -139,6 +176,9 @@ impl Spec {
             Self::Cohort(_) => Kind::Cohort,
             Self::ClusterQueue(_) => Kind::ClusterQueue,
             Self::LocalQueue(_) => Kind::LocalQueue,
+            Self::ResourceQuota(_) => Kind::ResourceQuota,
+            Self::LimitRange(_) => Kind::LimitRange,
+            Self::Preset(_) => Kind::Preset,
         }
     }
 }
@@ -167,7 +207,7 @@ impl Document {
             decode::from_value(value, Dialect::FOREIGN).map_err(|fault| fault.under(position))?;
         let name = checked_name(kind, metadata.name)
             .map_err(|fault| fault.under(&position.field("metadata").field("name")))?;
-        let namespace = metadata.namespace.filter(|_| kind == Kind::LocalQueue);
+        let namespace = metadata.namespace.filter(|_| kind.may_have_organization());
         let at = label(kind, namespace.as_deref(), &name);
         if !kind.api_versions().contains(&api_version.as_str()) {
             let message = format!(
@@ -180,8 +220,10 @@ impl Document {
         let fields = fields_of(kind, value).map_err(|fault| fault.under(&at))?;
         let mut spec = Spec::decode(kind, &fields, Dialect::BODY)
             .map_err(|fault| fault.under(&spec_path(kind, at)))?;
-        if let Spec::Bundle(bundle) = &mut spec {
-            (bundle.id, bundle.source) = (name.clone(), BundleSource::Api);
+        match &mut spec {
+            Spec::Bundle(bundle) => (bundle.id, bundle.source) = (name.clone(), BundleSource::Api),
+            Spec::LimitRange(range) => range.complete(),
+            _ => {}
         }
         Ok(Self { name, namespace, spec })
     }
@@ -206,6 +248,9 @@ impl Document {
             Spec::Cohort(cohort) => cohort.check(&at, faults),
             Spec::ClusterQueue(queue) => queue.check(&at, faults),
             Spec::LocalQueue(queue) => queue.check(&at, faults),
+            Spec::ResourceQuota(quota) => quota.check(&at, faults),
+            Spec::LimitRange(range) => range.check(&at, faults),
+            Spec::Preset(preset) => preset.check(&at, faults),
         }
     }
 }

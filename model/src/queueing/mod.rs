@@ -32,6 +32,7 @@ pub use self::{
     view::*,
 };
 use crate::{
+    admission::Flavors,
     fault::{Fault, Path},
     id::OrganizationId,
 };
@@ -44,7 +45,7 @@ pub struct Config(BTreeMap<Key, Spec>);
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub kind: Kind,
-    /// Of a LocalQueue alone.
+    /// `None` for one that holds for the whole install.
     pub organization: Option<OrganizationId>,
     pub name: String,
 }
@@ -90,6 +91,10 @@ impl Config {
             Spec::Flavor(flavor) => Some(flavor),
             _ => None,
         }
+    }
+
+    pub fn flavors_of(&self, assigned: &Flavors) -> Vec<&Flavor> {
+        assigned.distinct().filter_map(|name| self.flavor(name)).collect()
     }
 
     /// `None` also for a cohort that is named and not declared, which is an empty one.

@@ -67,6 +67,12 @@ names! {
     CohortName: is_dns_subdomain, SUBDOMAIN;
     /// The name of a WorkloadPriorityClass.
     ClassName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a preset.
+    PresetName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a PersistentVolumeClaim.
+    ClaimName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a RuntimeClass.
+    RuntimeClassName: is_dns_subdomain, SUBDOMAIN;
     /// A Kubernetes resource, such as `cpu` or `nvidia.com/gpu`.
     ResourceName: is_qualified_name, "a resource such as cpu, memory or nvidia.com/gpu";
 }
@@ -79,6 +85,7 @@ impl QueueName {
 impl ResourceName {
     pub const CPU: &str = "cpu";
     pub const MEMORY: &str = "memory";
+    pub const STORAGE: &str = "ephemeral-storage";
     /// A queue that covers it is charged one for each pod.
     pub const PODS: &str = "pods";
 

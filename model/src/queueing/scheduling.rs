@@ -24,9 +24,10 @@ pub struct Scheduling {
 }
 
 impl Scheduling {
-    pub fn check(&self, replicas: u32, faults: &mut Faults) {
+    /// `at` is where the block's parent stands.
+    pub fn check(&self, at: &Path, replicas: u32, faults: &mut Faults) {
         if let Some(least) = self.min_replica_count {
-            faults.within(Path::of("scheduling").field("minReplicaCount"), least, 1..=replicas);
+            faults.within(at.field("scheduling").field("minReplicaCount"), least, 1..=replicas);
         }
     }
 }

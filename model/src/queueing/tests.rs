@@ -30,6 +30,7 @@ spec: {clusterQueue: research}
 
 fn tenants() -> Vec<Tenant> {
     let tenant = |number, name: &str| Tenant {
+        is_bound: name == "idle",
         id: RawId::new(0, number).into(),
         name: name.to_owned().try_into().unwrap(),
         namespace: format!("berth-{number}"),
@@ -287,4 +288,20 @@ fn the_back_off_doubles_up_to_its_most_and_then_ends() {
     let seconds =
         [0, 1, 2, 98, 99].map(|earlier| requeuing.backoff(earlier).as_ref().map(Duration::as_secs));
     assert_eq!(seconds, [Some(60), Some(120), Some(200), Some(200), None]);
+}
+
+#[test]
+fn policies_belong_to_an_organization_whose_namespace_is_berths_own() {
+    let quota = |namespace: Value| json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": namespace}, "spec": {"hard": {"pods": 1}}});
+    let applied = |namespace| apply(&base(), quota(namespace).to_string());
+    assert_eq!(
+        applied(json!("Team One")).unwrap().changes[0].0.organization,
+        Some(tenants()[0].id)
+    );
+    for (namespace, cause) in
+        [(Value::Null, "must name an organization"), (json!("idle"), "Berth never changes")]
+    {
+        let refusal = applied(namespace).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
 }

@@ -4,8 +4,9 @@ use crate::{
     artifact::Artifact,
     fault::Faults,
     limits::{Limit, Limits},
-    proton::{Frozen, Offer, ProtonSpec, freeze},
-    runtime::{MAX_REPLICAS, Runtime},
+    proton::{Frozen, Offer, ProtonSpec, Terms, freeze},
+    runtime::{GroupRuntime, MAX_REPLICAS, Runtime},
+    sizing::Sources,
 };
 
 #[derive(Debug)]
@@ -22,6 +23,7 @@ impl Candidate {
         artifact: &Artifact,
         runtime: Option<Runtime>,
         offer: Offer,
+        terms: &Terms,
         limits: Limits,
     ) -> Result<Self, Faults> {
         let runtime =
@@ -32,6 +34,7 @@ impl Candidate {
             &artifact.image_pull_credential_ids,
             runtime,
             offer,
+            terms,
         )?;
         let requested = frozen.spec.replica_count;
         Ok(match limits.max_workload_replicas.map(Limit::get).filter(|limit| requested > *limit) {
@@ -47,12 +50,14 @@ impl Candidate {
         artifact: &Artifact,
         runtime: Runtime,
         offer: Offer,
+        terms: &Terms,
     ) -> Result<Self, Faults> {
         let mut runtime = inheriting(current, runtime);
         for (group, present) in
             runtime.container_groups.iter_mut().zip(&current.runtime.container_groups)
         {
             group.resolved_bundle.clone_from(&present.resolved_bundle);
+            group.resolved_resources.clone_from(&present.resolved_resources);
         }
         let count = runtime.container_groups.first().and_then(|group| group.replica_count);
         let rescaled = count
@@ -68,6 +73,7 @@ impl Candidate {
                 &artifact.image_pull_credential_ids,
                 runtime.clone(),
                 offer,
+                terms,
             )
         };
         Ok(Self { frozen: rescaled.map_or_else(refrozen, Ok)?, capped_from: None })
@@ -77,16 +83,44 @@ impl Candidate {
     /// One that differs in nothing is how people restart their pods.
     pub fn only_rescales(&self, current: &ProtonSpec) -> bool {
         let spec = &self.frozen.spec;
-        spec.replica_count != current.replica_count
-            && *spec == ProtonSpec { replica_count: spec.replica_count, ..current.clone() }
+        spec.replica_count != current.replica_count && pod_of(spec) == pod_of(current)
     }
+}
+
+/// Without what makes no difference to a pod.
+fn pod_of(spec: &ProtonSpec) -> ProtonSpec {
+    let mut spec = ProtonSpec { replica_count: 1, ..spec.clone() };
+    for container in spec.sizes.iter_mut().flat_map(|size| &mut size.resolved.containers) {
+        container.sources = Sources::default();
+    }
+    spec
 }
 
 /// A client that does not know Berth's own fields must not erase them.
 fn inheriting(current: &Frozen, mut runtime: Runtime) -> Runtime {
     runtime.startup_timeout_seconds =
         runtime.startup_timeout_seconds.or(current.runtime.startup_timeout_seconds);
+    for (group, present) in
+        runtime.container_groups.iter_mut().zip(&current.runtime.container_groups)
+    {
+        inherit_group(group, present);
+    }
     runtime
+}
+
+fn inherit_group(group: &mut GroupRuntime, present: &GroupRuntime) {
+    group.shared_memory = group.shared_memory.or(present.shared_memory);
+    group.scratch_space = group.scratch_space.or(present.scratch_space);
+    group.volumes = group.volumes.take().or_else(|| present.volumes.clone());
+    for container in &mut group.containers {
+        let given = container.resource_allocation.unwrap_or_default();
+        if let Some((_, earlier)) = present.allocation_for(Some(&container.name))
+            && !given.has_ceiling()
+            && given.qos.is_none()
+        {
+            container.resource_allocation = Some(given.bursting_as(earlier));
+        }
+    }
 }
 
 impl Frozen {

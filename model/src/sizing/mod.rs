@@ -1,89 +1,37 @@
-//! The one place where a bundle, allocations and defaults become what each container gets.
+//! The one place where a bundle, allocations, presets and defaults become requests and limits.
 
-use std::{fmt, iter::Sum};
+mod container;
+mod resolved;
+mod resources;
 
-use serde::{Deserialize, Serialize};
-
+use self::container::Wish;
+pub use self::{container::Bursting, resolved::*, resources::Resources};
 use crate::{
-    artifact::{Container, ContainerGroup},
+    artifact::ContainerGroup,
+    budget::Policies,
     bundle::{Bundle, Catalog, WORKLOAD_USE_CASE},
-    fault::{Fault, Path},
-    quantity::{Cpu, Memory},
-    runtime::{GroupRuntime, ResourceAllocation},
+    fault::{Fault, Faults, Path},
+    preset::Attribution,
+    quantity::Memory,
+    runtime::GroupRuntime,
     text::Quoted,
 };
 
-/// What a container gets where nothing says otherwise.
-const DEFAULT_PRIMARY: Resources =
-    Resources { cpu: Cpu::from_millicores(500), memory: Memory::from_mebibytes(512), gpus: 0 };
-const DEFAULT_SIDECAR: Resources =
-    Resources { cpu: Cpu::from_millicores(100), memory: Memory::from_mebibytes(128), gpus: 0 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Resources {
-    pub cpu: Cpu,
-    pub memory: Memory,
-    pub gpus: u32,
-}
-
-impl Resources {
-    pub fn fits_in(self, room: Self) -> bool {
-        self.cpu <= room.cpu && self.memory <= room.memory && self.gpus <= room.gpus
-    }
-
-    /// What remains after `used`, if that leaves some CPU and some memory.
-    fn remainder(self, used: Self) -> Option<Self> {
-        let some_left = |have: u64, used| have.checked_sub(used).filter(|left| *left > 0);
-        Some(Self {
-            cpu: Cpu::from_millicores(some_left(self.cpu.millicores(), used.cpu.millicores())?),
-            memory: Memory::from_bytes(some_left(self.memory.bytes(), used.memory.bytes())?),
-            gpus: self.gpus.checked_sub(used.gpus)?,
-        })
-    }
-
-    /// These resources, but no more than one of `parts` even shares of `whole`.
-    fn at_most_a_share(self, whole: Self, parts: usize) -> Self {
-        let share = |amount: u64| (amount / parts.max(1) as u64).max(1);
-        Self {
-            cpu: self.cpu.min(Cpu::from_millicores(share(whole.cpu.millicores()))),
-            memory: self.memory.min(Memory::from_bytes(share(whole.memory.bytes()))),
-            ..self
-        }
-    }
-
-    fn overridden_by(self, allocation: ResourceAllocation) -> Self {
-        Self {
-            cpu: allocation.cpu.filter(|cpu| cpu.millicores() > 0).unwrap_or(self.cpu),
-            memory: allocation.memory.filter(|memory| memory.bytes() > 0).unwrap_or(self.memory),
-            gpus: allocation.gpu.unwrap_or(self.gpus),
-        }
-    }
-}
-
-impl Sum for Resources {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |sum, part| Self {
-            cpu: Cpu::from_millicores(sum.cpu.millicores().saturating_add(part.cpu.millicores())),
-            memory: Memory::from_bytes(sum.memory.bytes().saturating_add(part.memory.bytes())),
-            gpus: sum.gpus.saturating_add(part.gpus),
-        })
-    }
-}
-
-impl fmt::Display for Resources {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} CPU, {} of memory", self.cpu, self.memory)?;
-        match self.gpus {
-            0 => Ok(()),
-            gpus => write!(f, ", {gpus} GPU"),
-        }
-    }
+/// What sizing goes by, besides the runtime.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules<'a> {
+    pub catalog: &'a Catalog,
+    pub bursting: Bursting,
+    /// Of the namespace.
+    pub policies: &'a Policies,
+    pub attribution: &'a Attribution,
 }
 
 #[derive(Debug)]
 pub struct Sizing<'a> {
-    /// In the order of the group's containers.
-    pub containers: Vec<Resources>,
+    pub resolved: ResolvedResources,
+    /// What the containers request together.
+    pub pod: Resources,
     /// The bundle that sized the pod or, failing that, the smallest that holds it.
     pub bundle: Option<&'a Bundle>,
 }
@@ -94,33 +42,29 @@ pub fn alternatives<'a>(
     at: &Path,
     group: &ContainerGroup,
     runtime: &GroupRuntime,
-    catalog: &'a Catalog,
-) -> Result<Vec<Sizing<'a>>, Fault> {
-    let allocated: Vec<_> = group
-        .containers
-        .iter()
-        .map(|each| (each, runtime.allocation_for(each.name.as_ref())))
-        .collect();
-    let says_nothing = allocated.iter().all(|(_, given)| *given == ResourceAllocation::default());
-    let default = || catalog.for_workloads().find(|bundle| says_nothing && bundle.is_default);
+    rules: Rules<'a>,
+) -> Result<Vec<Sizing<'a>>, Faults> {
+    let wishes: Vec<_> =
+        group.containers.iter().map(|each| Wish::new(at, each, runtime, rules)).collect();
+    let says_nothing = wishes.iter().all(Wish::requests_nothing);
+    let default = || rules.catalog.for_workloads().find(|bundle| says_nothing && bundle.is_default);
 
-    let mut bundles = named_bundles(at, runtime, catalog)?;
+    let mut bundles = named_bundles(at, runtime, rules.catalog)?;
     if bundles.is_empty() {
         bundles.extend(default());
     }
     if bundles.is_empty() {
-        let sizing = add_up(&allocated, catalog)
+        let (requests, bundle) = add_up(&wishes, rules.catalog)
             .map_err(|cause| Fault::invalid(at.field("containers"), cause))?;
-        return Ok(vec![sizing]);
+        return Ok(vec![Sizing { bundle, ..resolve(at, runtime, &wishes, &requests, None)? }]);
     }
     let sized = bundles.into_iter().enumerate().map(|(index, bundle)| {
-        divide(bundle, &allocated)
-            .map_err(|cause| Fault::invalid(at.field("resourceBundles").index(index), cause))
+        let requests = divide(bundle, &wishes)
+            .map_err(|cause| Fault::invalid(at.field("resourceBundles").index(index), cause))?;
+        resolve(at, runtime, &wishes, &requests, Some(bundle))
     });
     sized.collect()
 }
-
-type Allocated<'a> = [(&'a Container, ResourceAllocation)];
 
 /// All of them must be usable.
 fn named_bundles<'a>(
@@ -148,9 +92,9 @@ fn named_bundles<'a>(
 }
 
 /// Sidecars take their allocations, and the primary the rest.
-fn divide<'a>(bundle: &'a Bundle, allocated: &Allocated) -> Result<Sizing<'a>, String> {
+fn divide(bundle: &Bundle, wishes: &[Wish]) -> Result<Vec<Resources>, String> {
     let (whole, shown) = (bundle.resources(), Quoted(&bundle.id));
-    let (gpus, gpu_memory) = gpu_needs(allocated);
+    let (gpus, gpu_memory) = gpu_needs(wishes);
     if gpus > whole.gpus || !has_gpu_memory(bundle, gpu_memory) {
         return Err(format!(
             "the bundle {shown} has {} GPU with {} of GPU memory; the containers ask for {gpus} with {gpu_memory}",
@@ -158,29 +102,31 @@ fn divide<'a>(bundle: &'a Bundle, allocated: &Allocated) -> Result<Sizing<'a>, S
             bundle.gpu_memory()
         ));
     }
-    let unsized_sidecar = DEFAULT_SIDECAR.at_most_a_share(whole, allocated.len());
-    let sidecars: Vec<_> = allocated
-        .iter()
-        .map(|(container, given)| {
-            (!container.primary).then(|| unsized_sidecar.overridden_by(*given))
-        })
-        .collect();
+    let as_sidecar = |wish: &Wish| {
+        wish.defaults().at_most_a_share(whole, wishes.len()).overridden_by(wish.given)
+    };
+    let sidecars: Vec<_> =
+        wishes.iter().map(|wish| (!wish.container.primary).then(|| as_sidecar(wish))).collect();
     let taken: Resources = sidecars.iter().flatten().copied().sum();
     let primary = whole.remainder(taken).ok_or_else(|| {
         format!("the bundle {shown} has {whole}; the sidecars take {taken} and leave the primary container too little")
     })?;
-    let containers = sidecars.into_iter().map(|sidecar| sidecar.unwrap_or(primary)).collect();
-    Ok(Sizing { containers, bundle: Some(bundle) })
+    Ok(sidecars.into_iter().map(|sidecar| sidecar.unwrap_or(primary)).collect())
 }
 
-/// Every container takes its allocation.
-fn add_up<'a>(allocated: &Allocated, catalog: &'a Catalog) -> Result<Sizing<'a>, String> {
-    let size_of = |(container, given): &(&Container, ResourceAllocation)| {
-        if container.primary { DEFAULT_PRIMARY } else { DEFAULT_SIDECAR }.overridden_by(*given)
-    };
-    let containers: Vec<_> = allocated.iter().map(size_of).collect();
+/// Every container takes its allocation. Also gives the smallest bundle that holds them all.
+fn add_up<'a>(
+    wishes: &[Wish],
+    catalog: &'a Catalog,
+) -> Result<(Vec<Resources>, Option<&'a Bundle>), String> {
+    let containers: Vec<_> =
+        wishes.iter().map(|wish| wish.defaults().overridden_by(wish.given)).collect();
     let pod: Resources = containers.iter().copied().sum();
-    let (gpus, gpu_memory) = gpu_needs(allocated);
+    if !pod.fits_in(Resources::MOST) {
+        let Resources { cpu, memory, .. } = Resources::MOST;
+        return Err(format!("request {pod} together; the most is {cpu} CPU and {memory}"));
+    }
+    let (gpus, gpu_memory) = gpu_needs(wishes);
     if gpus == 0 && gpu_memory.bytes() > 0 {
         return Err("gpuMemory needs a gpu count beside it, or a named bundle".into());
     }
@@ -192,12 +138,44 @@ fn add_up<'a>(allocated: &Allocated, catalog: &'a Catalog) -> Result<Sizing<'a>,
     if bundle.is_none() && gpus > 0 {
         return Err(format!("no GPU bundle holds {pod}; see /mlops/compute/bundles"));
     }
-    Ok(Sizing { containers, bundle })
+    Ok((containers, bundle))
 }
 
-fn gpu_needs(allocated: &Allocated) -> (u32, Memory) {
-    let gpus = allocated.iter().filter_map(|(_, given)| given.gpu).fold(0, u32::saturating_add);
-    let memory = allocated.iter().filter_map(|(_, given)| given.gpu_memory).max();
+/// Adds the ceilings, and what the containers share. `bundle` is the one that gave the requests.
+fn resolve<'a>(
+    at: &Path,
+    runtime: &GroupRuntime,
+    wishes: &[Wish],
+    requests: &[Resources],
+    bundle: Option<&'a Bundle>,
+) -> Result<Sizing<'a>, Faults> {
+    let containers =
+        wishes.iter().zip(requests).map(|(wish, requests)| wish.resolve(*requests, bundle));
+    let containers = containers.collect::<Result<Vec<_>, _>>()?;
+    let pod: Resources = requests.iter().copied().sum();
+
+    // Its pages are charged to whoever writes them, which is the primary as a rule.
+    let room = containers.iter().find(|each| each.primary).and_then(|primary| primary.memory_limit);
+    if let Some((size, room)) = runtime.shared_memory.zip(room).filter(|(size, room)| size > room) {
+        let message = format!(
+            "is {size}, but it counts within the primary container's memory, which ends at {room}"
+        );
+        return Err(Fault::invalid(at.field("sharedMemory"), message).into());
+    }
+    let quarter = Memory::from_bytes(pod.memory.bytes() / 4);
+    let usual = (pod.gpus > 0).then(|| room.map_or(quarter, |room| quarter.min(room)));
+    let unless_zero = |size: Option<Memory>| size.filter(|size| size.bytes() > 0);
+    let resolved = ResolvedResources {
+        containers,
+        shared_memory: unless_zero(runtime.shared_memory.or(usual)),
+        scratch_space: unless_zero(runtime.scratch_space),
+    };
+    Ok(Sizing { resolved, pod, bundle })
+}
+
+fn gpu_needs(wishes: &[Wish]) -> (u32, Memory) {
+    let gpus = wishes.iter().filter_map(|wish| wish.given.gpu).fold(0, u32::saturating_add);
+    let memory = wishes.iter().filter_map(|wish| wish.given.gpu_memory).max();
     (gpus, memory.unwrap_or_default())
 }
 

@@ -10,6 +10,7 @@ use berth_model::{
     status::{Verdict, WorkloadStatus},
 };
 use itertools::Itertools;
+use serde_json::json;
 use sqlx::types::Json;
 
 use super::{Filed, Term, waits};
@@ -199,7 +200,7 @@ async fn admit(
     let total = sqlx::query_scalar!(
         r#"UPDATE protons p
            SET expires_at = now() + make_interval(secs => $3), unready_since = NULL,
-               runtime = jsonb_set(runtime, '{containerGroups,0,resolvedBundle}', $4),
+               runtime = jsonb_set(runtime, '{containerGroups,0}', (runtime #> '{containerGroups,0}') || $4),
                template = coalesce((
                    SELECT other.template FROM protons other JOIN reservations r ON r.proton_id = other.id
                    WHERE other.workload_id = p.workload_id AND other.deployment = p.deployment AND other.id <> p.id
@@ -209,7 +210,7 @@ async fn admit(
         subject.proton.as_str(),
         template,
         lifetime,
-        Json(&size.bundle) as _,
+        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}),
     )
     .fetch_one(&mut **tx)
     .await?;

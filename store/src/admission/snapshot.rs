@@ -5,9 +5,10 @@ use berth_model::{
         AdmissionState, Assignment, Circumstances, Grant, PodShape, Reason, Reservation, SizePool,
         Standing,
     },
+    budget::{Budget, Policies, Survey},
     id::{ProtonId, ReservationId},
-    proton::Size,
-    queueing::QueueName,
+    proton::{Frozen, Site},
+    queueing::{Kind, QueueName},
 };
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, types::Json};
@@ -46,7 +47,8 @@ pub struct Rehearsal {
     pub circumstances: Circumstances,
     pub others: Vec<Reservation>,
     pub newcomer: Reservation,
-    pub sizes: Vec<Size>,
+    pub site: Site,
+    pub frozen: Frozen,
 }
 
 impl Store {
@@ -91,7 +93,9 @@ pub(crate) async fn rehearsal(
     proton: ProtonId,
 ) -> Result<Rehearsal> {
     let own = sqlx::query!(
-        "SELECT r.id, r.queued_at, p.spec FROM reservations r JOIN protons p ON p.id = r.proton_id WHERE p.id = $1",
+        "SELECT r.id, r.queued_at, p.spec, p.runtime, n.name AS namespace
+         FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
+         JOIN namespaces n USING (organization_id, cluster) WHERE p.id = $1",
         proton.as_str(),
     )
     .fetch_one(&mut *tx)
@@ -110,25 +114,39 @@ pub(crate) async fn rehearsal(
         .config
         .local_queues()
         .any(|(organization, ..)| organization == newcomer.organization);
-    let others = if has_queue { load_all(&mut db, &mut pool).await? } else { Vec::new() };
+    let has_rivals = has_queue || circumstances.budgets.contains_key(&newcomer.organization);
+    let others = if has_rivals { load_all(&mut db, &mut pool).await? } else { Vec::new() };
     let others = others.into_iter().map(|filed| filed.reservation).collect();
-    Ok(Rehearsal { now: own.queued_at, circumstances, others, newcomer, sizes: own.spec.0.sizes })
+    let site = Site {
+        workload: newcomer.workload,
+        namespace: own.namespace,
+        deployment: newcomer.deployment.clone(),
+    };
+    let frozen = Frozen { spec: own.spec.0, runtime: own.runtime.0 };
+    Ok(Rehearsal { now: own.queued_at, circumstances, others, newcomer, site, frozen })
 }
 
 async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
     let head = sqlx::query!("SELECT s.revision, c.state FROM scheduler s, clusters c")
         .fetch_one(&mut *db)
         .await?;
-    let labels = sqlx::query!("SELECT organization_id, labels FROM namespaces WHERE organization_id IN (SELECT organization_id FROM documents)")
-        .map(|row| (row.organization_id, row.labels.0))
-        .fetch_all(&mut *db)
-        .await?;
-    Ok(Circumstances {
+    let namespaces = sqlx::query!(
+        r#"SELECT organization_id, name, labels, survey, policies_of(organization_id) AS "documents!: Json<Policies>" FROM namespaces
+           WHERE organization_id IN (SELECT organization_id FROM documents WHERE kind <> 'Preset') OR survey IS DISTINCT FROM $1"#,
+ Json(Survey::default()) as _,
+).fetch_all(&mut *db).await?;
+    let mut circumstances = Circumstances {
         revision: head.revision,
-        config: config::documents(db, None).await?.into_iter().collect(),
-        labels: labels.into_iter().collect(),
+        config: config::documents(db, &Kind::OF_QUEUEING).await?.into_iter().collect(),
         cluster: head.state.map(|state| state.0),
-    })
+        ..Circumstances::default()
+    };
+    for row in namespaces {
+        let budget = Budget::new(&row.name, row.documents.0, row.survey.map(|survey| survey.0));
+        circumstances.budgets.extend((!budget.is_open()).then_some((row.organization_id, budget)));
+        circumstances.labels.insert(row.organization_id, row.labels.0);
+    }
+    Ok(circumstances)
 }
 
 /// In parts, so that no statement's time grows with the install.
@@ -159,7 +177,7 @@ async fn load(
     .map(|row| {
         let assignment = Assignment { queue: row.queue.clone(), size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
         let standing = match (row.state, row.claimed_count) {
-            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before,  is_retry: row.is_retry },
+            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before, is_retry: row.is_retry },
             (AdmissionState::Pending, Some(count)) => Standing::Claiming(Grant { assignment, count: count.unsigned_abs() }),
             (AdmissionState::Admitted, _) => Standing::Admitted { assignment, since: row.state_since },
             (AdmissionState::Releasing, _) => Standing::Releasing(assignment),

@@ -30,8 +30,7 @@ impl Store {
             Some(admin) => (admin.id, admin.organization_id),
             None => {
                 let organization: OrganizationId = new_id();
-                organizations::insert(&mut tx, organization, "platform", Default::default(), false)
-                    .await?;
+                organizations::insert(&mut tx, organization, "platform", None).await?;
                 let admin: UserId = new_id();
                 sqlx::query!(
                     "INSERT INTO users (id, organization_id, username, role, platform_admin)

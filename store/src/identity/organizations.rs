@@ -1,10 +1,13 @@
 use berth_model::{
     audit::{AuditAction, AuditSubject},
+    budget::Survey,
     id::OrganizationId,
     identity::{Organization, OrganizationInput, OrganizationPatch},
     limits::Limits,
     page::{Slice, Window},
+    quantity::BurstFactor,
     queueing::ClassName,
+    volume::ClaimGrant,
 };
 use sqlx::{PgConnection, types::Json};
 
@@ -29,8 +32,16 @@ impl Store {
             Claim::Replayed(id) => return load_one(&mut tx, id).await,
             Claim::New(id) => id,
         };
-        insert(&mut tx, id, input.name.as_str(), input.limits, input.allow_root_images).await?;
-        set_priority_classes(&mut tx, id, input.priority_classes.as_deref()).await?;
+        insert(&mut tx, id, input.name.as_str(), input.namespace.as_deref()).await?;
+        let grants = Grants {
+            limits: input.limits,
+            allow_root_images: input.allow_root_images,
+            priority_classes: input.priority_classes.as_deref(),
+            max_burst_factor: input.max_burst_factor,
+            allow_unbounded_burst: input.allow_unbounded_burst,
+            volume_claims: &input.volume_claims,
+        };
+        grants.store(&mut tx, id).await?;
         let organization = audit(&mut tx, admin, AuditAction::Create, id).await?;
         tx.commit().await?;
         Ok(organization)
@@ -72,25 +83,25 @@ impl Store {
         if is_suspended && admin.0.organization == id {
             return Err(Error::Conflict("You cannot suspend your own organization.".into()));
         }
-        let limits = current.limits.patched(patch.limits.unwrap_or_default());
         sqlx::query!(
-            "UPDATE organizations
-             SET name = $2, max_concurrent_workloads = $3, max_workload_replicas = $4,
-                 allow_root_images = $5, is_suspended = $6, revision = revision + 1, updated_at = now()
-             WHERE id = $1",
-            id.as_str(),
-            patch.name.as_ref().unwrap_or(&current.name).as_str(),
-            limits.max_concurrent_workloads as _,
-            limits.max_workload_replicas as _,
-            patch.allow_root_images.unwrap_or(current.allow_root_images),
-            is_suspended,
-        )
-        .execute(&mut *tx)
-        .await
-        .map_err(Error::or_taken(NAME_TAKEN))?;
-        if let Some(classes) = &patch.priority_classes {
-            set_priority_classes(&mut tx, id, classes.as_deref()).await?;
-        }
+ "UPDATE organizations SET name = $2, is_suspended = $3, revision = revision + 1, updated_at = now() WHERE id = $1",
+ id.as_str(), patch.name.as_ref().unwrap_or(&current.name).as_str(), is_suspended,
+).execute(&mut *tx).await.map_err(Error::or_taken(NAME_TAKEN))?;
+        let grants = Grants {
+            limits: current.limits.patched(patch.limits.unwrap_or_default()),
+            allow_root_images: patch.allow_root_images.unwrap_or(current.allow_root_images),
+            priority_classes: patch
+                .priority_classes
+                .as_ref()
+                .unwrap_or(&current.priority_classes)
+                .as_deref(),
+            max_burst_factor: patch.max_burst_factor.unwrap_or(current.max_burst_factor),
+            allow_unbounded_burst: patch
+                .allow_unbounded_burst
+                .unwrap_or(current.allow_unbounded_burst),
+            volume_claims: patch.volume_claims.as_ref().unwrap_or(&current.volume_claims),
+        };
+        grants.store(&mut tx, id).await?;
         if is_suspended {
             workloads::stop_all(&mut tx, id, admin.0.user).await?;
         }
@@ -118,7 +129,7 @@ impl Store {
         workloads::delete_all(&mut tx, id, admin.0.user).await?;
         sqlx::query!(
             "WITH credentials AS (DELETE FROM credentials WHERE organization_id = $1),
-                  queues AS (DELETE FROM documents WHERE organization_id = $1),
+                  documents AS (DELETE FROM documents WHERE organization_id = $1),
                   artifacts AS (DELETE FROM artifact_repositories WHERE organization_id = $1)
              UPDATE organizations SET deleted_at = now() WHERE id = $1",
             id.as_str(),
@@ -130,19 +141,28 @@ impl Store {
     }
 }
 
-async fn set_priority_classes(
-    tx: &mut Transaction,
-    id: OrganizationId,
-    classes: Option<&[ClassName]>,
-) -> Result<()> {
-    sqlx::query!(
-        "UPDATE organizations SET priority_classes = $2 WHERE id = $1",
-        id.as_str(),
-        classes.map(Json) as _
-    )
-    .execute(&mut **tx)
-    .await?;
-    Ok(())
+/// What an organization may do.
+struct Grants<'a> {
+    limits: Limits,
+    allow_root_images: bool,
+    priority_classes: Option<&'a [ClassName]>,
+    max_burst_factor: Option<BurstFactor>,
+    allow_unbounded_burst: Option<bool>,
+    volume_claims: &'a [ClaimGrant],
+}
+
+impl Grants<'_> {
+    async fn store(self, tx: &mut Transaction, id: OrganizationId) -> Result<()> {
+        sqlx::query!(
+            "UPDATE organizations
+             SET max_concurrent_workloads = $2, max_workload_replicas = $3, allow_root_images = $4, priority_classes = $5,
+                 max_burst_factor = $6, allow_unbounded_burst = $7, volume_claims = $8
+             WHERE id = $1",
+   id.as_str(), self.limits.max_concurrent_workloads as _, self.limits.max_workload_replicas as _, self.allow_root_images,
+   self.priority_classes.map(Json) as _, self.max_burst_factor.map(Json) as _, self.allow_unbounded_burst, Json(self.volume_claims) as _,
+  ).execute(&mut **tx).await?;
+        Ok(())
+    }
 }
 
 /// Records the organization as it is now, and gives that.
@@ -172,28 +192,24 @@ pub(crate) async fn lock_organization(
         .ok_or(NOT_FOUND)
 }
 
+/// Without a namespace to bind it to, it gets a new one.
 pub(super) async fn insert(
     tx: &mut Transaction,
     id: OrganizationId,
     name: &str,
-    limits: Limits,
-    allow_root_images: bool,
+    bound_to: Option<&str>,
 ) -> Result<()> {
+    sqlx::query!("INSERT INTO organizations (id, name) VALUES ($1, $2)", id.as_str(), name)
+        .execute(&mut **tx)
+        .await
+        .map_err(Error::or_taken(NAME_TAKEN))?;
     sqlx::query!(
-        "WITH organization AS (
-             INSERT INTO organizations (id, name, max_concurrent_workloads, max_workload_replicas, allow_root_images)
-             VALUES ($1, $2, $3, $4, $5)
-         )
-         INSERT INTO namespaces (organization_id, name) VALUES ($1, 'berth-' || $1)",
-        id.as_str(),
-        name,
-        limits.max_concurrent_workloads as _,
-        limits.max_workload_replicas as _,
-        allow_root_images,
-    )
-    .execute(&mut **tx)
-    .await
-    .map_err(Error::or_taken(NAME_TAKEN))?;
+        "INSERT INTO namespaces (organization_id, name, is_bound, survey) VALUES ($1, coalesce($2, 'berth-' || $1), $2 IS NOT NULL, $3)",
+  id.as_str(), bound_to, bound_to.is_none().then(|| Json(Survey::default())) as _,
+ ).execute(&mut **tx).await.map_err(Error::or_taken("Another organization has this namespace, or is still being removed from it."))?;
+    if bound_to.is_some() {
+        admission::revise(tx).await?;
+    }
     wakeups::wake(tx, &[Subject::Namespace(id)]).await
 }
 
@@ -232,6 +248,7 @@ async fn load(
 ) -> Result<Vec<Organization>> {
     let organizations = sqlx::query!(
         "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
+                n.is_bound, o.max_burst_factor, o.allow_unbounded_burst, o.volume_claims,
                 o.allow_root_images, o.priority_classes, o.is_suspended, o.revision, o.created_at, o.updated_at
          FROM organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
@@ -250,7 +267,7 @@ async fn load(
         },
         allow_root_images: row.allow_root_images,
         priority_classes: row.priority_classes.map(|classes| classes.0),
-        suspended: row.is_suspended,
+        namespace_is_bound: row.is_bound, max_burst_factor: row.max_burst_factor.map(|factor| factor.0), allow_unbounded_burst: row.allow_unbounded_burst, volume_claims: row.volume_claims.0, suspended: row.is_suspended,
         revision: row.revision,
         created_at: row.created_at,
         updated_at: row.updated_at,

@@ -24,7 +24,7 @@ use crate::{
     idempotency::{Claim, claim},
     new_id,
     reservations::{self, Start},
-    routes, wakeups,
+    routes, terms, wakeups,
     workloads::{self, Locked, audit},
 };
 
@@ -213,11 +213,19 @@ impl Current {
                 "A job cannot be replaced or resized. Create a new one instead.".into(),
             ));
         }
+        let terms = &terms::load(tx, caller.organization).await?;
         let input = match change {
             Change::Artifact(input) => input,
             Change::Settings(SettingsInput { runtime, .. }) => {
-                let candidate =
-                    Candidate::for_settings(&self.frozen, &self.artifact, runtime.clone(), offer)?;
+                let candidate = Candidate::for_settings(
+                    &self.frozen,
+                    &self.artifact,
+                    runtime.clone(),
+                    offer,
+                    terms,
+                )?;
+                // A change of the count alone is not frozen again.
+                terms.grant(&candidate.frozen.spec.volumes)?;
                 limits.allow_replicas(candidate.frozen.spec.replica_count)?;
                 return Ok((self.artifact.clone(), candidate));
             }
@@ -237,8 +245,14 @@ impl Current {
         if is_running_it && artifact.status == ArtifactStatus::Locked {
             return Err(Error::Unprocessable("The workload already runs this locked artifact. To change its runtime, use its settings.".into()));
         }
-        let candidate =
-            Candidate::for_artifact(&self.frozen, &artifact, input.runtime.clone(), offer, limits)?;
+        let candidate = Candidate::for_artifact(
+            &self.frozen,
+            &artifact,
+            input.runtime.clone(),
+            offer,
+            terms,
+            limits,
+        )?;
         Ok((artifact, candidate))
     }
 }

@@ -1,11 +1,14 @@
 use berth_model::{
     access::Shares,
+    artifact::{ArtifactSpec, ArtifactType},
     audit::AuditAction,
     event::EventType,
     fault::Path,
     id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     limits::Limits,
+    preset,
     proton::{Frozen, Offer, freeze},
+    queueing::Scheduling,
     workload::{ArtifactChoice, Origin, Workload, WorkloadInput},
 };
 use serde_json::json;
@@ -17,8 +20,9 @@ use crate::{
     credentials::check_references,
     events::NewEvent,
     idempotency::{Claim, claim},
-    new_id, queues,
+    new_id, presets, queues,
     reservations::{self, Start},
+    terms,
 };
 
 impl Store {
@@ -65,8 +69,9 @@ impl Store {
         offer: Offer<'_>,
         limits: Limits,
     ) -> Result<ProtonId> {
-        let (artifact, frozen) = self.resolve_artifact(tx, caller, input, offer).await?;
-        queues::check_scheduling(tx, caller, &input.scheduling, frozen.spec.replica_count).await?;
+        let (artifact, (frozen, scheduling)) =
+            self.resolve_artifact(tx, caller, input, offer).await?;
+        queues::check_scheduling(tx, caller, &scheduling, frozen.spec.replica_count).await?;
         limits.allow_replicas(frozen.spec.replica_count)?;
         claim_slot(tx, caller, limits).await?;
         if input.artifact_id.is_some() {
@@ -75,8 +80,8 @@ impl Store {
 
         let proton: ProtonId = new_id();
         sqlx::query!(
-            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares, scheduling)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares, scheduling, presets)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             id.as_str(),
             proton.as_str(),
             caller.organization.as_str(),
@@ -85,7 +90,7 @@ impl Store {
             input.description.as_str(),
             input.importance,
             Json(Shares::owned_by(caller.user)) as _,
-            Json(&input.scheduling) as _,
+            Json(&scheduling) as _, Json(&input.presets) as _,
         )
         .execute(&mut **tx)
         .await?;
@@ -107,24 +112,50 @@ impl Store {
         caller: &Caller,
         input: &WorkloadInput,
         offer: Offer<'_>,
-    ) -> Result<(ArtifactId, Frozen)> {
-        let (at, runtime) = (Path::of("artifact"), input.runtime.clone());
+    ) -> Result<(ArtifactId, (Frozen, Scheduling))> {
+        let at = Path::of("artifact");
         match input.artifact_choice()? {
             ArtifactChoice::Inline(artifact) => {
                 let (id, pull) =
                     (new_id(), artifact.image_pull_credential_ids.as_deref().unwrap_or_default());
-                let frozen = freeze(artifact.kind, &artifact.spec, pull, runtime, offer)?;
+                let settled =
+                    settle(tx, caller, input, (artifact.kind, &artifact.spec, pull), offer).await?;
                 self.insert_artifact(tx, caller, id, artifact, &at).await?;
-                Ok((id, frozen))
+                Ok((id, settled))
             }
             ArtifactChoice::Existing(id) => {
                 let artifact = artifacts::load_named(tx, caller, id).await?;
                 let pull = &artifact.image_pull_credential_ids;
                 check_references(tx, &self.keyring, caller, (&artifact.spec, pull), &at).await?;
-                Ok((id, freeze(artifact.kind, &artifact.spec, pull, runtime, offer)?))
+                Ok((
+                    id,
+                    settle(tx, caller, input, (artifact.kind, &artifact.spec, pull), offer).await?,
+                ))
             }
         }
     }
+}
+
+/// Applies the presets, and freezes the outcome.
+async fn settle(
+    tx: &mut Transaction,
+    caller: &Caller,
+    input: &WorkloadInput,
+    (kind, spec, pull): (ArtifactType, &ArtifactSpec, &[CredentialId]),
+    offer: Offer<'_>,
+) -> Result<(Frozen, Scheduling)> {
+    let (runtime, scheduling) =
+        match spec.container_groups.first().filter(|_| !input.presets.is_empty()) {
+            Some(group) => preset::apply(
+                &input.body,
+                &presets::named(tx, caller, &input.presets).await?,
+                kind,
+                group,
+            )?,
+            None => (input.runtime.clone(), input.scheduling.clone()),
+        };
+    let terms = terms::load(tx, caller.organization).await?;
+    Ok((freeze(kind, spec, pull, runtime, offer, &terms)?, scheduling))
 }
 
 /// With `beside`, the proton shares that one's Deployment rather than having its own.

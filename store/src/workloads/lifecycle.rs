@@ -16,7 +16,7 @@ use crate::{
     events::NewEvent,
     queues, replacements,
     reservations::{self, Start},
-    routes, wakeups,
+    routes, terms, wakeups,
 };
 
 impl Store {
@@ -43,8 +43,9 @@ impl Store {
             patch.name.as_ref().map(|name| name.as_str()),
             patch.description.as_ref().map(|description| description.as_str()),
             patch.importance,
- patch.scheduling.as_ref().map(Json) as _,
-) .execute(&mut *tx)
+            patch.scheduling.as_ref().map(Json) as _,
+        )
+        .execute(&mut *tx)
         .await?;
         if changed.rows_affected() > 0 {
             if patch.importance.is_some() || patch.scheduling.is_some() {
@@ -77,6 +78,8 @@ impl Store {
         }
         replacements::refuse_if_open(&mut tx, id).await?;
         claim_slot(&mut tx, caller, limits).await?;
+        let volumes = locked.spec(&mut tx).await?.volumes;
+        terms::load(&mut tx, caller.organization).await?.grant(&volumes)?;
         let artifact = locked.artifact(&mut tx).await?;
         artifacts::refuse_busy_draft(&mut tx, artifact, id).await?;
         NewEvent::new(EventType::StartRequested, locked.proton, "A start was requested.")

@@ -138,7 +138,7 @@ async fn load(
         r#"SELECT w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
                   w.shares, w.revision, w.creator_id, u.username AS "username?", tags_of(w.id) AS "tags!: Json<Vec<Tag>>",
                   p.runtime, p.reason, p.summary, p.log_tail, p.artifact_id,
-                  p.retries, p.exit_code, w.scheduling,
+                  p.retries, p.exit_code, w.scheduling, w.presets,
                   CASE WHEN a.status = 'draft' OR a.type = 'job' THEN p.expires_at END AS expires_at,
                   a.name AS artifact_name, a.type AS kind, a.status AS artifact_status, a.version, a.repository_id,
                   r.state AS "admission?", r.reasons AS "reasons?", r.setback, r.queue, r.flavors AS "flavors?",
@@ -185,6 +185,7 @@ async fn load(
             log_tail: row.log_tail,
         },
         scheduling: row.scheduling.0,
+        presets: row.presets.0,
         admission: row.admission.map(|state| {
             let is_placed = state != AdmissionState::Pending;
             let flavors = row.flavors.filter(|_| is_placed).unwrap_or_default().0;

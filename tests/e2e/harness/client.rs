@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 
-use super::{Json, Value, until};
+use super::{Json, Value, json, until};
 
 /// No connection is kept: each test has its own runtime, and servers come and go on the same ports.
 static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
@@ -114,6 +114,10 @@ impl Client {
         Workload { client: self.clone(), path: format!("workloads/{id}"), id }
     }
 
+    pub async fn rehearse(&self, body: &Value) -> Answer {
+        self.post("workloads?dryRun=true", body).await
+    }
+
     /// Creates a workload and waits until it runs.
     pub async fn run(&self, body: &Value) -> Workload {
         let workload = self.create(body).await;
@@ -152,12 +156,37 @@ impl Workload {
             .await
     }
 
+    pub async fn diagnosis(&self) -> Value {
+        self.client.get(&self.sub("diagnosis")).await.is(200)
+    }
+
+    /// Waits for a diagnosis with this stage, whose `details.reason` contains `reason`.
+    pub async fn until_held_at(&self, stage: &str, reason: &str) -> Value {
+        let is_it = |found: &Value| {
+            found["stage"] == stage && found["details"]["reason"].text().contains(reason)
+        };
+        let found = until(async || self.diagnosis().await, is_it).await;
+        assert!(!found["summary"].text().is_empty() && !found["remedy"].text().is_empty());
+        found
+    }
+
     pub async fn start(&self) -> Answer {
         self.client.act(&self.sub("start")).await
     }
 
     pub async fn stop(&self) -> Answer {
         self.client.act(&self.sub("stop")).await
+    }
+
+    pub async fn settings(&self, runtime: &Value) -> Answer {
+        self.client.patch(&self.sub("settings"), &json!({"runtime": runtime})).await
+    }
+
+    /// Waits for the replacement to end, and gives its entry in the history.
+    pub async fn outcome_of(&self, replacement: &Value) -> Value {
+        let latest =
+            async || self.client.get(&self.sub("history")).await.is(200)["data"][0].clone();
+        until(latest, |entry| entry["id"] == replacement["id"]).await
     }
 
     pub async fn delete(&self) -> Answer {

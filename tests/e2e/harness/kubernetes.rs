@@ -1,9 +1,11 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Output},
     sync::LazyLock,
 };
+
+use tempfile::NamedTempFile;
 
 use super::{Json, Tenant, Value, Workload, json, provided, until};
 
@@ -28,6 +30,26 @@ pub async fn kubectl(arguments: &[&str]) -> String {
 
 pub async fn kubectl_json(arguments: &[&str]) -> Value {
     serde_json::from_str(&kubectl(&[arguments, &["--output=json"]].concat()).await).unwrap()
+}
+
+/// Runs kubectl on these objects. It may fail.
+pub async fn kubectl_on(objects: &[Value], arguments: &[&str]) -> Output {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
+        .unwrap();
+    let mut command = kubectl_command();
+    command.args(arguments).arg("--filename").arg(file.path());
+    tokio::task::spawn_blocking(move || command.output().unwrap()).await.unwrap()
+}
+
+pub async fn kubectl_create(objects: &[Value]) {
+    let output = kubectl_on(objects, &["create"]).await;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// For what is not in a namespace, since the cluster is shared and may outlive this run.
+pub fn fresh_name(prefix: &str) -> String {
+    format!("{prefix}-{:x}", rand::random::<u32>())
 }
 
 pub fn kubeconfig(cluster: Value, user: Value) -> String {

@@ -1,3 +1,4 @@
+mod budgets;
 mod client;
 mod install;
 mod kubernetes;
@@ -12,7 +13,8 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::{
-    client::*, install::*, kubernetes::*, process::*, queues::*, relay::*, specs::*, streams::*,
+    budgets::*, client::*, install::*, kubernetes::*, process::*, queues::*, relay::*, specs::*,
+    streams::*,
 };
 
 /// Far longer than anything takes; it only turns a hang into a failure.

@@ -1,6 +1,8 @@
 //! Fake GPUs on the shared node, and the documents that share them out.
 
-use super::{Install, Json, Tenant, Value, Workload, json, kubectl, sample_where, until};
+use super::{
+    Install, Json, Tenant, Value, Workload, fresh_name, json, kubectl, sample_where, until,
+};
 
 /// Named afresh, since the node is shared and may outlive this run. The bundle `gpu` has one of them.
 pub struct Gpus {
@@ -31,7 +33,7 @@ pub fn on_gpus(replicas: u32) -> Value {
 impl Gpus {
     /// The node has just this many, so a pod that is admitted too early is not scheduled.
     pub async fn advertise(install: &Install, count: u32) -> Self {
-        let name = format!("example.com/gpu-{:x}", rand::random::<u32>());
+        let name = fresh_name("example.com/gpu");
         let patch = json!({"metadata": {"labels": {&name: "yes"}}, "status": {"capacity": {&name: count.to_string()}, "allocatable": {&name: count.to_string()}}});
         kubectl(&[
             "patch",

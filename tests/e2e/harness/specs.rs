@@ -47,3 +47,18 @@ pub fn variables(pairs: &[(&str, &str)]) -> Value {
 pub fn eager_probe(path: &str) -> Value {
     json!({"path": path, "initialDelaySeconds": 0, "periodSeconds": 1})
 }
+
+/// The sample with no bundle, and this allocation for its container.
+pub fn allocating(allocation: Value) -> Value {
+    let containers = json!([{"name": "web", "resourceAllocation": allocation}]);
+    sample().with("/runtime/containerGroups", json!([{"containers": containers}]))
+}
+
+pub fn running_script(script: &str) -> Value {
+    sample_with(json!({"entrypoint": ["/bin/sh", "-c", script]}))
+}
+
+/// Makes a job of a body that began as the sample.
+pub fn as_job(body: Value) -> Value {
+    body.with("/artifact/type", json!("job")).with(&format!("{PRIMARY}/port"), Value::Null)
+}

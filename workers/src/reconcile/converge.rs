@@ -85,7 +85,7 @@ async fn write_to_run(
     if let requests @ 1.. = drain_surplus(workers, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
     }
-    let secrets = &store.secret_material(state.organization, site.workload, spec).await?;
+    let secrets = &store.secret_material(state.namespace.organization, site.workload, spec).await?;
     let plan = plan::to_run(
         cluster.install(),
         site,
@@ -97,13 +97,7 @@ async fn write_to_run(
     }
     if store.dispatch(state).await? {
         if plan.creates() {
-            cluster
-                .ensure_namespace(
-                    state.organization,
-                    &site.namespace,
-                    &settings.network_policy_peer,
-                )
-                .await?;
+            cluster.ensure_namespace(&state.namespace, &settings.network_policy_peer).await?;
         }
         cluster.execute(site, plan).await?;
     }

@@ -1,7 +1,8 @@
 //! What to report of a proton that should run.
 
-use berth_cluster::{Live, Tail};
+use berth_cluster::{Error as ClusterError, Live, Tail};
 use berth_model::{
+    diagnosis::Cause,
     proton::{Mode, Site},
     status::{Verdict, WorkloadStatus},
     text::excerpt,
@@ -13,7 +14,7 @@ use super::{
     converge::Outcome,
     verdict::{self, Facts, Finding, Wait},
 };
-use crate::Workers;
+use crate::{Error, Workers};
 
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: usize = 256 << 10;
@@ -30,11 +31,10 @@ pub async fn observe(
         // Not seeing the cluster says nothing about pods that were running, or failing.
         let is_starting =
             !matches!(proton.status, WorkloadStatus::Running | WorkloadStatus::Errored);
-        let verdict = wait.unless_over(Verdict::new(
-            proton.status,
-            "ClusterUnavailable",
-            failure.unwrap_or_default(),
-        ));
+        let verdict = wait.unless_over(
+            Verdict::new(proton.status, "ClusterUnavailable", failure.unwrap_or_default())
+                .caused_by(Cause::Cluster),
+        );
         let observation =
             Observation { verdict, replicas: None, log_tail: None, service_address: None };
         return (is_starting.then_some(Report::Observed(observation)), Next::WhenWoken);
@@ -52,7 +52,11 @@ pub async fn observe(
     let facts = Facts {
         wanted,
         replicas: &replicas,
-        refusal: failure.as_deref().or(live.refusal()),
+        refusal: failure
+            .as_deref()
+            .or(live.refusal())
+            .map(|message| (message, cause_of(outcome.failure.as_ref()))),
+        warnings: &live.warnings,
         now: Utc::now(),
     };
     let finding = if proton.spec.job().is_some() {
@@ -73,7 +77,7 @@ pub async fn observe(
             }
         }
         (Finding::Starting(verdict), _) => (
-            wait.unless_over(verdict),
+            verdict::after_earlier(wait.unless_over(verdict), proton.cause.as_ref()),
             None,
             wait.until_over().map_or(Next::WhenWoken, Next::After),
         ),
@@ -94,6 +98,15 @@ pub async fn observe(
         })),
         next,
     )
+}
+
+/// Of pods that are not being created.
+fn cause_of(failure: Option<&Error>) -> Option<Cause> {
+    match failure {
+        None | Some(Error::Cluster(ClusterError::Refused(_))) => Some(Cause::Refused),
+        Some(Error::Cluster(ClusterError::Stale)) => None,
+        Some(_) => Some(Cause::Cluster),
+    }
 }
 
 /// The end of the container's last run that is over, if its node still has any of it.

@@ -16,12 +16,7 @@ pub struct Renderer<'a> {
 impl Launcher for Renderer<'_> {
     fn template(&self, launch: &Launch) -> serde_json::Value {
         let Launch { ref site, spec, size, grant, allows_root_images } = *launch;
-        let flavors: Vec<_> = grant
-            .assignment
-            .flavors
-            .distinct()
-            .filter_map(|name| self.config.flavor(name))
-            .collect();
+        let flavors = self.config.flavors_of(&grant.assignment.flavors);
         let otlp_endpoint = self.workers.settings.otlp_endpoint.as_deref();
         let blueprint = Blueprint {
             site,

@@ -71,7 +71,10 @@ async fn lead(workers: &Workers, term: Term) -> Result<()> {
         if books.needs_pass() {
             // Off the runtime, so that a long pass holds up neither the lease nor any job.
             let pass = tokio::task::spawn_blocking(move || (books.decide(settings), books));
-            let Ok((decisions, kept)) = pass.await else { return Ok(()) };
+            let pass = pass
+                .await
+                .inspect_err(|error| tracing::error!(%error, "an admission pass panicked"));
+            let Ok((decisions, kept)) = pass else { return Ok(()) };
             books = kept;
             let (circumstances, rulings) = (books.circumstances(), books.rulings(&decisions));
             let renderer = Renderer { workers, config: &circumstances.config };

@@ -58,7 +58,7 @@ struct DocumentPath {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Scope {
-    /// For a LocalQueue: its organization's name, or that of its namespace.
+    /// For a document of an organization: its name, or that of its namespace.
     namespace: Option<String>,
 }
 
@@ -68,8 +68,8 @@ fn named<'a>(path: &'a DocumentPath, scope: &'a Scope) -> DocumentName<'a> {
 
 /// Apply configuration documents
 ///
-/// Kueue's manifests and Berth's own, all or nothing: YAML documents, a JSON array, or a `List`. Each
-/// takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
+/// Kueue's manifests, ResourceQuotas, LimitRanges and Berth's own kinds, all or nothing: YAML documents, a JSON
+/// array, or a `List`. Each takes the place of the one with its kind and name, and the others stay. Lowering quota evicts nobody.
 #[utoipa::path(tag = "Administration", operation_id = "applyConfig", params(DryRun),
     request_body(content((DocumentList = "application/json"), (String = "application/yaml"))), responses(
     (status = OK, description = "What changed, or would.", body = ConfigChanges),

@@ -3,10 +3,12 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use berth_model::{
+    fault::Faults,
     id::OrganizationId,
     identity::{Organization, OrganizationInput, OrganizationPatch},
     page::Page,
     problem::Problem,
+    volume::ClaimGrant,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -32,7 +34,7 @@ pub struct OrganizationPath {
 /// Create an organization
 #[utoipa::path(tag = "Administration", operation_id = "createOrganization", params(IdempotencyKey), request_body = OrganizationInput, responses(
     (status = CREATED, description = "The organization.", body = Organization),
-    (status = CONFLICT, description = "The name is taken.", body = Problem),
+    (status = CONFLICT, description = "The name or the namespace is taken.", body = Problem),
 ))]
 #[post("/admin/organizations")]
 async fn create(
@@ -40,6 +42,7 @@ async fn create(
     _: Admin,
     Creation { caller, input }: Creation<OrganizationInput>,
 ) -> Result<HttpResponse> {
+    Faults::collect(|faults| input.check(faults))?;
     let organization =
         api.store.create_organization(&caller.into_platform_admin()?, &input).await?;
     Ok(HttpResponse::Created().tagged(organization.revision, &organization))
@@ -84,6 +87,8 @@ async fn update(
     path: Path<OrganizationPath>,
     MergePatch(changes): MergePatch<OrganizationPatch>,
 ) -> Result<HttpResponse> {
+    let claims = changes.volume_claims.as_deref().unwrap_or_default();
+    Faults::collect(|faults| ClaimGrant::check_all(claims, faults))?;
     let organization =
         api.store.update_organization(&admin, path.organization_id, &changes).await?;
     Ok(HttpResponse::Ok().tagged(organization.revision, &organization))

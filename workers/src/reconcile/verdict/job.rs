@@ -1,11 +1,12 @@
 //! A job's pods are meant to end, so only those that have not are judged as a service's are.
 
 use berth_model::{
+    diagnosis::Cause,
     replica::{ContainerPhase, Replica, ReplicaPhase},
     status::{Verdict, WorkloadStatus},
 };
 
-use super::{Facts, Finding, OOM_KILLED, examine_among};
+use super::{Facts, Finding, broken::OOM_KILLED, examine_among};
 
 pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
     let has_ended = |pod: &&Replica| {
@@ -18,7 +19,7 @@ pub fn examine<'a>(facts: &Facts<'a>) -> Finding<'a> {
     let (ended, going): (Vec<_>, Vec<_>) = facts.replicas.iter().partition(has_ended);
     match (facts.wanted.saturating_sub(ended.len() as u32), ended.first()) {
         (0, Some(pod)) => Finding::Ready(pod),
-        (wanted, _) => examine_among(&Facts { wanted, ..*facts }, going, Vec::new()),
+        (wanted, _) => examine_among(&Facts { wanted, ..facts.clone() }, going, Vec::new()),
     }
 }
 
@@ -49,26 +50,30 @@ pub fn failed(pod: Option<&Replica>) -> Verdict {
         return verdict(
             "PodDeleted",
             "One of its pods was deleted, as happens when a node is drained or lost.".into(),
-        );
+        )
+        .caused_by(Cause::Evicted);
     };
     let exit = containers.first().and_then(|primary| Some((primary.exit_code?, primary)));
-    match (reason, exit) {
-        (None, Some((code, primary))) if primary.reason.as_deref() == Some(OOM_KILLED) => verdict(
+    let (None, Some((code, primary))) = (reason, exit) else {
+        let summary =
+            format!("The node gave up the pod {name}. {}", message.as_deref().unwrap_or_default());
+        return verdict(reason.as_deref().unwrap_or("Error"), summary).caused_by(Cause::Evicted);
+    };
+    let is_oom = primary.reason.as_deref() == Some(OOM_KILLED);
+    let ended = match is_oom {
+        true => verdict(
             OOM_KILLED,
             format!(
                 "The pod {name} was killed for using more than its memory, with exit code {code}."
             ),
         ),
-        (None, Some((code, primary))) => verdict(
+        false => verdict(
             "Error",
             format!(
                 "The pod {name} ended with exit code {code}. {}",
                 primary.message.as_deref().unwrap_or_default()
             ),
         ),
-        (reason, _) => verdict(
-            reason.as_deref().unwrap_or("Error"),
-            format!("The node gave up the pod {name}. {}", message.as_deref().unwrap_or_default()),
-        ),
-    }
+    };
+    ended.caused_by(Cause::Crash { container: primary.name.clone(), exit_code: Some(code), is_oom })
 }

@@ -1,42 +1,60 @@
 //! Decides a proton's status from what its pods show. The worst replica decides, and sidecars count.
 
+mod broken;
 pub mod job;
+mod unready;
 
 use std::time::Duration;
 
+use berth_cluster::Warning;
 use berth_model::{
-    replica::{ContainerExit, ContainerPhase, ContainerReport, Replica},
+    diagnosis::{Cause, ProbeKind},
+    replica::Replica,
     status::{Verdict, WorkloadStatus::*},
 };
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 
 /// A container that has crashed is trusted again when it has run this long and is ready.
 pub const STEADY_AFTER: Duration = Duration::from_secs(10);
-/// As the kubelet's back-off has it: after a run this long, a crash is no part of a loop.
-const LOOP_BROKEN_AFTER: TimeDelta = TimeDelta::minutes(10);
 
-/// The kubelet's reasons for a container that cannot be started at all.
-const CANNOT_START: [&str; 9] = [
-    "ErrImagePull",
-    "ImagePullBackOff",
-    "ErrImageNeverPull",
-    "InvalidImageName",
-    "ImageInspectError",
-    "RegistryUnavailable",
-    "CreateContainerConfigError",
-    "CreateContainerError",
-    "RunContainerError",
-];
-const OOM_KILLED: &str = "OOMKilled";
-const CRASH_LOOP: &str = "CrashLoopBackOff";
-
+#[derive(Clone)]
 pub struct Facts<'a> {
     pub wanted: u32,
     /// The pods that are not terminating.
     pub replicas: &'a [Replica],
     /// Why pods cannot be created, if something is known to prevent it.
-    pub refusal: Option<&'a str>,
+    pub refusal: Option<(&'a str, Option<Cause>)>,
+    /// Oldest first. They only explain what the pods show, since they outlast what they speak of.
+    pub warnings: &'a [Warning],
     pub now: DateTime<Utc>,
+}
+
+impl Facts<'_> {
+    /// The newest about this pod, or this container of it, that has the reason and is no older than `since`.
+    fn warning(
+        &self,
+        (pod, container): (&Replica, Option<&str>),
+        reason: &str,
+        since: Option<DateTime<Utc>>,
+    ) -> Option<&Warning> {
+        self.warnings.iter().rfind(|each| {
+            each.object == pod.name
+                && each.container.as_deref() == container
+                && each.reason == reason
+                && Some(each.at) >= since
+        })
+    }
+}
+
+/// The kubelet says "Liveness probe failed" and "failed liveness probe".
+fn probe_in(warning: &Warning) -> Option<ProbeKind> {
+    let words = warning.message.split_once(" probe")?.0.to_ascii_lowercase();
+    let kinds = [
+        ("startup", ProbeKind::Startup),
+        ("liveness", ProbeKind::Liveness),
+        ("readiness", ProbeKind::Readiness),
+    ];
+    kinds.into_iter().find_map(|(word, kind)| words.ends_with(word).then_some(kind))
 }
 
 #[derive(Debug, PartialEq)]
@@ -76,8 +94,9 @@ fn examine_among<'a>(
     let containers = alive
         .iter()
         .flat_map(|replica| replica.containers.iter().map(move |each| (*replica, each)));
-    if let Some(finding) =
-        containers.clone().find_map(|(replica, container)| trouble(replica, container, facts.now))
+    if let Some(finding) = containers
+        .clone()
+        .find_map(|(replica, container)| broken::trouble(facts, replica, container))
     {
         return finding;
     }
@@ -86,112 +105,18 @@ fn examine_among<'a>(
         return Finding::Ready(replica);
     }
 
-    let starting = |status, reason: &str, cause: &str| {
-        Finding::Starting(Verdict::new(
-            status,
-            reason,
-            format!("{ready} of {wanted} replicas are ready. {cause}"),
-        ))
-    };
-    if alive.len() < wanted {
-        return match (facts.refusal, finished.last()) {
-            (Some(refusal), _) => starting(Provisioning, "FailedCreate", refusal),
-            (None, Some(Replica { reason: Some(reason), message, .. })) => {
-                starting(Provisioning, reason, message.as_deref().unwrap_or_default())
-            }
-            (None, _) => starting(Provisioning, "CreatingPods", "Kubernetes is creating pods."),
-        };
-    }
-    let mut scheduling = alive.iter().map(|replica| replica.condition("PodScheduled"));
-    if let Some(unplaced) =
-        scheduling.find(|condition| !condition.is_some_and(|scheduled| scheduled.value))
-    {
-        let reason = unplaced.and_then(|condition| condition.reason.as_deref());
-        let message = unplaced.and_then(|condition| condition.message.as_deref());
-        return starting(
-            Provisioning,
-            reason.unwrap_or("Scheduling"),
-            message.unwrap_or("Kubernetes is choosing nodes."),
-        );
-    }
-    if alive.iter().any(|replica| {
-        replica.condition("PodReadyToStartContainers").is_some_and(|sandbox| !sandbox.value)
-    }) {
-        return starting(
-            Launching,
-            "ContainerCreating",
-            "The node has not yet set up the pod's sandbox, network and volumes, or is pulling its images.",
-        );
-    }
-    match containers.map(|(_, container)| container).find(|container| !container.ready) {
-        Some(ContainerReport { name, status: ContainerPhase::Running, .. }) => starting(
-            Launching,
-            "NotReady",
-            &format!("The container {name} runs, but its port or its probe does not answer."),
-        ),
-        _ => starting(
-            Launching,
-            "ContainerCreating",
-            "The node is pulling images and starting containers.",
-        ),
-    }
+    let Verdict { status, reason, summary, cause } = unready::obstacle(facts, &alive, &finished);
+    let summary = format!("{ready} of {wanted} replicas are ready. {summary}");
+    Finding::Starting(Verdict::new(status, &reason, summary).caused_by(cause))
 }
 
-fn trouble<'a>(
-    replica: &'a Replica,
-    container: &'a ContainerReport,
-    now: DateTime<Utc>,
-) -> Option<Finding<'a>> {
-    let name = &container.name;
-    let reason = container.reason.as_deref().unwrap_or_default();
-    if CANNOT_START.contains(&reason) {
-        let cause = container.message.as_deref().unwrap_or(reason);
-        let summary = format!(
-            "The container {name} cannot start from the image {}: {cause}",
-            container.image
-        );
-        return Some(Finding::Broken(Verdict::new(Errored, reason, summary)));
-    }
-
-    let has_restarted = container.status != ContainerPhase::Terminated;
-    let exit = if has_restarted { container.last_state.clone()? } else { present_exit(container) };
-    let is_running = container.status == ContainerPhase::Running;
-    let crashes = container.restart_count + u32::from(!is_running);
-    let lasted = exit.finished_at.zip(exit.started_at).map(|(end, start)| end - start);
-    let is_looping = reason == CRASH_LOOP
-        || (crashes >= 2 && lasted.is_none_or(|lasted| lasted < LOOP_BROKEN_AFTER));
-    let age =
-        container.started_at.and_then(|start| (now - start).to_std().ok()).unwrap_or_default();
-    if is_running && container.ready && age >= STEADY_AFTER {
-        return None;
-    }
-
-    let verdict = if exit.reason == OOM_KILLED {
-        let summary = format!(
-            "The container {name} was killed for using more than its memory. Give it a larger bundle or allocation."
-        );
-        Verdict::new(Errored, OOM_KILLED, summary)
-    } else if is_looping {
-        let code = exit.exit_code.unwrap_or_default();
-        let summary = format!(
-            "The container {name} keeps exiting, last with exit code {code}. {}",
-            exit.message
-        );
-        Verdict::new(Errored, CRASH_LOOP, summary.trim_end())
-    } else {
-        return None;
-    };
-    Some(Finding::Crashing { verdict, pod: &replica.name, container: name })
-}
-
-fn present_exit(container: &ContainerReport) -> ContainerExit {
-    ContainerExit {
-        status: ContainerPhase::Terminated,
-        reason: container.reason.clone().unwrap_or_default(),
-        message: container.message.clone().unwrap_or_default(),
-        exit_code: container.exit_code,
-        started_at: container.started_at,
-        finished_at: container.finished_at,
+/// A new pod's first steps do not displace the crash of the last one, until they take too long.
+pub fn after_earlier(verdict: Verdict, earlier: Option<&Cause>) -> Verdict {
+    let is_usual = verdict.status != Errored
+        && verdict.cause.as_ref().is_some_and(Cause::is_part_of_any_start);
+    match earlier {
+        Some(Cause::Crash { .. }) if is_usual => verdict.caused_by(None),
+        _ => verdict,
     }
 }
 
@@ -205,6 +130,7 @@ pub fn unreachable(port: u16, cause: &str) -> Verdict {
         "Unreachable",
         format!("The pods are ready, but Berth cannot reach port {port}: {cause}"),
     )
+    .caused_by(Cause::Unreachable)
 }
 
 /// A wait with a limit.
@@ -235,6 +161,7 @@ impl Wait {
             "StartupTimeout",
             format!("Not ready within startupTimeoutSeconds ({seconds}). {}", verdict.summary),
         )
+        .caused_by(verdict.cause)
     }
 }
 

@@ -1,4 +1,7 @@
-use berth_model::replica::{ReplicaCondition, ReplicaPhase};
+use berth_model::replica::{
+    ContainerExit, ContainerPhase, ContainerReport, ReplicaCondition, ReplicaPhase,
+};
+use chrono::TimeDelta;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
@@ -58,8 +61,13 @@ fn pod(containers: Vec<ContainerReport>) -> Replica {
 }
 
 fn verdict_on(wanted: u32, replicas: &[Replica], refusal: Option<&str>) -> Verdict {
-    match examine(&Facts { wanted, replicas, refusal, now: at(NOW) }) {
-        Finding::Ready(_) => running(wanted),
+    let refusal = refusal.map(|message| (message, Some(Cause::Refused)));
+    verdict_of(&Facts { wanted, replicas, refusal, warnings: &[], now: at(NOW) })
+}
+
+fn verdict_of(facts: &Facts) -> Verdict {
+    match examine(facts) {
+        Finding::Ready(_) => running(facts.wanted),
         Finding::Starting(verdict)
         | Finding::Broken(verdict)
         | Finding::Crashing { verdict, .. } => verdict,
@@ -114,15 +122,16 @@ fn missing_pods_are_explained_in_kubernetes_own_words() {
     };
     let unplaced = Replica { conditions: vec![unschedulable], ..Default::default() };
     let cases = [
-        (None, None, "CreatingPods", "Kubernetes is creating pods."),
-        (None, Some("exceeded quota"), "FailedCreate", "exceeded quota"),
-        (Some(evicted.clone()), None, "Evicted", "Low on disk."),
-        (Some(unplaced), None, "Unschedulable", "Insufficient cpu."),
+        (None, None, "CreatingPods", "Kubernetes is creating pods.", None),
+        (None, Some("exceeded quota"), "FailedCreate", "exceeded quota", Some(Cause::Refused)),
+        (Some(evicted.clone()), None, "Evicted", "Low on disk.", Some(Cause::Evicted)),
+        (Some(unplaced), None, "Unschedulable", "Insufficient cpu.", Some(Cause::Unschedulable)),
     ];
-    for (second, refusal, reason, cause) in cases {
+    for (second, refusal, reason, words, cause) in cases {
         let replicas: Vec<_> = [healthy.clone()].into_iter().chain(second).collect();
         let expected =
-            Verdict::new(Provisioning, reason, format!("1 of 2 replicas are ready. {cause}"));
+            Verdict::new(Provisioning, reason, format!("1 of 2 replicas are ready. {words}"))
+                .caused_by(cause);
         assert_eq!(verdict_on(2, &replicas, refusal), expected);
     }
     assert_eq!(verdict_on(1, &[evicted, healthy], None).status, Running);
@@ -132,14 +141,14 @@ fn missing_pods_are_explained_in_kubernetes_own_words() {
 fn a_wait_that_is_over_keeps_its_cause() {
     let wait =
         |so_far| Wait { so_far: Duration::from_secs(so_far), limit: Duration::from_secs(30) };
-    let slow = Verdict::new(Launching, "NotReady", "Still loading.");
+    let slow = Verdict::new(Launching, "NotReady", "Still loading.").caused_by(Cause::Pulling);
     assert_eq!(wait(29).unless_over(slow.clone()), slow);
     let expected = Verdict::new(
         Errored,
         "StartupTimeout",
         "Not ready within startupTimeoutSeconds (30). Still loading.",
     );
-    assert_eq!(wait(30).unless_over(slow), expected);
+    assert_eq!(wait(30).unless_over(slow), expected.caused_by(Cause::Pulling));
 }
 
 proptest! {
@@ -170,7 +179,13 @@ fn ended(name: &str, at_second: i64, reason: &str, exit_code: i32) -> Replica {
 fn a_job_runs_on_while_some_of_its_pods_are_done() {
     let is_running = |replicas: &[Replica]| {
         matches!(
-            job::examine(&Facts { wanted: 2, replicas, refusal: None, now: at(NOW) }),
+            job::examine(&Facts {
+                wanted: 2,
+                replicas,
+                refusal: None,
+                warnings: &[],
+                now: at(NOW)
+            }),
             Finding::Ready(_)
         )
     };
@@ -189,17 +204,87 @@ fn a_job_fails_for_the_cause_of_its_first_pod_to_fail() {
         ..ended("b", 2, "Error", 137)
     };
     let cases = [
-        (ended("b", 2, "Error", 3), "Error", "The pod b ended with exit code 3."),
+        (ended("b", 2, "Error", 3), "Error", "The pod b ended with exit code 3.", crash(3, false)),
         (
             ended("b", 2, "OOMKilled", 137),
             "OOMKilled",
             "The pod b was killed for using more than its memory, with exit code 137.",
+            crash(137, true),
         ),
-        (evicted, "Evicted", "The node gave up the pod b. Low on disk."),
+        (evicted, "Evicted", "The node gave up the pod b. Low on disk.", Cause::Evicted),
     ];
-    for (first, reason, summary) in cases {
+    for (first, reason, summary, cause) in cases {
         let pods = [ended("a", 1, "Completed", 0), ended("c", 3, "Error", 1), first];
-        assert_eq!(job::failed(job::first_failure(&pods)), Verdict::new(Failed, reason, summary));
+        assert_eq!(
+            job::failed(job::first_failure(&pods)),
+            Verdict::new(Failed, reason, summary).caused_by(cause)
+        );
     }
     assert_eq!(job::failed(None).reason, "PodDeleted");
+}
+
+fn crash(exit_code: i32, is_oom: bool) -> Cause {
+    Cause::Crash { container: "web".into(), exit_code: Some(exit_code), is_oom }
+}
+
+#[test]
+fn a_warning_explains_only_what_the_pod_still_shows() {
+    let probe = |probe| Cause::Probe { container: "web".into(), probe };
+    let mut unbuilt = pod(vec![down(ContainerPhase::Waiting, "ContainerCreating")]);
+    unbuilt
+        .conditions
+        .push(ReplicaCondition { kind: "PodReadyToStartContainers".into(), ..Default::default() });
+    let (silent, looping) =
+        (pod(vec![up(false, 60)]), pod(vec![after(2, 1, "Error", up(false, 1))]));
+    let (killed, unready) =
+        ("Container web failed liveness probe, will be restarted", "Readiness probe failed: 500");
+    let cases = [
+        (&unbuilt, None, "FailedMount", "No such disk.", NOW - 60, Cause::Unmounted),
+        (&unbuilt, None, "FailedMount", "No such disk.", NOW - 600, Cause::Pulling),
+        (&unbuilt, None, "FailedCreatePodSandBox", "No addresses left.", NOW, Cause::Sandbox),
+        (&silent, None, "FailedMount", "No such disk.", NOW, probe(None)),
+        (&silent, Some("web"), "Unhealthy", unready, NOW - 5, probe(Some(ProbeKind::Readiness))),
+        (&silent, Some("web"), "Unhealthy", unready, NOW - 61, probe(None)),
+        (&silent, Some("other"), "Unhealthy", unready, NOW - 5, probe(None)),
+        (&looping, Some("web"), "Killing", killed, 1, probe(Some(ProbeKind::Liveness))),
+        (&looping, Some("web"), "Killing", killed, -1, crash(3, false)),
+        (&looping, Some("web"), "Unhealthy", "Startup probe failed: refused", 1, crash(3, false)),
+    ];
+    for (index, (replica, container, reason, message, second, cause)) in
+        cases.into_iter().enumerate()
+    {
+        let warning = Warning {
+            container: container.map(Into::into),
+            reason: reason.into(),
+            message: message.into(),
+            at: at(second),
+            ..Default::default()
+        };
+        let facts = Facts {
+            wanted: 1,
+            replicas: std::slice::from_ref(replica),
+            refusal: None,
+            warnings: &[warning],
+            now: at(NOW),
+        };
+        assert_eq!(verdict_of(&facts).cause, Some(cause), "case {index}");
+    }
+}
+
+#[test]
+fn a_crash_stays_the_cause_while_the_next_pod_starts() {
+    let cases = [
+        (Launching, Cause::Pulling, crash(3, false), false),
+        (Errored, Cause::Pulling, crash(3, false), true),
+        (Provisioning, Cause::Unschedulable, crash(3, false), true),
+        (Launching, Cause::Pulling, Cause::Unschedulable, true),
+    ];
+    for (status, cause, earlier, displaces) in cases {
+        let verdict = Verdict::new(status, "", "").caused_by(cause);
+        assert_eq!(
+            after_earlier(verdict, Some(&earlier)).cause.is_some(),
+            displaces,
+            "{status} {earlier:?}"
+        );
+    }
 }

@@ -1,0 +1,53 @@
+//! The answer to a dry run of a create.
+
+use berth_admission::Snapshot;
+use berth_cluster::render::{self, Blueprint};
+use berth_model::{
+    admission::{Assignment, Grant, Preview},
+    proton::Frozen,
+};
+use berth_store::{CLUSTER, Caller, Rehearsal};
+
+use crate::Api;
+
+impl Api {
+    /// Runs a whole admission pass, so it belongs on a thread that may block.
+    pub(crate) fn preview(&self, caller: &Caller, rehearsal: Rehearsal) -> Preview {
+        let Rehearsal {
+            now,
+            circumstances,
+            others,
+            newcomer,
+            site,
+            frozen: Frozen { spec, mut runtime },
+        } = rehearsal;
+        let reservations: Vec<_> = others.iter().collect();
+        let snapshot = Snapshot {
+            circumstances: &circumstances,
+            settings: self.settings.admission,
+            reservations: &reservations,
+            now,
+        };
+        let (forecast, grant) =
+            berth_admission::forecast(&snapshot, &newcomer, &spec.sizes, CLUSTER);
+
+        // One that would wait is shown at its first size, on no flavor.
+        let Grant { assignment, count } =
+            grant.unwrap_or(Grant { assignment: Assignment::default(), count: spec.replica_count });
+        let mut objects = Vec::new();
+        if let Some(size) = spec.sizes.get(assignment.size) {
+            runtime.show(size);
+            let blueprint = Blueprint {
+                site: &site,
+                spec: &spec,
+                size,
+                pods: count,
+                flavors: &circumstances.config.flavors_of(&assignment.flavors),
+                allows_root_images: caller.allows_root_images,
+                otlp_endpoint: self.settings.otlp_endpoint.as_deref(),
+            };
+            objects = render::preview(self.cluster.install(), blueprint);
+        }
+        Preview { forecast, runtime, scheduling: newcomer.scheduling, objects }
+    }
+}

@@ -1,0 +1,112 @@
+//! Keeps a namespace's ResourceQuotas and LimitRanges as admins wrote them, and surveys all else in it.
+
+mod convert;
+
+use std::collections::BTreeMap;
+
+use berth_model::{
+    budget::{Policies, Survey},
+    identity::Namespace,
+};
+use k8s_openapi::api::core::v1::{LimitRange, Pod, ResourceQuota};
+use kube::{Resource, ResourceExt, api::ListParams};
+
+use self::convert::Policy;
+use crate::{
+    Cluster, Result, labels,
+    plan::{Write, relabelled},
+    render,
+};
+
+/// A namespace's policies, as they were read.
+pub struct LivePolicies {
+    quotas: Vec<ResourceQuota>,
+    ranges: Vec<LimitRange>,
+}
+
+impl Cluster {
+    pub async fn read_policies(&self, namespace: &Namespace) -> Result<LivePolicies> {
+        let (quotas, ranges, all) =
+            (self.api(&namespace.name), self.api(&namespace.name), ListParams::default());
+        let (quotas, ranges) = tokio::try_join!(quotas.list(&all), ranges.list(&all))?;
+        Ok(LivePolicies { quotas: quotas.items, ranges: ranges.items })
+    }
+
+    /// One that Kubernetes refuses does not hold up the others.
+    pub async fn enforce(
+        &self,
+        namespace: &Namespace,
+        wanted: &Policies,
+        live: &LivePolicies,
+    ) -> Result<()> {
+        let quotas = self.enforce_kind(namespace, &wanted.quotas, &live.quotas).await;
+        quotas.and(self.enforce_kind(namespace, &wanted.ranges, &live.ranges).await)
+    }
+
+    async fn enforce_kind<K: Policy>(
+        &self,
+        namespace: &Namespace,
+        wanted: &BTreeMap<String, K::Spec>,
+        live: &[K],
+    ) -> Result<()> {
+        let unwanted = live
+            .iter()
+            .filter(|live| self.has_made(*live) && !wanted.contains_key(&live.name_any()));
+        let mut writes: Vec<_> = unwanted.cloned().map(Write::Delete).collect();
+        for (name, spec) in wanted {
+            let metadata = render::namespace_metadata(self.install, namespace, name);
+            writes.extend(match live.iter().find(|live| live.meta().name == metadata.name) {
+                None => Some(Write::Create(K::new(metadata, spec)?)),
+                // Its deletion wakes this job again.
+                Some(live) if !live.can_become(spec) => Some(Write::Delete(live.clone())),
+                Some(live)
+                    if live.spec().as_ref() == Some(spec)
+                        && labels::are_kept(&metadata, live.meta()) =>
+                {
+                    None
+                }
+                Some(live) => {
+                    Some(Write::Replace(K::new(relabelled(live.meta(), &metadata), spec)?))
+                }
+            });
+        }
+        let mut outcome = Ok(());
+        for write in writes {
+            outcome = outcome.and(self.write(&namespace.name, Some(write)).await);
+        }
+        outcome
+    }
+
+    /// What the namespace holds besides Berth's pods and `wanted`.
+    pub async fn survey(
+        &self,
+        namespace: &Namespace,
+        wanted: &Policies,
+        live: &LivePolicies,
+    ) -> Result<Survey> {
+        let policies =
+            Policies { quotas: self.of_others(&live.quotas), ranges: self.of_others(&live.ranges) };
+        let quotas = policies.clone().with(wanted.clone()).quotas;
+        let mut pods = Vec::new();
+        if !quotas.is_empty() {
+            let others = ListParams::default().labels(&labels::select_others(self.install));
+            let (listed, now) =
+                (self.api::<Pod>(&namespace.name).list(&others).await?, chrono::Utc::now());
+            pods.extend(listed.iter().map(|pod| convert::other_pod(pod, now)));
+        }
+        let used_by_others =
+            quotas.into_iter().map(|(name, quota)| (name, quota.used_by(&pods))).collect();
+        Ok(Survey { is_missing: false, policies, used_by_others })
+    }
+
+    fn of_others<K: Policy>(&self, live: &[K]) -> BTreeMap<String, K::Spec> {
+        live.iter()
+            .filter(|live| !self.has_made(*live))
+            .filter_map(|live| Some((live.name_any(), live.spec()?)))
+            .collect()
+    }
+
+    pub(crate) fn has_made(&self, object: &impl Resource) -> bool {
+        labels::get(object.meta(), labels::INSTALL) == Some(self.install.as_str())
+    }
+}

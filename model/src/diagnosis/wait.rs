@@ -1,0 +1,86 @@
+//! Diagnoses a proton that is not admitted.
+
+use super::{Case, Details, Diagnosis, Stage, Waiting, cause::MEND_CLUSTER};
+use crate::admission::{ReasonCode, waiting};
+
+impl Waiting {
+    pub(super) fn is_backing_off(&self) -> bool {
+        let has_other_reason = self.reasons.iter().any(|reason| {
+            !matches!(
+                reason.code,
+                ReasonCode::BackingOff
+                    | ReasonCode::AwaitingScheduler
+                    | ReasonCode::PodsTerminating
+                    | ReasonCode::RequestsInFlight
+            )
+        });
+        !has_other_reason
+            && self
+                .setback
+                .as_ref()
+                .is_some_and(|setback| setback.code == ReasonCode::NotReadyInTime)
+    }
+
+    pub(super) fn diagnose(&self, case: &Case) -> Diagnosis {
+        let first = self.reasons.first();
+        let code = first.map_or(ReasonCode::AwaitingScheduler, |reason| reason.code);
+        let (stage, remedy) = advice(code);
+        Diagnosis {
+            stage,
+            summary: waiting(self.setback.as_ref(), &self.reasons).summary,
+            remedy: Some(remedy.into()),
+            details: Details {
+                reason: Some(code.to_string()),
+                reasons: Some(self.setback.iter().chain(&self.reasons).cloned().collect()),
+                queue: self.queue.clone(),
+                position: self.position,
+                shortfall: first.and_then(|reason| reason.shortfall.as_deref().cloned()),
+                ..case.details(&case.verdict)
+            },
+        }
+    }
+}
+
+fn advice(code: ReasonCode) -> (Stage, &'static str) {
+    use ReasonCode::*;
+    let in_queue = |remedy| (Stage::Queue, remedy);
+    match code {
+        ClusterUnavailable => (Stage::Cluster, MEND_CLUSTER),
+        NoNodeFits => {
+            (Stage::NodeFit, "Choose a smaller size, or ask an admin for a node that holds it.")
+        }
+        ExceedsNamespaceQuota => (
+            Stage::NamespaceQuota,
+            "Stop something else in the namespace, ask for less, or have an admin raise the quota. It starts by itself when there is room.",
+        ),
+        RefusedByNamespace => (
+            Stage::NamespaceQuota,
+            "Give it requests and limits that the namespace accepts, or have an admin change the policy.",
+        ),
+        NamespaceMissing => (Stage::NamespaceQuota, "Ask an admin to create the namespace."),
+        AwaitingScheduler => {
+            in_queue("If this lasts, ask an admin whether the workers are running.")
+        }
+        NoQueue | NamespaceNotSelected => in_queue(
+            "Name one of the queues at /queues in scheduling.queue, or ask an admin for one.",
+        ),
+        QueueHeld | QueueDrained => {
+            in_queue("Ask an admin to lift the queue's stopPolicy, or choose another queue.")
+        }
+        RequiresBorrowing | RequiresPreemption => {
+            in_queue("Wait for the queue's own quota, or lift that constraint in scheduling.")
+        }
+        InsufficientQuota | QueueFull | BehindEarlierWorkload | Preempted => in_queue(
+            "It starts by itself when its turn comes. To be sooner, stop other work, ask for less or raise its priority.",
+        ),
+        ExceedsMaximumQuota | ResourceNotCovered | FlavorMismatch => in_queue(
+            "It can never start as it is. Choose another size or queue, or have an admin change the queue.",
+        ),
+        WaitingForVictims | WaitingForRelease | RequestsInFlight | PodsTerminating => {
+            in_queue("Wait: it goes on when the pods that are ending are gone.")
+        }
+        BackingOff | NotReadyInTime => in_queue(
+            "It is tried again by itself. If it needs longer to start, raise runtime.startupTimeoutSeconds.",
+        ),
+    }
+}

@@ -1,0 +1,167 @@
+//! Joins an artifact and a runtime into a proton, under all that holds at that moment.
+
+use super::{Mode, ProtonSpec, Size};
+use crate::{
+    admission::PodShape,
+    artifact::{ArtifactSpec, ArtifactType, ContainerGroup},
+    budget::Policies,
+    bundle::Catalog,
+    fault::{Fault, Faults, Path},
+    id::CredentialId,
+    placement::NodeGroups,
+    quantity::BurstFactor,
+    runtime::Runtime,
+    sizing::{self, Bursting, Rules, Sizing},
+    volume::{ClaimGrant, Volume},
+};
+
+/// What the install offers.
+#[derive(Clone, Copy, Debug)]
+pub struct Offer<'a> {
+    pub catalog: &'a Catalog,
+    pub node_groups: &'a NodeGroups,
+    pub startup_timeout_seconds: u32,
+    pub max_job_grace_seconds: u32,
+    pub bursting: Bursting,
+}
+
+/// What holds for one organization.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    /// Each of these two takes the place of the install's.
+    pub max_burst_factor: Option<BurstFactor>,
+    pub allows_unbounded_burst: Option<bool>,
+    pub claims: Vec<ClaimGrant>,
+    pub policies: Policies,
+}
+
+/// A new proton: what will run, and the runtime as clients will read it back.
+#[derive(Clone, Debug)]
+pub struct Frozen {
+    pub spec: ProtonSpec,
+    pub runtime: Runtime,
+}
+
+fn group_path() -> Path {
+    Path::of("runtime").field("containerGroups").index(0)
+}
+
+impl Terms {
+    /// The volumes as they may be mounted.
+    pub fn grant(&self, volumes: &[Volume]) -> Result<Vec<Volume>, Fault> {
+        let at = group_path().field("volumes");
+        volumes
+            .iter()
+            .enumerate()
+            .map(|(index, volume)| volume.granted(&at.index(index), &self.claims))
+            .collect()
+    }
+
+    fn bursting(&self, usual: Bursting) -> Bursting {
+        Bursting {
+            max_factor: self.max_burst_factor.or(usual.max_factor),
+            allows_unbounded: self.allows_unbounded_burst.unwrap_or(usual.allows_unbounded),
+        }
+    }
+}
+
+/// Joins a valid artifact with the `runtime` of a request.
+pub fn freeze(
+    kind: ArtifactType,
+    artifact: &ArtifactSpec,
+    pull_credentials: &[CredentialId],
+    mut runtime: Runtime,
+    offer: Offer,
+    terms: &Terms,
+) -> Result<Frozen, Faults> {
+    let group = artifact.container_groups.first().ok_or_else(unrunnable)?;
+    Faults::collect(|faults| {
+        runtime.check_against(&Path::of("runtime"), group, faults);
+        runtime.check(&Path::of("runtime"), faults);
+    })?;
+    let mode = mode(kind, group, &mut runtime, offer)?;
+
+    let mut group_runtime = runtime.group_for(group);
+    let rules = Rules {
+        catalog: offer.catalog,
+        bursting: terms.bursting(offer.bursting),
+        policies: &terms.policies,
+        attribution: &runtime.attribution,
+    };
+    let sizings = sizing::alternatives(&group_path(), group, &group_runtime, rules)?;
+    let spec = ProtonSpec {
+        containers: group.containers.clone(),
+        pull_credentials: pull_credentials.to_vec(),
+        sizes: sizings
+            .into_iter()
+            .map(|sizing| size(sizing, offer, terms))
+            .collect::<Result<_, _>>()?,
+        volumes: terms.grant(group_runtime.volumes.as_deref().unwrap_or_default())?,
+        mode,
+        replica_count: *group_runtime.replica_count.get_or_insert(1),
+        startup_timeout_seconds: runtime
+            .startup_timeout_seconds
+            .unwrap_or(offer.startup_timeout_seconds),
+    };
+    runtime.container_groups = vec![group_runtime];
+    spec.sizes.first().into_iter().for_each(|size| runtime.show(size));
+    Ok(Frozen { spec, runtime })
+}
+
+fn unrunnable() -> Fault {
+    Fault::invalid(Path::of("artifact"), "has no primary container with a port")
+}
+
+/// Also fills in the defaults of a job.
+fn mode(
+    kind: ArtifactType,
+    group: &ContainerGroup,
+    runtime: &mut Runtime,
+    offer: Offer,
+) -> Result<Mode, Faults> {
+    let at = Path::of("runtime").field("job");
+    match (kind, runtime.job) {
+        (ArtifactType::Job, given) => {
+            let job = given.unwrap_or_default().settled(&at, offer.max_job_grace_seconds)?;
+            Ok(Mode::Job(*runtime.job.insert(job)))
+        }
+        (_, Some(_)) => Err(Fault::invalid(at, "is only for an artifact of type job").into()),
+        (_, None) => {
+            let port = group.containers.iter().find_map(|container| container.port);
+            Ok(Mode::Service { port: port.ok_or_else(unrunnable)? })
+        }
+    }
+}
+
+fn size(
+    Sizing { resolved, pod, bundle }: Sizing,
+    offer: Offer,
+    terms: &Terms,
+) -> Result<Size, Fault> {
+    let gpu_resource = bundle.filter(|_| pod.gpus > 0).map(|bundle| bundle.gpu_resource());
+    let placement = bundle
+        .map(|bundle| bundle.placement(offer.node_groups))
+        .transpose()
+        .map_err(|cause| Fault::invalid(group_path().field("resourceBundles"), cause))?;
+    let containers = resolved.requirements(gpu_resource);
+    if let Some(cause) = terms.policies.objection(&containers) {
+        return Err(Fault::invalid(group_path(), format!("can never run: {cause}")));
+    }
+    let shape = PodShape {
+        resources: pod,
+        gpu_resource: gpu_resource.map(Into::into),
+        placement: placement.unwrap_or_default(),
+        containers,
+    };
+    Ok(Size { resolved, shape, bundle: bundle.map(Into::into) })
+}
+
+impl Runtime {
+    /// Says that this is the size that the proton has.
+    pub fn show(&mut self, size: &Size) {
+        for group in &mut self.container_groups {
+            group.resolved_bundle.clone_from(&size.bundle);
+            group.resolved_resources = Some(size.resolved.clone());
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! A proton is one generation of a workload: an artifact and a runtime, frozen together.
+
+mod freeze;
+
+use std::{collections::BTreeSet, time::Duration};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use self::freeze::{Frozen, Offer, Terms, freeze};
+use crate::{
+    admission::PodShape,
+    artifact::{Artifact, Container, EnvironmentVariable, VariableSource},
+    id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
+    identity::UserSummary,
+    job::JobRuntime,
+    runtime::{ResolvedBundle, Runtime},
+    sizing::ResolvedResources,
+    status::{StatusSummary, WorkloadStatus},
+    text::Name,
+    volume::Volume,
+};
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Proton {
+    pub id: ProtonId,
+    /// The workload's name.
+    pub name: Name,
+    pub workload_id: WorkloadId,
+    pub artifact_id: ArtifactId,
+    pub status: ProtonStatus,
+    pub status_details: StatusSummary,
+    /// Null once retired.
+    pub role: Option<ProtonRole>,
+    pub runtime: Runtime,
+    /// Reaches this proton alone, also while it is a candidate. Null once retired, and for a job.
+    pub endpoint: Option<String>,
+    pub running_since: Option<DateTime<Utc>>,
+    pub creator: Option<UserSummary>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ProtonRole {
+    Active,
+    Candidate,
+}
+
+/// A workload's statuses, and two that only a proton shows during a replacement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ProtonStatus {
+    Unknown,
+    Submitted,
+    Provisioning,
+    Launching,
+    Warming,
+    Running,
+    Errored,
+    Suspended,
+    Interrupted,
+    Draining,
+    Stopping,
+    Stopped,
+    Terminated,
+    Succeeded,
+    Failed,
+}
+
+impl ProtonStatus {
+    pub fn new(status: WorkloadStatus, role: Option<ProtonRole>) -> Self {
+        match (status, role) {
+            (WorkloadStatus::Running, Some(ProtonRole::Candidate)) => Self::Warming,
+            (WorkloadStatus::Running | WorkloadStatus::Stopping, None) => Self::Draining,
+            (WorkloadStatus::Unknown, _) => Self::Unknown,
+            (WorkloadStatus::Submitted, _) => Self::Submitted,
+            (WorkloadStatus::Provisioning, _) => Self::Provisioning,
+            (WorkloadStatus::Launching, _) => Self::Launching,
+            (WorkloadStatus::Running, _) => Self::Running,
+            (WorkloadStatus::Errored, _) => Self::Errored,
+            (WorkloadStatus::Suspended, _) => Self::Suspended,
+            (WorkloadStatus::Interrupted, _) => Self::Interrupted,
+            (WorkloadStatus::Stopping, _) => Self::Stopping,
+            (WorkloadStatus::Stopped, _) => Self::Stopped,
+            (WorkloadStatus::Terminated, _) => Self::Terminated,
+            (WorkloadStatus::Succeeded, _) => Self::Succeeded,
+            (WorkloadStatus::Failed, _) => Self::Failed,
+        }
+    }
+}
+
+/// Everything needed to run a proton. Later edits of its artifact, its bundle or the install's
+/// settings do not reach it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProtonSpec {
+    pub containers: Vec<Container>,
+    pub pull_credentials: Vec<CredentialId>,
+    /// One for each bundle that it may take, in the order of preference. Admission chooses.
+    pub sizes: Vec<Size>,
+    pub volumes: Vec<Volume>,
+    pub mode: Mode,
+    pub replica_count: u32,
+    pub startup_timeout_seconds: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Size {
+    pub resolved: ResolvedResources,
+    pub shape: PodShape,
+    pub bundle: Option<ResolvedBundle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Mode {
+    /// It runs until it is stopped, and its primary container listens on this port.
+    Service {
+        port: u16,
+    },
+    Job(JobRuntime),
+}
+
+impl ProtonSpec {
+    /// `None` for a job.
+    pub fn port(&self) -> Option<u16> {
+        match self.mode {
+            Mode::Service { port } => Some(port),
+            Mode::Job(_) => None,
+        }
+    }
+
+    pub fn job(&self) -> Option<JobRuntime> {
+        match self.mode {
+            Mode::Service { .. } => None,
+            Mode::Job(job) => Some(job),
+        }
+    }
+
+    pub fn startup_timeout(&self) -> Duration {
+        Duration::from_secs(self.startup_timeout_seconds.into())
+    }
+
+    /// Whether it runs what the artifact says now.
+    pub fn is_of(&self, artifact: &Artifact) -> bool {
+        self.containers.iter().eq(artifact.spec.containers())
+            && self.pull_credentials == artifact.image_pull_credential_ids
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &EnvironmentVariable> {
+        self.containers.iter().flat_map(|container| &container.environment_vars)
+    }
+
+    /// Every credential that it uses, for variables or for images.
+    pub fn credentials(&self) -> BTreeSet<CredentialId> {
+        self.variables()
+            .filter_map(|variable| variable.dr_credential_id)
+            .chain(self.pull_credentials.iter().copied())
+            .collect()
+    }
+
+    pub fn needs_token(&self) -> bool {
+        self.variables().any(|variable| variable.source == VariableSource::ApiKey)
+    }
+
+    pub fn needs_secrets(&self) -> bool {
+        self.needs_token() || !self.credentials().is_empty()
+    }
+
+    pub fn primary(&self) -> Option<&Container> {
+        self.containers.iter().find(|container| container.primary)
+    }
+}
+
+/// Where a proton's objects are in its cluster, and the labels that they carry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub workload: WorkloadId,
+    pub namespace: String,
+    /// The name of the Deployment or the Job, and of the Service and NetworkPolicy beside it.
+    pub deployment: String,
+}

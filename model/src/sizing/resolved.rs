@@ -1,0 +1,128 @@
+//! What sizing comes to, as users read it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    budget::Requirements,
+    quantity::{Cpu, Memory},
+    queueing::{Amount, ResourceName},
+    text::Name,
+};
+
+/// `guaranteed` has limits that equal its requests, and is the default unless a ceiling is given. `burstable`
+/// without any ceiling takes the namespace's default limits, or has none if an admin allows that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Qos {
+    #[default]
+    Guaranteed,
+    Burstable,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ResolvedResources {
+    /// In the order of the artifact's containers.
+    pub containers: Vec<ResolvedContainer>,
+    /// Null where the node decides.
+    pub shared_memory: Option<Memory>,
+    pub scratch_space: Option<Memory>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ResolvedContainer {
+    pub name: Option<Name>,
+    pub primary: bool,
+    pub qos: Qos,
+    pub cpu: Cpu,
+    /// Null if it has no ceiling.
+    pub cpu_limit: Option<Cpu>,
+    pub memory: Memory,
+    /// Null if it has no ceiling.
+    pub memory_limit: Option<Memory>,
+    pub gpu: u32,
+    pub sources: Sources,
+}
+
+/// Where each of a container's figures came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+#[schema(as = FigureSources)]
+pub struct Sources {
+    pub cpu: Source,
+    pub cpu_limit: Source,
+    pub memory: Source,
+    pub memory_limit: Source,
+    pub gpu: Source,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+#[schema(as = FigureSource)]
+pub struct Source {
+    pub kind: SourceKind,
+    /// Of the bundle, the preset or the LimitRange.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
+
+/// `allocation` is the runtime's own `resourceAllocation`, and `request` is a limit that equals its request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = FigureSourceKind)]
+pub enum SourceKind {
+    Allocation,
+    Preset,
+    Bundle,
+    LimitRange,
+    #[default]
+    Default,
+    Request,
+}
+
+impl SourceKind {
+    pub(super) fn named(self, name: &str) -> Source {
+        Source { kind: self, name: Some(name.into()) }
+    }
+}
+
+impl From<SourceKind> for Source {
+    fn from(kind: SourceKind) -> Self {
+        Self { kind, name: None }
+    }
+}
+
+impl ResolvedResources {
+    /// In Kubernetes' terms. Scratch space is the primary's request, and its volume bounds it.
+    pub(crate) fn requirements(&self, gpu_resource: Option<&str>) -> Vec<Requirements> {
+        let amounts = |listed: &[(&str, Option<Amount>)]| {
+            listed
+                .iter()
+                .filter_map(|(name, amount)| Some((name.to_string().try_into().ok()?, (*amount)?)))
+                .collect()
+        };
+        let of = |container: &ResolvedContainer| {
+            let gpus = (
+                gpu_resource.unwrap_or_default(),
+                (container.gpu > 0).then(|| Amount::whole(container.gpu.into())),
+            );
+            let scratch = self.scratch_space.filter(|_| container.primary);
+            Requirements {
+                requests: amounts(&[
+                    (ResourceName::CPU, Some(container.cpu.into())),
+                    (ResourceName::MEMORY, Some(container.memory.into())),
+                    (ResourceName::STORAGE, scratch.map(Into::into)),
+                    gpus,
+                ]),
+                limits: amounts(&[
+                    (ResourceName::CPU, container.cpu_limit.map(Into::into)),
+                    (ResourceName::MEMORY, container.memory_limit.map(Into::into)),
+                    gpus,
+                ]),
+            }
+        };
+        self.containers.iter().map(of).collect()
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads what a diagnosis is made from.
+
+use berth_model::{
+    admission::{AdmissionState, ClusterState},
+    diagnosis::{Case, Diagnosis, Waiting, diagnose},
+    id::WorkloadId,
+    status::Verdict,
+};
+
+use crate::{Caller, Result, Store, workloads};
+
+impl Store {
+    pub async fn diagnosis(&self, caller: &Caller, workload: WorkloadId) -> Result<Diagnosis> {
+        let mut db = self.pool.acquire().await?;
+        workloads::ensure_visible(&mut db, caller, workload).await?;
+        let rows = sqlx::query!(
+            r#"SELECT p.id, p.spec, p.runtime, p.status, p.reason, p.summary, p.hindrance, p.hindered_since, p.log_tail,
+                      r.state AS "state?", r.returns AS "returns?", r.setback, r.reasons AS "reasons?", r.queue,
+                      CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position, c.state AS cluster
+               FROM workloads w
+               JOIN protons p ON p.workload_id = w.id
+               JOIN namespaces n ON n.organization_id = w.organization_id
+               JOIN clusters c ON c.name = n.cluster
+               LEFT JOIN reservations r ON r.proton_id = p.id
+               WHERE w.id = $1 AND (p.id = w.proton_id OR p.id IN (
+                   SELECT candidate_id FROM replacements WHERE workload_id = $1 AND is_open AND status <> 'canceling'
+               ))
+               ORDER BY p.id <> w.proton_id"#,
+            workload.as_str(),
+        )
+        .map(|mut row| {
+            let is_waiting = row.state == Some(AdmissionState::Pending) || row.returns == Some(true);
+            let case = Case {
+                proton: row.id,
+                spec: row.spec.0,
+                resources: row.runtime.0.container_groups.pop().and_then(|group| group.resolved_resources).unwrap_or_default(),
+                verdict: Verdict::new(row.status, &row.reason, row.summary),
+                hindrance: row.hindrance.map(|verdict| verdict.0).zip(row.hindered_since),
+                log_tail: row.log_tail,
+                waiting: is_waiting.then(|| Waiting {
+                    setback: row.setback.map(|setback| setback.0),
+                    reasons: row.reasons.unwrap_or_default().0,
+                    queue: row.queue,
+                    position: row.position.map(i64::unsigned_abs),
+                }),
+            };
+            (case, row.cluster)
+        })
+        .fetch_all(&mut *db)
+        .await?;
+        let (active, cluster) = rows.first().ok_or(workloads::NOT_FOUND)?;
+        let outage = match cluster.as_deref() {
+            Some(ClusterState::Unavailable { cause }) => Some(cause.as_str()),
+            _ => None,
+        };
+        Ok(diagnose(active, rows.get(1).map(|(candidate, _)| candidate), outage))
+    }
+}

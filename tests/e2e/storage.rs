@@ -1,0 +1,94 @@
+//! Shared memory, scratch space and volumes.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use crate::harness::*;
+
+const VOLUME: &str = "runtime.containerGroups[0].volumes[0]";
+
+#[tokio::test]
+async fn shared_memory_and_scratch_space_have_the_size_that_was_asked() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let too_large = sample_where("sharedMemory", json!("65Mi"));
+    assert_mentions(
+        &team
+            .client
+            .post("workloads", &too_large)
+            .await
+            .blames("runtime.containerGroups[0].sharedMemory"),
+        &["65Mi", "64Mi"],
+    );
+
+    let body = sample_where("sharedMemory", json!("24Mi"))
+        .with(&format!("{GROUP}/scratchSpace"), json!("10Mi"));
+    let workload = team.client.run(&body).await;
+    assert_mentions(&team.shell(&workload, "df -k /dev/shm").await, &[" 24576 "]);
+    assert_eq!(
+        team.shell(&workload, "echo kept >/scratch/file; cat /scratch/file").await,
+        "kept\n"
+    );
+    let pod = team.object("pods", &workload).await["spec"].take();
+    assert_eq!(pod["containers"][0]["resources"]["requests"]["ephemeral-storage"], "10Mi");
+    assert!(
+        pod["volumes"]
+            .list()
+            .contains(&json!({"name": "scratch", "emptyDir": {"sizeLimit": "10Mi"}}))
+    );
+}
+
+#[tokio::test]
+async fn only_a_granted_claim_is_mounted_and_it_outlives_the_pod() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.guest(json!({})).await, install.worker().await);
+    let (disk, name) = (tempfile::tempdir().unwrap(), fresh_name("disk"));
+    fs::set_permissions(&disk, PermissionsExt::from_mode(0o777)).unwrap();
+    let size = json!({"storage": "1Gi"});
+    let shared = json!({"accessModes": ["ReadWriteMany"], "storageClassName": name});
+    let volume = shared
+        .clone()
+        .with("/capacity", size.clone())
+        .with("/hostPath", json!({"path": disk.path()}));
+    kubectl_create(&[
+        json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": volume}),
+        team.manifest("PersistentVolumeClaim", "models", shared.with("/resources", json!({"requests": size}))),
+    ]).await;
+    let mounting = |body: Value, fields: Value| {
+        let volume =
+            fields.with("/claimName", json!("models")).with("/mountPath", json!("/models"));
+        body.with(&format!("{GROUP}/volumes"), json!([volume]))
+    };
+    let grant = async |claims| {
+        install.admin.patch(&team.path, &json!({"volumeClaims": claims})).await.is(200)
+    };
+    let refusal = async |fields, field| {
+        team.client
+            .post("workloads", &mounting(sample(), fields))
+            .await
+            .blames(&format!("{VOLUME}.{field}"))
+    };
+    assert_mentions(&refusal(json!({}), "claimName").await, &["granted no claim models"]);
+    refusal(json!({"hostPath": "/"}), "hostPath").await;
+
+    grant(json!([{"claimName": "models"}])).await;
+    assert_eq!(
+        team.client.get("account/info").await.is(200)["volumeClaims"],
+        json!([{"claimName": "models", "readOnly": false}])
+    );
+    let training = as_job(running_script("mkdir /models/v1 && echo trained >/models/v1/weights"));
+    team.client.create(&mounting(training, json!({}))).await.until("succeeded").await;
+
+    grant(json!([{"claimName": "models", "readOnly": true}])).await;
+    refusal(json!({"readOnly": false}), "readOnly").await;
+    let serving = team.client.run(&mounting(sample(), json!({"subPath": "v1"}))).await;
+    assert_mentions(
+        &team.shell(&serving, "cat /models/weights; touch /models/weights 2>&1; true").await,
+        &["trained", "Read-only"],
+    );
+
+    grant(json!([])).await;
+    serving.stop().await.is(202);
+    serving.until("stopped").await;
+    serving.start().await.blames(&format!("{VOLUME}.claimName"));
+    kubectl(&["delete", "persistentvolume", &name, "--wait=false"]).await;
+}

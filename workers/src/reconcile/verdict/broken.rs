@@ -1,0 +1,101 @@
+//! A container that cannot start, or does not stay up.
+
+use berth_model::{
+    diagnosis::Cause,
+    replica::{ContainerExit, ContainerPhase, ContainerReport, Replica},
+    status::{Verdict, WorkloadStatus::Errored},
+};
+use chrono::TimeDelta;
+
+use super::{Facts, Finding, STEADY_AFTER, probe_in};
+
+/// As the kubelet's back-off has it: after a run this long, a crash is no part of a loop.
+const LOOP_BROKEN_AFTER: TimeDelta = TimeDelta::minutes(10);
+
+/// The kubelet's reasons for a container that cannot be started at all.
+const CANNOT_PULL: [&str; 6] = [
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "ImageInspectError",
+    "RegistryUnavailable",
+];
+const CANNOT_START: [&str; 3] =
+    ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+pub const OOM_KILLED: &str = "OOMKilled";
+const CRASH_LOOP: &str = "CrashLoopBackOff";
+
+pub fn trouble<'a>(
+    facts: &Facts,
+    replica: &'a Replica,
+    container: &'a ContainerReport,
+) -> Option<Finding<'a>> {
+    let name = &container.name;
+    let reason = container.reason.as_deref().unwrap_or_default();
+    let crash = |exit_code, is_oom| Cause::Crash { container: name.clone(), exit_code, is_oom };
+    if CANNOT_PULL.contains(&reason) || CANNOT_START.contains(&reason) {
+        let cause = container.message.as_deref().unwrap_or(reason);
+        let summary = format!(
+            "The container {name} cannot start from the image {}: {cause}",
+            container.image
+        );
+        let cause = if CANNOT_PULL.contains(&reason) {
+            Cause::Image { container: name.clone() }
+        } else {
+            crash(None, false)
+        };
+        return Some(Finding::Broken(Verdict::new(Errored, reason, summary).caused_by(cause)));
+    }
+
+    let has_restarted = container.status != ContainerPhase::Terminated;
+    let exit = if has_restarted { container.last_state.clone()? } else { present_exit(container) };
+    let is_running = container.status == ContainerPhase::Running;
+    let crashes = container.restart_count + u32::from(!is_running);
+    let lasted = exit.finished_at.zip(exit.started_at).map(|(end, start)| end - start);
+    let is_looping = reason == CRASH_LOOP
+        || (crashes >= 2 && lasted.is_none_or(|lasted| lasted < LOOP_BROKEN_AFTER));
+    let age = container
+        .started_at
+        .and_then(|start| (facts.now - start).to_std().ok())
+        .unwrap_or_default();
+    if is_running && container.ready && age >= STEADY_AFTER {
+        return None;
+    }
+
+    let warning = |reason| facts.warning((replica, Some(name)), reason, exit.started_at);
+    let verdict = if exit.reason == OOM_KILLED {
+        let summary = format!(
+            "The container {name} was killed for using more than its memory. Give it a larger bundle, allocation or memoryLimit."
+        );
+        Verdict::new(Errored, OOM_KILLED, summary).caused_by(crash(exit.exit_code, true))
+    } else if is_looping && let Some(killing) = warning("Killing") {
+        let failure = &warning("Unhealthy").unwrap_or(killing).message;
+        let summary =
+            format!("The container {name} keeps being restarted for failing its probe. {failure}");
+        Verdict::new(Errored, CRASH_LOOP, summary)
+            .caused_by(Cause::Probe { container: name.clone(), probe: probe_in(killing) })
+    } else if is_looping {
+        let code = exit.exit_code.unwrap_or_default();
+        let summary = format!(
+            "The container {name} keeps exiting, last with exit code {code}. {}",
+            exit.message
+        );
+        Verdict::new(Errored, CRASH_LOOP, summary.trim_end())
+            .caused_by(crash(exit.exit_code, false))
+    } else {
+        return None;
+    };
+    Some(Finding::Crashing { verdict, pod: &replica.name, container: name })
+}
+
+fn present_exit(container: &ContainerReport) -> ContainerExit {
+    ContainerExit {
+        status: ContainerPhase::Terminated,
+        reason: container.reason.clone().unwrap_or_default(),
+        message: container.message.clone().unwrap_or_default(),
+        exit_code: container.exit_code,
+        started_at: container.started_at,
+        finished_at: container.finished_at,
+    }
+}

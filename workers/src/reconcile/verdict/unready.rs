@@ -1,0 +1,96 @@
+//! What pods that are not broken still wait for.
+
+use berth_model::{
+    diagnosis::Cause,
+    replica::{ContainerPhase, Replica},
+    status::{Verdict, WorkloadStatus::*},
+};
+use chrono::TimeDelta;
+
+use super::{Facts, probe_in};
+
+/// The kubelet repeats a warning at least this often while it holds.
+const WARNING_LIFETIME: TimeDelta = TimeDelta::minutes(6);
+
+/// The earliest step that any of them has not passed.
+pub fn obstacle(facts: &Facts, alive: &[&Replica], finished: &[&Replica]) -> Verdict {
+    if alive.len() < facts.wanted as usize {
+        return uncreated(facts, finished);
+    }
+    let in_sandbox = || alive.iter().find_map(|replica| without_sandbox(facts, replica));
+    let running = || alive.iter().find_map(|replica| unanswering(facts, replica));
+    alive
+        .iter()
+        .find_map(|replica| unplaced(replica))
+        .or_else(in_sandbox)
+        .or_else(running)
+        .unwrap_or_else(|| {
+            Verdict::new(
+                Launching,
+                "ContainerCreating",
+                "The node is pulling images and starting containers.",
+            )
+            .caused_by(Cause::Pulling)
+        })
+}
+
+fn uncreated(facts: &Facts, finished: &[&Replica]) -> Verdict {
+    match (&facts.refusal, finished.last()) {
+        (Some((message, cause)), _) => {
+            Verdict::new(Provisioning, "FailedCreate", message).caused_by(cause.clone())
+        }
+        (None, Some(Replica { reason: Some(reason), message, .. })) => {
+            Verdict::new(Provisioning, reason, message.as_deref().unwrap_or_default())
+                .caused_by(Cause::Evicted)
+        }
+        (None, _) => Verdict::new(Provisioning, "CreatingPods", "Kubernetes is creating pods."),
+    }
+}
+
+fn unplaced(replica: &Replica) -> Option<Verdict> {
+    let choosing = "Kubernetes is choosing nodes.";
+    match replica.condition("PodScheduled") {
+        Some(scheduled) if scheduled.value => None,
+        Some(refused) => {
+            let reason = refused.reason.as_deref().unwrap_or("Scheduling");
+            Some(
+                Verdict::new(Provisioning, reason, refused.message.as_deref().unwrap_or(choosing))
+                    .caused_by(Cause::Unschedulable),
+            )
+        }
+        None => Some(Verdict::new(Provisioning, "Scheduling", choosing)),
+    }
+}
+
+fn without_sandbox(facts: &Facts, replica: &Replica) -> Option<Verdict> {
+    replica.condition("PodReadyToStartContainers").filter(|sandbox| !sandbox.value)?;
+    let failures = [
+        ("FailedCreatePodSandBox", Cause::Sandbox),
+        ("NetworkNotReady", Cause::Sandbox),
+        ("FailedMount", Cause::Unmounted),
+        ("FailedAttachVolume", Cause::Unmounted),
+    ];
+    let failure = failures.into_iter().find_map(|(reason, cause)| {
+        let warning = facts.warning((replica, None), reason, Some(facts.now - WARNING_LIFETIME))?;
+        Some(Verdict::new(Launching, reason, &warning.message).caused_by(cause))
+    });
+    Some(failure.unwrap_or_else(|| {
+        let summary = "The node has not yet set up the pod's sandbox, network and volumes, or is pulling its images.";
+        Verdict::new(Launching, "ContainerCreating", summary).caused_by(Cause::Pulling)
+    }))
+}
+
+fn unanswering(facts: &Facts, replica: &Replica) -> Option<Verdict> {
+    let container = replica
+        .containers
+        .iter()
+        .find(|each| !each.ready && each.status == ContainerPhase::Running)?;
+    let name = &container.name;
+    let failure = facts.warning((replica, Some(name)), "Unhealthy", container.started_at);
+    let summary = format!(
+        "The container {name} runs, but its port or its probe does not answer. {}",
+        failure.map_or("", |failure| &failure.message)
+    );
+    let cause = Cause::Probe { container: name.clone(), probe: failure.and_then(probe_in) };
+    Some(Verdict::new(Launching, "NotReady", summary.trim_end()).caused_by(cause))
+}
