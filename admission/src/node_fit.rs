@@ -59,18 +59,14 @@ impl<'a> Nodes<'a> {
         };
         let selected = self.nodes.iter().filter(is_selected);
         let usable = selected.clone().filter(|node| node.taints.iter().all(is_tolerated));
-        let holds_it = |node: &Node| {
-            demand.requests().iter().all(|(resource, amount)| *amount <= room(node, resource))
-        };
+        let holds_it =
+            |node: &Node| demand.of_node().all(|(resource, amount)| amount <= room(node, resource));
         if usable.clone().any(holds_it) {
             return None;
         }
 
         let rooms = |node: &'a Node| {
-            demand
-                .requests()
-                .iter()
-                .map(move |(resource, _)| Worded(resource, room(node, resource)))
+            demand.of_node().map(move |(resource, _)| Worded(resource, room(node, resource)))
         };
         let size = |node: &&'a Node| {
             (
@@ -92,8 +88,7 @@ impl<'a> Nodes<'a> {
                 format!("all {count} nodes that it may use have taints that it does not tolerate")
             }
         };
-        let needs =
-            demand.requests().iter().map(|(resource, amount)| Worded(resource, *amount)).join(", ");
+        let needs = demand.of_node().map(|(resource, amount)| Worded(resource, amount)).join(", ");
         let on: String = chosen.iter().map(|(name, _)| format!(" on the flavor {name}")).collect();
         Some(ReasonCode::NoNodeFits.because(format!("A replica needs {needs}{on}, and {cause}.")))
     }
@@ -103,6 +98,7 @@ fn room(node: &Node, resource: &ResourceName) -> Amount {
     match &**resource {
         ResourceName::CPU => node.cpu.into(),
         ResourceName::MEMORY => node.memory.into(),
+        ResourceName::STORAGE => node.storage.into(),
         device => Amount::whole(node.devices.get(device).copied().unwrap_or(0).into()),
     }
 }

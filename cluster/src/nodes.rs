@@ -66,6 +66,7 @@ fn convert(node: core::Node) -> Node {
         name: node.metadata.name.unwrap_or_default(),
         cpu: Quantity::parse(amount("cpu")).unwrap_or_default(),
         memory: Quantity::parse(amount("memory")).unwrap_or_default(),
+        storage: Quantity::parse(amount("ephemeral-storage")).unwrap_or_default(),
         devices: devices.filter_map(|name| Some((name.clone(), count(name)?))).collect(),
         labels: node.metadata.labels.unwrap_or_default(),
         taints: taints.into_iter().filter_map(lasting_taint).collect(),

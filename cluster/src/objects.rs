@@ -183,6 +183,9 @@ impl Cluster {
             self.write(namespace, plan.deployment),
             self.write(namespace, plan.job)
         )?;
+        for pod in plan.ended {
+            self.write(namespace, Some(pod)).await?;
+        }
         if plan.strays {
             self.delete_strays::<ReplicaSet>(site).await?;
             self.delete_strays::<Pod>(site).await?;

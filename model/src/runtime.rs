@@ -20,6 +20,7 @@ use crate::{
 pub const MAX_REPLICAS: u32 = 1_000;
 const LEAST_MEMORY: Memory = Memory::from_mebibytes(4);
 const LEAST_SPACE_BYTES: u64 = 1_000_000;
+const MAX_TARGET: f64 = 1e15;
 const MAX_BUNDLES: usize = 16;
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
@@ -272,6 +273,14 @@ impl GroupRuntime {
         if self.autoscaling.as_ref().is_some_and(|autoscaling| autoscaling.enabled) {
             faults
                 .invalid(at.field("autoscaling"), "is not supported: give a replicaCount instead");
+        }
+        for (index, policy) in self.autoscaling.iter().flat_map(|each| &each.policies).enumerate() {
+            if !(0.0..=MAX_TARGET).contains(&policy.target) {
+                faults.invalid(
+                    at.field("autoscaling").field("policies").index(index).field("target"),
+                    format!("must be 0 to {MAX_TARGET}"),
+                );
+            }
         }
         if self.resource_bundles.len() > MAX_BUNDLES {
             faults.invalid(

@@ -10,7 +10,7 @@ use crate::{
     admission::Admission,
     artifact::{ArtifactInput, ArtifactSummary, ArtifactType},
     decode::{self, Dialect, Ignored},
-    fault::{Fault, Path},
+    fault::{Fault, Faults, Path},
     id::{ArtifactId, ProtonId, WorkloadId},
     identity::UserSummary,
     job::JobProgress,
@@ -115,15 +115,18 @@ pub enum ArtifactChoice<'a> {
 }
 
 impl WorkloadInput {
-    pub fn read(body: Value) -> Result<Self, Fault> {
+    pub fn read(body: Value) -> Result<Self, Faults> {
         let input: Self = decode::from_value(&body, Dialect::BODY)?;
-        match input.presets.len() {
-            0..=MAX_PRESETS_PER_WORKLOAD => Ok(Self { body, ..input }),
-            count => Err(Fault::invalid(
+        Faults::collect(|faults| match input.presets.len() {
+            0 => {}
+            // Merging would hide some faults.
+            1..=MAX_PRESETS_PER_WORKLOAD => input.runtime.check(&Path::of("runtime"), faults),
+            count => faults.invalid(
                 Path::of("presets"),
                 format!("has {count} presets; the limit is {MAX_PRESETS_PER_WORKLOAD}"),
-            )),
-        }
+            ),
+        })?;
+        Ok(Self { body, ..input })
     }
 
     pub fn artifact_choice(&self) -> Result<ArtifactChoice<'_>, Fault> {

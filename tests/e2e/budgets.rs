@@ -234,3 +234,28 @@ async fn a_rollouts_surge_counts_unless_it_recreates() {
         .is(202);
     assert_eq!(workload.outcome_of(&recreating).await["status"], "completed");
 }
+
+#[tokio::test]
+async fn a_quota_on_other_objects_is_kubernetes_to_enforce_and_its_refusal_shows() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let quota = team.manifest(
+        "ResourceQuota",
+        "budget",
+        json!({"hard": {"services": 0, "nvidia.com/gpu": 1}}),
+    );
+    assert_mentions(
+        install.apply(&[quota]).await["warnings"][0].text(),
+        &["requests.nvidia.com/gpu"],
+    );
+    let enforced = ["get", "quota", "--output=jsonpath={..status.used.services}"];
+    until(async || team.kubectl(&enforced).await, |used| used == "0").await;
+    let workload = team.client.create(&sample()).await;
+    let is_explained = |found: &Value| found["summary"].text().contains("services=1");
+    assert_eq!(
+        until(async || workload.diagnosis().await, is_explained).await["stage"],
+        "namespaceQuota"
+    );
+    install.admin.delete("admin/config/ResourceQuota/budget?namespace=team").await.is(204);
+    workload.until("running").await;
+}

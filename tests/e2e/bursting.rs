@@ -173,4 +173,6 @@ async fn a_client_that_knows_no_ceilings_cannot_erase_them() {
         [&resolved(&before)["memoryLimit"], &resolved(&fixed)["memoryLimit"]],
         [64 << 20, 32 << 20]
     );
+    let begun = workload.settings(&json!({"startupTimeoutSeconds": 600})).await.is(202);
+    assert_eq!(begun["runtime"]["containerGroups"][0]["sharedMemory"], 8 << 20);
 }

@@ -128,6 +128,9 @@ async fn an_organization_sees_its_own_presets_and_the_installs_and_only_its_admi
         .post("workloads", &sample().with("/presets", json!(vec!["usual"; 17])))
         .await
         .blames("presets");
+    let doubled =
+        sample().with("/presets", json!(["usual"])).with("/runtime/containerGroups/-", json!({}));
+    team.client.post("workloads", &doubled).await.blames("runtime.containerGroups");
     install.admin.delete("admin/config/Preset/usual?namespace=nobody").await.refuses(404);
     team.client.delete("presets/usual").await.is(204);
     assert_eq!(member.get("presets/usual").await.is(200)["scope"], "install");

@@ -20,6 +20,12 @@ async fn shared_memory_and_scratch_space_have_the_size_that_was_asked() {
         &["65Mi", "64Mi"],
     );
 
+    let vast = team.client.create(&sample_where("scratchSpace", json!("900Ti"))).await;
+    assert_mentions(
+        vast.until_held_at("nodeFit", "NoNodeFits").await["summary"].text(),
+        &["ephemeral-storage"],
+    );
+
     let body = sample_where("sharedMemory", json!("24Mi"))
         .with(&format!("{GROUP}/scratchSpace"), json!("10Mi"));
     let workload = team.client.run(&body).await;
@@ -30,6 +36,7 @@ async fn shared_memory_and_scratch_space_have_the_size_that_was_asked() {
     );
     let pod = team.object("pods", &workload).await["spec"].take();
     assert_eq!(pod["containers"][0]["resources"]["requests"]["ephemeral-storage"], "10Mi");
+    assert_eq!(pod["containers"][0]["resources"]["limits"]["ephemeral-storage"], "266Mi");
     assert!(
         pod["volumes"]
             .list()

@@ -6,21 +6,24 @@
 
 mod job;
 
+use std::cmp::Reverse;
+
 use berth_model::{
     credential::SecretMaterial,
     id::InstallId,
     proton::{ProtonSpec, Site},
 };
+use itertools::Itertools;
 use k8s_openapi::api::{
     apps::v1::Deployment,
     batch::v1::Job,
-    core::v1::{Secret, Service, ServiceSpec},
+    core::v1::{Pod, Secret, Service, ServiceSpec},
     networking::v1::NetworkPolicy,
 };
 use kube::{Resource, ResourceExt, api::ObjectMeta};
 use sha2::{Digest, Sha256};
 
-use crate::{Live, Result, labels, render};
+use crate::{Live, Result, labels, pods, render};
 
 /// The generation that the Deployment had after Berth's last write, and a hash of what it wrote.
 /// Any edit of its spec raises the generation, so drift shows without knowing the server's defaults.
@@ -40,6 +43,8 @@ pub struct Plan {
     pub(crate) service: Option<Write<Service>>,
     pub(crate) deployment: Option<Write<Deployment>>,
     pub(crate) job: Option<Write<Job>>,
+    /// A ReplicaSet leaves its evicted pods behind, and quotas count them.
+    pub(crate) ended: Vec<Write<Pod>>,
     /// ReplicaSets and pods that have lost their owner, and that nothing else will remove.
     pub(crate) strays: bool,
 }
@@ -107,6 +112,7 @@ pub fn to_run(install: InstallId, site: &Site, goal: Goal, live: &Live) -> Resul
         service: service(render::service(install, site, spec.port()), live.service.as_ref()),
         deployment,
         job,
+        ended: if spec.job().is_none() { superseded(live) } else { Vec::new() },
         strays: live.has_unowned_pod(),
     })
 }
@@ -133,8 +139,15 @@ pub fn to_remove(live: &Live) -> Plan {
         service: delete(live.service.as_ref()),
         deployment: delete(live.deployment.as_ref()),
         job: delete(live.job.as_ref()),
-        strays: false,
+        ..Plan::default()
     }
+}
+
+/// The newest pod that has ended stays, since it says why.
+fn superseded(live: &Live) -> Vec<Write<Pod>> {
+    let ended = live.pods.iter().filter(|pod| pods::is_finished(pod) && !is_terminating(*pod));
+    let newest_first = ended.sorted_by_key(|pod| Reverse(&pod.metadata.creation_timestamp));
+    newest_first.skip(1).cloned().map(Write::Delete).collect()
 }
 
 fn deployment(

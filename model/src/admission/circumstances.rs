@@ -48,6 +48,8 @@ pub struct Node {
     pub name: String,
     pub cpu: Cpu,
     pub memory: Memory,
+    #[serde(default)]
+    pub storage: Memory,
     /// Extended resources, such as `nvidia.com/gpu`.
     pub devices: BTreeMap<String, u32>,
     pub labels: BTreeMap<String, String>,

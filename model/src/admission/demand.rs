@@ -52,6 +52,19 @@ impl Demand {
         &self.requests
     }
 
+    /// What its node must have: the requests, and scratch space, which no queue is charged for.
+    pub fn of_node(&self) -> impl Iterator<Item = (&ResourceName, Amount)> + Clone {
+        let scratch = self
+            .containers
+            .iter()
+            .filter_map(|each| each.requests.get_key_value(ResourceName::STORAGE));
+        self.requests
+            .iter()
+            .map(|(name, amount)| (name, amount))
+            .chain(scratch)
+            .map(|(name, amount)| (name, *amount))
+    }
+
     /// What one pod is charged of a resource that its queue covers.
     pub fn of(&self, resource: &str) -> Option<Amount> {
         let requested = self.requests.iter().find(|(name, _)| **name == *resource);

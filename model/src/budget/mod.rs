@@ -84,9 +84,25 @@ impl Policies {
             let [least, stated, most] = [&bounds.min, &bounds.default_request, &bounds.max]
                 .map(|amounts| amounts.get(resource).copied());
             let bounded = usual.max(least.unwrap_or(usual)).min(most.unwrap_or(Amount::MOST));
-            let stated = stated.filter(|_| stated != least && stated != most);
+            let is_bare =
+                stated == most || (stated == least && !bounds.default.contains_key(resource));
+            let stated = stated.filter(|_| !is_bare);
             Some((stated.or((bounded != usual).then_some(bounded))?, name))
         })
+    }
+
+    /// Says 0 for each device that a LimitRange would otherwise hand to a container that asked for none.
+    pub fn decline_devices(&self, containers: &mut [Requirements]) {
+        let defaulted =
+            self.bounds(Subject::Container).flat_map(|(_, bounds)| bounds.default_request.keys());
+        let none: Amounts = defaulted
+            .filter(|resource| resource.is_device())
+            .map(|device| (device.clone(), Amount::ZERO))
+            .collect();
+        for container in containers {
+            range::fill(&mut container.requests, &none);
+            range::fill(&mut container.limits, &none);
+        }
     }
 
     /// The containers as the API server would store them.

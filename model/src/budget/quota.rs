@@ -138,6 +138,19 @@ impl ResourceQuota {
         self.hard.keys().map(|entry| (entry.clone(), used(entry))).collect()
     }
 
+    /// An entry for a device that limits nothing, and the one that would.
+    pub(crate) fn idle_entry(&self) -> Option<(&ResourceName, String)> {
+        let is_counted = |entry: &str| {
+            entry.starts_with("requests.")
+                || entry.starts_with("count/")
+                || entry.contains(".k8s.io/")
+        };
+        let devices = self.hard.keys().filter(|entry| entry.is_device() && !is_counted(entry));
+        devices
+            .map(|entry| (entry, format!("requests.{}", entry.trim_start_matches("limits."))))
+            .find(|(_, meant)| !self.hard.contains_key(meant.as_str()))
+    }
+
     /// A quota on the limits of CPU or memory takes no container without one.
     pub(super) fn unstated_limit(&self, container: &Requirements) -> Option<&'static str> {
         let is_capped =

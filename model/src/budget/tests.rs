@@ -162,3 +162,16 @@ fn a_bad_policy_is_refused_at_its_field() {
         assert_eq!(blamed(&|faults| range(bounds.clone()).check(&Path::ROOT, faults)), path);
     }
 }
+
+#[test]
+fn a_bound_on_gpus_hands_none_out() {
+    let bounded = range(json!({"type": "Container", "max": {"a.com/gpu": 2}}));
+    let policies = Policies { ranges: [("r".into(), bounded)].into(), ..Policies::default() };
+    let gpus = |containers: &[Requirements]| {
+        policies.with_defaults(containers)[0].charge("requests.a.com/gpu")
+    };
+    let mut containers = [needs(1, Some(1))];
+    assert_eq!(gpus(&containers), Amount::whole(2));
+    policies.decline_devices(&mut containers);
+    assert_eq!((gpus(&containers), policies.objection(&containers)), (Amount::ZERO, None));
+}

@@ -144,6 +144,14 @@ impl Case {
             .hindrance
             .as_ref()
             .and_then(|(verdict, since)| Some((verdict, verdict.cause.as_ref()?, *since)));
+        // To be stopped in the middle of a sound start is no fault.
+        let hindrance = hindrance.filter(|(verdict, cause, _)| {
+            let Details { probe_port, port, .. } = self.explain(verdict, cause).details;
+            let is_sound = cause.is_part_of_any_start()
+                && verdict.status != WorkloadStatus::Errored
+                && probe_port.is_none_or(|aim| Some(aim) == port);
+            self.verdict.status != WorkloadStatus::Stopped || !is_sound
+        });
         // While it backs off, what kept it from being ready is the thing to mend.
         let waiting = self
             .waiting

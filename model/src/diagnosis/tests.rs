@@ -109,3 +109,14 @@ fn the_probe_to_blame_is_the_one_that_failed_or_is_aimed_elsewhere() {
         assert!(remedy.starts_with(beginning), "{remedy}");
     }
 }
+
+#[test]
+fn a_stop_during_a_sound_start_leaves_no_cause() {
+    for (port, stage) in [(9000, Stage::None), (8080, Stage::Probe)] {
+        let cause = Cause::Probe { container: "web".into(), probe: None };
+        let mut case =
+            case_of(json!({"readinessProbe": {"path": "/", "port": port}}), Stopped, Some(cause));
+        case.hindrance.as_mut().unwrap().0.status = Launching;
+        assert_eq!(diagnose(&case, None, None).stage, stage);
+    }
+}

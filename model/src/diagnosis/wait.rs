@@ -1,7 +1,11 @@
 //! Diagnoses a proton that is not admitted.
 
 use super::{Case, Details, Diagnosis, Stage, Waiting, cause::MEND_CLUSTER};
-use crate::admission::{ReasonCode, waiting};
+use crate::{
+    admission::{ReasonCode, waiting},
+    quantity::Quantity,
+    queueing::Amount,
+};
 
 impl Waiting {
     pub(super) fn is_backing_off(&self) -> bool {
@@ -24,7 +28,18 @@ impl Waiting {
     pub(super) fn diagnose(&self, case: &Case) -> Diagnosis {
         let first = self.reasons.first();
         let code = first.map_or(ReasonCode::AwaitingScheduler, |reason| reason.code);
-        let (stage, remedy) = advice(code);
+        let shortfall = first.and_then(|reason| reason.shortfall.as_deref());
+        let (stage, remedy) = match shortfall {
+            Some(short)
+                if Amount::parse(&short.requested).ok() > Amount::parse(&short.limit).ok() =>
+            {
+                (
+                    Stage::NamespaceQuota,
+                    "It needs more than the whole quota. Ask for less, or have an admin raise it.",
+                )
+            }
+            _ => advice(code),
+        };
         Diagnosis {
             stage,
             summary: waiting(self.setback.as_ref(), &self.reasons).summary,
@@ -34,7 +49,7 @@ impl Waiting {
                 reasons: Some(self.setback.iter().chain(&self.reasons).cloned().collect()),
                 queue: self.queue.clone(),
                 position: self.position,
-                shortfall: first.and_then(|reason| reason.shortfall.as_deref().cloned()),
+                shortfall: shortfall.cloned(),
                 ..case.details(&case.verdict)
             },
         }

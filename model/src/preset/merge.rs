@@ -48,9 +48,9 @@ pub fn apply(
         let set = allocations(&patch).into_iter().filter(|field| wins || !before.contains(field));
         attribution.0.extend(set.map(|field| (field, name.clone())));
         merged = match strategy {
-            PatchStrategy::PostMerge => merge(patch, merged, Lists::Joined),
-            PatchStrategy::PreMerge => merge(merged, patch, Lists::Joined),
-            PatchStrategy::IsNull => merge(merged, patch, Lists::Kept),
+            PatchStrategy::PostMerge => overlay(patch, merged, Lists::Joined, group),
+            PatchStrategy::PreMerge => overlay(merged, patch, Lists::Joined, group),
+            PatchStrategy::IsNull => overlay(merged, patch, Lists::Kept, group),
             PatchStrategy::Replace => fields(merged).into_iter().chain(fields(patch)).collect(),
         };
     }
@@ -134,6 +134,22 @@ fn allocations(blocks: &Value) -> Vec<(String, String)> {
 enum Lists {
     Joined,
     Kept,
+}
+
+/// A bundle would overrule the size that the winner gives the primary container.
+fn overlay(winner: Value, mut loser: Value, lists: Lists, group: &ContainerGroup) -> Value {
+    let primary =
+        group.containers.iter().find(|each| each.primary).and_then(|each| each.name.as_ref());
+    let sizes_primary = |(container, field): &(String, String)| {
+        primary.is_some_and(|name| name.as_str() == container)
+            && matches!(field.as_str(), "cpu" | "memory")
+    };
+    if allocations(&winner).iter().any(sizes_primary)
+        && let Some(Value::Object(runtime)) = loser.pointer_mut("/runtime/containerGroups/0")
+    {
+        runtime.remove("resourceBundles");
+    }
+    merge(winner, loser, lists)
 }
 
 /// Both are objects. `loser` gives what `winner` lacks.

@@ -149,6 +149,12 @@ fn a_bad_preset_is_refused_when_it_is_written() {
             allocating("primary", json!({"burstFactor": 0.5})),
             "runtime.containerGroups[0].containers[0].resourceAllocation.burstFactor",
         ),
+        (
+            group(
+                json!({"autoscaling": {"enabled": false, "policies": [{"scalingMetric": "a", "target": f64::MAX}]}}),
+            ),
+            "runtime.containerGroups[0].autoscaling.policies[0].target",
+        ),
         (group(json!({"replicaCount": 0})), "runtime.containerGroups[0].replicaCount"),
         (json!({"scheduling": {"minReplicaCount": 0}}), "scheduling.minReplicaCount"),
         (group(json!({"name": "x".repeat(MAX_BYTES)})), ""),
@@ -158,5 +164,16 @@ fn a_bad_preset_is_refused_when_it_is_written() {
             from_value::<Preset>(preset).unwrap().check(&Path::ROOT, faults)
         });
         assert_eq!(faults.unwrap_err().iter().next().unwrap().path.to_string(), path);
+    }
+}
+
+#[test]
+fn a_bundle_gives_way_to_the_winners_size() {
+    let cases = [(IsNull, "web", false), (PostMerge, "web", true), (IsNull, "proxy", true)];
+    for (strategy, container, keeps_bundle) in cases {
+        let preset = group(json!({"resourceBundles": ["tiny"]}));
+        let (runtime, _) =
+            applied(allocating(container, json!({"memory": "8Gi"})), &[(strategy, preset)]);
+        assert_eq!(!runtime.container_groups[0].resource_bundles.is_empty(), keeps_bundle);
     }
 }

@@ -143,7 +143,8 @@ fn size(
         .map(|bundle| bundle.placement(offer.node_groups))
         .transpose()
         .map_err(|cause| Fault::invalid(group_path().field("resourceBundles"), cause))?;
-    let containers = resolved.requirements(gpu_resource);
+    let mut containers = resolved.requirements(gpu_resource);
+    terms.policies.decline_devices(&mut containers);
     if let Some(cause) = terms.policies.objection(&containers) {
         return Err(Fault::invalid(group_path(), format!("can never run: {cause}")));
     }

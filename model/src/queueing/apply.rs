@@ -91,8 +91,16 @@ impl Config {
 
     /// What is allowed, and seldom meant.
     pub fn warnings(&self, tenants: &[Tenant], requires_queue: bool) -> Vec<String> {
+        let quotas_in_vain = self.iter().filter_map(|(key, spec)| {
+            let Spec::ResourceQuota(quota) = spec else { return None };
+            let (entry, meant) = quota.idle_entry()?;
+            Some(format!(
+                "The ResourceQuota {} has {entry}, which Kubernetes never counts. Use {meant}.",
+                key.name
+            ))
+        });
         if self.queues().next().is_none() {
-            return Vec::new();
+            return quotas_in_vain.collect();
         }
         let granted: HashSet<_> =
             self.local_queues().map(|(organization, ..)| organization).collect();
@@ -111,7 +119,7 @@ impl Config {
             let missing = [ResourceName::CPU, ResourceName::MEMORY].into_iter().find(|resource| !is_covered(resource))?;
             Some(format!("The ClusterQueue {name} does not cover {missing}, which every workload requests, so it admits none."))
         });
-        unserved.chain(unusable).collect()
+        quotas_in_vain.chain(unserved).chain(unusable).collect()
     }
 
     fn check_references(&self, document: &Document, faults: &mut Faults) {

@@ -26,8 +26,10 @@ impl Candidate {
         terms: &Terms,
         limits: Limits,
     ) -> Result<Self, Faults> {
-        let runtime =
-            runtime.map_or_else(|| current.runtime.clone(), |runtime| inheriting(current, runtime));
+        let runtime = runtime.map_or_else(
+            || current.runtime.clone(),
+            |runtime| inheriting(current, artifact, runtime),
+        );
         let frozen = freeze(
             artifact.kind,
             &artifact.spec,
@@ -52,7 +54,7 @@ impl Candidate {
         offer: Offer,
         terms: &Terms,
     ) -> Result<Self, Faults> {
-        let mut runtime = inheriting(current, runtime);
+        let mut runtime = inheriting(current, artifact, runtime);
         for (group, present) in
             runtime.container_groups.iter_mut().zip(&current.runtime.container_groups)
         {
@@ -97,7 +99,11 @@ fn pod_of(spec: &ProtonSpec) -> ProtonSpec {
 }
 
 /// A client that does not know Berth's own fields must not erase them.
-fn inheriting(current: &Frozen, mut runtime: Runtime) -> Runtime {
+fn inheriting(current: &Frozen, artifact: &Artifact, mut runtime: Runtime) -> Runtime {
+    if runtime.container_groups.is_empty() {
+        runtime.container_groups =
+            artifact.spec.container_groups.iter().map(|group| runtime.group_for(group)).collect();
+    }
     runtime.startup_timeout_seconds =
         runtime.startup_timeout_seconds.or(current.runtime.startup_timeout_seconds);
     for (group, present) in

@@ -16,7 +16,7 @@ const DEFAULT_PRIMARY: Resources =
 const DEFAULT_SIDECAR: Resources =
     Resources { cpu: Cpu::from_millicores(100), memory: Memory::from_mebibytes(128), gpus: 0 };
 
-/// How far admins let users burst. Bundles and LimitRanges are the admins' own, and are not held to it.
+/// How far admins let users burst. Sizes that are wholly an admin's are not held to it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bursting {
     pub max_factor: Option<BurstFactor>,
@@ -204,6 +204,12 @@ impl<'a> Wish<'a> {
             (is_burstable, Some((limit, range)))
                 if limit >= request && (is_burstable || is_left_to_range) =>
             {
+                // Whoever chooses the request also chooses the ratio.
+                let is_ranges_own = bundle.is_none()
+                    && !axis.is_requested_in(given)
+                    && self.default(axis).1.kind == SourceKind::LimitRange;
+                let cap = self.rules.bursting.max_factor.filter(|_| !is_ranges_own);
+                let limit = cap.map_or(limit, |cap| limit.min(axis.rounded(cap.of(request))));
                 Ok((Some(limit), SourceKind::LimitRange.named(range)))
             }
             (false, _) => Ok(fixed),

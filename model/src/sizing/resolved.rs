@@ -10,6 +10,9 @@ use crate::{
     text::Name,
 };
 
+/// A limit on storage also covers logs, the home folder and what containers write over their images.
+const DISK_BESIDE_SCRATCH: Memory = Memory::from_mebibytes(256);
+
 /// `guaranteed` has limits that equal its requests, and is the default unless a ceiling is given. `burstable`
 /// without any ceiling takes the namespace's default limits, or has none if an admin allows that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -95,7 +98,7 @@ impl From<SourceKind> for Source {
 }
 
 impl ResolvedResources {
-    /// In Kubernetes' terms. Scratch space is the primary's request, and its volume bounds it.
+    /// In Kubernetes' terms. Scratch space counts as the primary's.
     pub(crate) fn requirements(&self, gpu_resource: Option<&str>) -> Vec<Requirements> {
         let amounts = |listed: &[(&str, Option<Amount>)]| {
             listed
@@ -119,6 +122,10 @@ impl ResolvedResources {
                 limits: amounts(&[
                     (ResourceName::CPU, container.cpu_limit.map(Into::into)),
                     (ResourceName::MEMORY, container.memory_limit.map(Into::into)),
+                    (
+                        ResourceName::STORAGE,
+                        scratch.map(|size| Amount::from(size) + DISK_BESIDE_SCRATCH.into()),
+                    ),
                     gpus,
                 ]),
             }

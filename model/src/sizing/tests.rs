@@ -177,6 +177,18 @@ fn small_defaults() -> Value {
 fn each_ceiling_comes_from_the_first_thing_that_gives_one() {
     let (none, open) = (|| json!({}), || Value::Null);
     let cases = [
+        (
+            none(),
+            json!({"cpu": "1m", "memory": "4Mi", "qos": "burstable"}),
+            small_defaults(),
+            "1m..4m 4Mi..16Mi ALAL Burstable",
+        ),
+        (
+            none(),
+            none(),
+            json!({"min": {"cpu": 0.1}, "defaultRequest": {"cpu": 0.1}, "default": {"cpu": 0.2}}),
+            "100m..200m 512Mi..512Mi LLDR Burstable",
+        ),
         (none(), json!({"cpu": 1, "memory": "1Gi"}), open(), "1..1 1Gi..1Gi ARAR Guaranteed"),
         (
             none(),

@@ -59,7 +59,11 @@ pub async fn observe(
         warnings: &live.warnings,
         now: Utc::now(),
     };
-    let finding = if proton.spec.job().is_some() {
+    let is_refused = matches!(outcome.failure, Some(Error::Cluster(ClusterError::Refused(_))));
+    // Its pods may exist although its Service does not.
+    let finding = if is_refused && proton.status != WorkloadStatus::Running {
+        Finding::Starting(verdict::uncreated(&facts, &[]))
+    } else if proton.spec.job().is_some() {
         verdict::job::examine(&facts)
     } else {
         verdict::examine(&facts)

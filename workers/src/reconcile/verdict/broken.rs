@@ -24,6 +24,8 @@ const CANNOT_PULL: [&str; 6] = [
 const CANNOT_START: [&str; 3] =
     ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
 pub const OOM_KILLED: &str = "OOMKilled";
+const EVICTED: &str = "Evicted";
+const EVICTION_MATTERS_FOR: TimeDelta = TimeDelta::minutes(5);
 const CRASH_LOOP: &str = "CrashLoopBackOff";
 
 pub fn trouble<'a>(
@@ -55,11 +57,7 @@ pub fn trouble<'a>(
     let lasted = exit.finished_at.zip(exit.started_at).map(|(end, start)| end - start);
     let is_looping = reason == CRASH_LOOP
         || (crashes >= 2 && lasted.is_none_or(|lasted| lasted < LOOP_BROKEN_AFTER));
-    let age = container
-        .started_at
-        .and_then(|start| (facts.now - start).to_std().ok())
-        .unwrap_or_default();
-    if is_running && container.ready && age >= STEADY_AFTER {
+    if is_steady(facts, container) {
         return None;
     }
 
@@ -98,4 +96,35 @@ fn present_exit(container: &ContainerReport) -> ContainerExit {
         started_at: container.started_at,
         finished_at: container.finished_at,
     }
+}
+
+/// Its ReplicaSet makes a new pod at once, so an eviction holds as a crash does, until the new one is steady.
+pub fn eviction<'a>(
+    facts: &Facts,
+    alive: &[&Replica],
+    finished: &[&'a Replica],
+) -> Option<Finding<'a>> {
+    let mut containers = alive.iter().flat_map(|replica| &replica.containers);
+    if alive.len() == facts.wanted as usize
+        && alive.iter().all(|replica| replica.is_ready())
+        && containers.all(|each| is_steady(facts, each))
+    {
+        return None;
+    }
+    finished.iter().find_map(|pod| {
+        let warning =
+            facts.warning((pod, None), EVICTED, Some(facts.now - EVICTION_MATTERS_FOR))?;
+        let summary = format!("The node evicted the pod {}. {}", pod.name, warning.message);
+        let verdict = Verdict::new(Errored, EVICTED, summary.trim_end()).caused_by(Cause::Evicted);
+        Some(Finding::Crashing {
+            verdict,
+            pod: &pod.name,
+            container: &pod.containers.first()?.name,
+        })
+    })
+}
+
+fn is_steady(facts: &Facts, container: &ContainerReport) -> bool {
+    let age = container.started_at.and_then(|start| (facts.now - start).to_std().ok());
+    container.status == ContainerPhase::Running && container.ready && age >= Some(STEADY_AFTER)
 }

@@ -14,6 +14,8 @@ use berth_model::{
 };
 use chrono::{DateTime, Utc};
 
+pub use self::unready::uncreated;
+
 /// A container that has crashed is trusted again when it has run this long and is ready.
 pub const STEADY_AFTER: Duration = Duration::from_secs(10);
 
@@ -98,6 +100,9 @@ fn examine_among<'a>(
         .clone()
         .find_map(|(replica, container)| broken::trouble(facts, replica, container))
     {
+        return finding;
+    }
+    if let Some(finding) = broken::eviction(facts, &alive, &finished) {
         return finding;
     }
     let ready = alive.iter().filter(|replica| replica.is_ready()).count();

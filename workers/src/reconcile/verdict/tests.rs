@@ -83,7 +83,7 @@ fn a_container_is_judged_by_its_present_and_its_last_run() {
         (down(Waiting, "ContainerCreating"), Launching, "ContainerCreating"),
         (down(Waiting, "ImagePullBackOff"), Errored, "ImagePullBackOff"),
         // One crash is not a loop.
-        (down(Terminated, "Error"), Launching, "ContainerCreating"),
+        (down(Terminated, "Error"), Launching, "Restarting"),
         (after(1, 1, "Error", up(true, 1)), Running, "Ready"),
         (after(1, 1, "Error", down(Terminated, "Error")), Errored, "CrashLoopBackOff"),
         (after(1, 1, "Error", down(Waiting, "CrashLoopBackOff")), Errored, "CrashLoopBackOff"),
@@ -285,6 +285,37 @@ fn a_crash_stays_the_cause_while_the_next_pod_starts() {
             after_earlier(verdict, Some(&earlier)).cause.is_some(),
             displaces,
             "{status} {earlier:?}"
+        );
+    }
+}
+
+#[test]
+fn an_eviction_holds_until_the_next_pod_is_steady() {
+    let evicted = ended("old", 1, "Completed", 0);
+    let cases = [
+        (up(false, 1), 30, Errored),
+        (up(true, 5), 30, Errored),
+        (up(true, 10), 30, Running),
+        (up(false, 1), 301, Launching),
+    ];
+    for (next, ago, status) in cases {
+        let warning = Warning {
+            object: "old".into(),
+            reason: "Evicted".into(),
+            at: at(NOW - ago),
+            ..Default::default()
+        };
+        let replicas = [evicted.clone(), pod(vec![next])];
+        let verdict = verdict_of(&Facts {
+            wanted: 1,
+            replicas: &replicas,
+            refusal: None,
+            warnings: &[warning],
+            now: at(NOW),
+        });
+        assert_eq!(
+            (verdict.status, verdict.cause == Some(Cause::Evicted)),
+            (status, status == Errored)
         );
     }
 }

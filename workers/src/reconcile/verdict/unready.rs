@@ -24,6 +24,7 @@ pub fn obstacle(facts: &Facts, alive: &[&Replica], finished: &[&Replica]) -> Ver
         .find_map(|replica| unplaced(replica))
         .or_else(in_sandbox)
         .or_else(running)
+        .or_else(|| alive.iter().find_map(|replica| restarting(replica)))
         .unwrap_or_else(|| {
             Verdict::new(
                 Launching,
@@ -34,7 +35,7 @@ pub fn obstacle(facts: &Facts, alive: &[&Replica], finished: &[&Replica]) -> Ver
         })
 }
 
-fn uncreated(facts: &Facts, finished: &[&Replica]) -> Verdict {
+pub fn uncreated(facts: &Facts, finished: &[&Replica]) -> Verdict {
     match (&facts.refusal, finished.last()) {
         (Some((message, cause)), _) => {
             Verdict::new(Provisioning, "FailedCreate", message).caused_by(cause.clone())
@@ -93,4 +94,18 @@ fn unanswering(facts: &Facts, replica: &Replica) -> Option<Verdict> {
     );
     let cause = Cause::Probe { container: name.clone(), probe: failure.and_then(probe_in) };
     Some(Verdict::new(Launching, "NotReady", summary.trim_end()).caused_by(cause))
+}
+
+fn restarting(replica: &Replica) -> Option<Verdict> {
+    let ended = replica.containers.iter().find(|each| each.status == ContainerPhase::Terminated)?;
+    let (container, exit_code) = (ended.name.clone(), ended.exit_code);
+    let summary = format!(
+        "The container {container} exited with code {}, and is restarted.",
+        exit_code.unwrap_or_default()
+    );
+    Some(Verdict::new(Launching, "Restarting", summary).caused_by(Cause::Crash {
+        container,
+        exit_code,
+        is_oom: false,
+    }))
 }
