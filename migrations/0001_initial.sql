@@ -28,17 +28,19 @@ CREATE TYPE credential_type AS ENUM (
 CREATE TYPE entity_type AS ENUM ('workload', 'artifact', 'artifact_repository');
 CREATE TYPE audit_action AS ENUM (
     'create', 'update', 'delete', 'start', 'stop', 'replace', 'cancel_replacement', 'promote', 'share',
-    'reset_statistics', 'force_release'
+    'reset_statistics', 'force_release', 'cancel_build'
 );
 CREATE TYPE audit_subject AS ENUM (
     'organization', 'user', 'api_key', 'bundle', 'workload', 'artifact', 'artifact_repository',
-    'credential', 'tag', 'encryption_key', 'config_document'
+    'credential', 'tag', 'encryption_key', 'config_document', 'catalog', 'build', 'execution_environment'
 );
 CREATE TYPE document_kind AS ENUM (
     'Configuration', 'Bundle', 'WorkloadPriorityClass', 'ResourceFlavor', 'Cohort', 'ClusterQueue', 'LocalQueue',
     'ResourceQuota', 'LimitRange', 'Preset'
 );
-CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace');
+CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace', 'build');
+CREATE TYPE file_kind AS ENUM ('file', 'executable', 'link');
+CREATE TYPE build_status AS ENUM ('pending', 'in_progress', 'built', 'completed', 'failed', 'cancelled');
 
 -- Its id labels every Kubernetes object, so a new or foreign database owns nothing in a cluster.
 CREATE TABLE install (
@@ -150,6 +152,72 @@ CREATE FUNCTION policies_of(organization text) RETURNS jsonb LANGUAGE sql STABLE
     FROM documents WHERE organization_id = organization COLLATE "C"
 );
 
+-- Source
+
+-- Not shared between organizations, or one could learn what another has.
+CREATE TABLE blobs (
+    organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    sha256 bytea NOT NULL,
+    size bigint NOT NULL,
+    PRIMARY KEY (organization_id, sha256)
+);
+
+CREATE TABLE blob_chunks (
+    organization_id text COLLATE "C" NOT NULL,
+    sha256 bytea NOT NULL,
+    start bigint NOT NULL, -- of its first byte
+    content bytea NOT NULL,
+    PRIMARY KEY (organization_id, sha256, start),
+    FOREIGN KEY (organization_id, sha256) REFERENCES blobs ON DELETE CASCADE
+);
+
+CREATE TABLE catalogs (
+    id text COLLATE "C" PRIMARY KEY,
+    organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    creator_id text COLLATE "C" REFERENCES users ON DELETE SET NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX catalogs_organization ON catalogs (organization_id);
+
+-- A version, which never changes, or a stage.
+CREATE TABLE source_trees (
+    id text COLLATE "C" PRIMARY KEY,
+    catalog_id text COLLATE "C" NOT NULL REFERENCES catalogs ON DELETE CASCADE,
+    version integer, -- null: a stage
+    files integer NOT NULL DEFAULT 0, -- of a version, as is the next
+    size bigint NOT NULL DEFAULT 0,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (catalog_id, version)
+);
+
+CREATE TABLE source_files (
+    tree_id text COLLATE "C" NOT NULL REFERENCES source_trees ON DELETE CASCADE,
+    path text COLLATE "C" NOT NULL,
+    kind file_kind NOT NULL,
+    organization_id text COLLATE "C" NOT NULL,
+    sha256 bytea NOT NULL,
+    PRIMARY KEY (tree_id, path),
+    FOREIGN KEY (organization_id, sha256) REFERENCES blobs
+);
+CREATE INDEX source_files_blob ON source_files (organization_id, sha256);
+
+CREATE TABLE environments (
+    id text COLLATE "C" PRIMARY KEY,
+    name text NOT NULL,
+    description text NOT NULL,
+    language text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNIQUE INDEX environments_name ON environments (md5(name));
+
+CREATE TABLE environment_versions (
+    id text COLLATE "C" PRIMARY KEY,
+    environment_id text COLLATE "C" NOT NULL REFERENCES environments ON DELETE CASCADE,
+    image text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX environment_versions_environment ON environment_versions (environment_id, created_at);
+
 -- What to run
 
 CREATE TABLE artifact_repositories (
@@ -177,6 +245,8 @@ CREATE TABLE artifacts (
     version integer,
     spec jsonb NOT NULL,
     pull_credentials jsonb NOT NULL,
+    source_id text COLLATE "C" REFERENCES source_trees, -- the version that its spec names
+    shares_source boolean NOT NULL DEFAULT false, -- its editors may add to that version's catalog
     shares jsonb NOT NULL,
     revision bigint NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now(),
@@ -185,6 +255,54 @@ CREATE TABLE artifacts (
     CHECK ((status = 'locked') = (version IS NOT NULL))
 );
 CREATE INDEX artifacts_organization ON artifacts (organization_id, created_at);
+CREATE INDEX artifacts_source ON artifacts (source_id) WHERE source_id IS NOT NULL;
+
+CREATE TABLE builds (
+    id text COLLATE "C" PRIMARY KEY,
+    position bigint GENERATED ALWAYS AS IDENTITY,
+    organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    artifact_id text COLLATE "C" REFERENCES artifacts ON DELETE SET NULL, -- null: the row stays until its pod is gone
+    creator_id text COLLATE "C" REFERENCES users ON DELETE SET NULL,
+    source_id text COLLATE "C" REFERENCES source_trees ON DELETE SET NULL,
+    recipe jsonb NOT NULL,
+    fingerprint bytea NOT NULL,
+    may_reuse boolean NOT NULL,
+    pull_credentials jsonb NOT NULL,
+    status build_status NOT NULL DEFAULT 'pending',
+    message text NOT NULL,
+    namespace text, -- set from its turn until its pod is gone, which is while it counts against the cap
+    source_image text, -- the copy of its context in the registry
+    image text,
+    is_applied boolean NOT NULL DEFAULT false,
+    is_reused boolean NOT NULL DEFAULT false,
+    log jsonb, -- null while its pod has it
+    created_at timestamptz NOT NULL DEFAULT now(),
+    updated_at timestamptz NOT NULL DEFAULT now(),
+    started_at timestamptz,
+    ended_at timestamptz,
+    is_open boolean NOT NULL GENERATED ALWAYS AS (status IN ('pending', 'in_progress', 'built')) STORED
+);
+CREATE INDEX builds_artifact ON builds (artifact_id, position);
+CREATE INDEX builds_source ON builds (source_id);
+CREATE INDEX builds_active ON builds (organization_id, position) WHERE is_open OR namespace IS NOT NULL;
+
+CREATE VIEW source_users AS
+    SELECT source_id, id AS artifact_id FROM artifacts WHERE source_id IS NOT NULL
+    UNION ALL SELECT source_id, artifact_id FROM builds WHERE is_open AND artifact_id IS NOT NULL;
+
+CREATE FUNCTION is_abandoned(catalog text, days integer) RETURNS boolean LANGUAGE sql STABLE RETURN NOT EXISTS (
+    SELECT FROM source_trees t WHERE catalog_id = catalog COLLATE "C"
+        AND (created_at >= now() - make_interval(days => days) OR EXISTS (SELECT FROM source_users WHERE source_id = t.id))
+);
+
+CREATE TABLE built_images (
+    organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    fingerprint bytea NOT NULL,
+    bases text NOT NULL, -- a hash of the base images' ids
+    image text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (organization_id, fingerprint, bases)
+);
 
 CREATE TABLE workloads (
     id text COLLATE "C" PRIMARY KEY,

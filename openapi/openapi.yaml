@@ -656,6 +656,181 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/executionEnvironments:
+    post:
+      tags:
+      - Administration
+      summary: Register an execution environment
+      operationId: createExecutionEnvironment
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EnvironmentInput'
+        required: true
+      responses:
+        '201':
+          description: The environment.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExecutionEnvironment'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Its name is taken.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/executionEnvironments/{environmentId}:
+    delete:
+      tags:
+      - Administration
+      summary: Delete an execution environment
+      description: Images that were built on it stay. A draft that names it must name another before its next change or build.
+      operationId: deleteExecutionEnvironment
+      parameters:
+      - name: environmentId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/EnvironmentId'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/executionEnvironments/{environmentId}/versions:
+    post:
+      tags:
+      - Administration
+      summary: Add a version to an execution environment
+      description: Artifacts that name an earlier version keep it.
+      operationId: addExecutionEnvironmentVersion
+      parameters:
+      - name: environmentId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/EnvironmentId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EnvironmentVersionInput'
+        required: true
+      responses:
+        '201':
+          description: The environment.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExecutionEnvironment'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/organizations:
     get:
       tags:
@@ -2268,6 +2443,270 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/artifacts/{artifactId}/builds:
+    get:
+      tags:
+      - Builds
+      summary: List an artifact's builds
+      operationId: listBuilds
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Build'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Builds
+      summary: Build a draft's image
+      description: Its earlier builds that are unfinished are cancelled. A missing or unreadable Dockerfile is 422.
+      operationId: startBuild
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: noCache
+        in: query
+        description: Build even if the same source and base images were built before.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '202':
+          description: The build.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StartedBuilds'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifacts/{artifactId}/builds/{buildId}:
+    get:
+      tags:
+      - Builds
+      summary: Read a build
+      operationId: getBuild
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: buildId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BuildId'
+      responses:
+        '200':
+          description: The build.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Build'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Builds
+      summary: Cancel or remove a draft's build
+      description: One that is unfinished is cancelled and stays readable. One that has ended is removed.
+      operationId: deleteBuild
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: buildId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BuildId'
+      responses:
+        '204':
+          description: It is cancelled or removed.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/artifacts/{artifactId}/builds/{buildId}/logs:
+    get:
+      tags:
+      - Builds
+      summary: Read a build's log
+      description: Oldest first, and up to the moment while the build runs.
+      operationId: getBuildLog
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: buildId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BuildId'
+      responses:
+        '200':
+          description: A JSON object on each line, with `asctime`, `levelname`, `name`, `message` and `build_id`.
+          content:
+            text/plain:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/artifacts/{artifactId}/clone:
     post:
       tags:
@@ -3001,6 +3440,846 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/executionEnvironments:
+    get:
+      tags:
+      - Builds
+      summary: List execution environments
+      operationId: listExecutionEnvironments
+      parameters:
+      - name: searchFor
+        in: query
+        description: Part of the name or the description, in any case, or the whole id.
+        required: false
+        schema:
+          type: string
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ExecutionEnvironment'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/executionEnvironments/{environmentId}:
+    get:
+      tags:
+      - Builds
+      summary: Read an execution environment
+      operationId: getExecutionEnvironment
+      parameters:
+      - name: environmentId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/EnvironmentId'
+      responses:
+        '200':
+          description: The environment.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExecutionEnvironment'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files:
+    post:
+      tags:
+      - Files
+      summary: Create an empty catalog
+      description: A catalog that no artifact uses is removed `sourceRetentionDays` after its last change.
+      operationId: createCatalog
+      responses:
+        '201':
+          description: Its first version, which has no files.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewVersion'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/fromFile:
+    post:
+      tags:
+      - Files
+      summary: Create a catalog from a zip archive
+      operationId: createCatalogFromFile
+      parameters:
+      - name: overwrite
+        in: query
+        description: By default `RENAME`.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Overwrite'
+      - name: useArchiveContents
+        in: query
+        description: Whether to unpack the file, as by default, or keep it as it is.
+        required: false
+        schema:
+          type: boolean
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadForm'
+        required: true
+      responses:
+        '201':
+          description: Its first version.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UploadedVersion'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The file is larger than `maxSourceBytes`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}:
+    delete:
+      tags:
+      - Files
+      summary: Delete a catalog with all its versions
+      operationId: deleteCatalog
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      responses:
+        '204':
+          description: It is deleted.
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Artifacts use it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/allFiles:
+    get:
+      tags:
+      - Files
+      summary: List the files of a catalog's latest version
+      operationId: listLatestFiles
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, of 1,000 by default.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SourceFile'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Files
+      summary: Make a version without some files
+      operationId: deleteFiles
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FileDeletion'
+        required: true
+      responses:
+        '200':
+          description: The new version.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeletedFiles'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/fromFile:
+    post:
+      tags:
+      - Files
+      summary: Add a zip archive's files to a catalog
+      description: The new version has the latest one's files too.
+      operationId: addVersionFromFile
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: overwrite
+        in: query
+        description: By default `RENAME`.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Overwrite'
+      - name: useArchiveContents
+        in: query
+        description: Whether to unpack the file, as by default, or keep it as it is.
+        required: false
+        schema:
+          type: boolean
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadForm'
+        required: true
+      responses:
+        '201':
+          description: The new version.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UploadedVersion'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The file is larger than `maxSourceBytes`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/fromStage:
+    post:
+      tags:
+      - Files
+      summary: Make a version from a stage
+      description: The new version has the latest one's files too. The stage ends.
+      operationId: applyStage
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/StageApplication'
+        required: true
+      responses:
+        '201':
+          description: The new version.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewVersion'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/stages:
+    post:
+      tags:
+      - Files
+      summary: Create a stage
+      description: It collects files for one new version. One that is not applied within a day is removed.
+      operationId: createStage
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      responses:
+        '201':
+          description: The stage.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SourceStage'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/stages/{stageId}/upload:
+    post:
+      tags:
+      - Files
+      summary: Add one file to a stage
+      description: The part's file name is its path in the tree. It is never unpacked.
+      operationId: uploadToStage
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: stageId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TreeId'
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadForm'
+        required: true
+      responses:
+        '201':
+          description: The stage.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SourceStage'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The file is larger than `maxSourceBytes`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/versions:
+    get:
+      tags:
+      - Files
+      summary: List a catalog's versions
+      operationId: listCatalogVersions
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - created
+          - -created
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_CatalogVersion'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/versions/{versionId}/allFiles:
+    get:
+      tags:
+      - Files
+      summary: List the files of a version
+      operationId: listFiles
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: versionId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TreeId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, of 1,000 by default.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SourceFile'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/files/{catalogId}/versions/{versionId}/file:
+    get:
+      tags:
+      - Files
+      summary: Download a file
+      operationId: downloadFile
+      parameters:
+      - name: catalogId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/CatalogId'
+      - name: versionId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TreeId'
+      - name: fileName
+        in: query
+        required: true
+        schema:
+          $ref: '#/components/schemas/SourcePath'
+      responses:
+        '200':
+          description: Its content, or a link's target.
+          content:
+            application/octet-stream:
+              schema:
+                $ref: '#/components/schemas/FileContent'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/keyValues:
     get:
       tags:
@@ -3393,6 +4672,130 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ResourceBundle'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/otel/artifact/{artifactId}/logs:
+    get:
+      tags:
+      - Builds
+      summary: List what a build wrote
+      description: Newest first. `searchKeys=external_build_id` names the build; without it, it is the artifact's newest.
+      operationId: listBuildLogs
+      parameters:
+      - name: artifactId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ArtifactId'
+      - name: level
+        in: query
+        description: The lowest level wanted.
+        required: false
+        schema:
+          $ref: '#/components/schemas/LogLevel'
+      - name: startTime
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: endTime
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: traceId
+        in: query
+        description: The line has this text.
+        required: false
+        schema:
+          type: string
+      - name: spanId
+        in: query
+        description: The line has this text.
+        required: false
+        schema:
+          type: string
+      - name: includes
+        in: query
+        description: The line has all of these.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: excludes
+        in: query
+        description: The line has none of these.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: searchKeys
+        in: query
+        description: What each of `searchValues` is compared with. `level` is matched exactly.
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/LogSearchKey'
+      - name: searchValues
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_LogEntry'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -3916,6 +5319,49 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Queue'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/status/{statusId}:
+    get:
+      tags:
+      - Files
+      summary: Read the status of an upload
+      operationId: getUploadStatus
+      parameters:
+      - name: statusId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/TreeId'
+      responses:
+        '200':
+          description: The status.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UploadStatus'
         '401':
           description: The key is missing, unknown or revoked.
           content:
@@ -6353,6 +7799,7 @@ components:
       - stop
       - replace
       - cancelReplacement
+      - cancelBuild
       - promote
       - share
       - resetStatistics
@@ -6416,6 +7863,9 @@ components:
       - tag
       - encryptionKey
       - configDocument
+      - catalog
+      - build
+      - executionEnvironment
     Autoscaling:
       type: object
       properties:
@@ -6437,6 +7887,102 @@ components:
           items:
             $ref: '#/components/schemas/ScalingPolicy'
           default: []
+    Build:
+      type: object
+      required:
+      - id
+      - name
+      - artifactId
+      - status
+      - message
+      - imageApplied
+      - imageReused
+      - createdAt
+      - updatedAt
+      properties:
+        artifactId:
+          $ref: '#/components/schemas/ArtifactId'
+        createdAt:
+          type: string
+          format: date-time
+        creator:
+          oneOf:
+          - $ref: '#/components/schemas/UserSummary'
+          - type: 'null'
+        endedAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        failureReason:
+          type:
+          - string
+          - 'null'
+          description: The step that failed, and the end of its output.
+        id:
+          $ref: '#/components/schemas/BuildId'
+        imageApplied:
+          type: boolean
+          description: Whether the artifact was given the image.
+        imageReused:
+          type: boolean
+          description: Whether an earlier build had made the image, from the same source and base images.
+        imageUri:
+          type:
+          - string
+          - 'null'
+          description: By digest.
+        message:
+          type: string
+          description: What it is doing, what it waits for, or how it ended.
+        name:
+          type: string
+        source:
+          oneOf:
+          - $ref: '#/components/schemas/VersionRef'
+            description: Null once that version has been removed.
+          - type: 'null'
+        startedAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        status:
+          $ref: '#/components/schemas/BuildStatus'
+        updatedAt:
+          type: string
+          format: date-time
+    BuildId:
+      type: string
+      description: Identifies a build.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    BuildStatus:
+      type: string
+      description: '`PENDING` waits for its turn, and `BUILT` is not yet pushed. The last three are final.'
+      enum:
+      - PENDING
+      - IN_PROGRESS
+      - BUILT
+      - COMPLETED
+      - FAILED
+      - CANCELLED
+    BuildSummary:
+      type: object
+      description: An artifact's newest build.
+      required:
+      - artifactImageBuildId
+      - status
+      - createdAt
+      properties:
+        artifactImageBuildId:
+          $ref: '#/components/schemas/BuildId'
+        createdAt:
+          type: string
+          format: date-time
+        status:
+          $ref: '#/components/schemas/BuildStatus'
     Bundle:
       type: object
       description: A bundle in the configuration format, as admins write it.
@@ -6552,6 +8098,34 @@ components:
           - 'null'
           items:
             type: string
+    CatalogId:
+      type: string
+      description: Identifies a catalog.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    CatalogVersion:
+      type: object
+      required:
+      - catalogVersionId
+      - creationDate
+      - numFiles
+      - size
+      properties:
+        catalogVersionId:
+          $ref: '#/components/schemas/TreeId'
+        creationDate:
+          type: string
+          format: date-time
+        numFiles:
+          type: integer
+          format: int32
+          minimum: 0
+        size:
+          type: integer
+          format: int64
+          description: In bytes.
+          minimum: 0
     ChangeAction:
       type: string
       enum:
@@ -6581,6 +8155,22 @@ components:
       properties:
         name:
           $ref: '#/components/schemas/Name'
+    CodeProvider:
+      type: string
+      description: The wire format's name for the Files API.
+      enum:
+      - datarobot
+    CodeRef:
+      type: object
+      required:
+      - datarobot
+      properties:
+        datarobot:
+          $ref: '#/components/schemas/VersionRef'
+        provider:
+          $ref: '#/components/schemas/CodeProvider'
+        type:
+          $ref: '#/components/schemas/CodeProvider'
     CohortName:
       type: string
       description: The name of a Cohort.
@@ -6621,6 +8211,12 @@ components:
     Container:
       type: object
       properties:
+        build:
+          oneOf:
+          - $ref: '#/components/schemas/BuildSummary'
+            description: Ignored on input.
+          - type: 'null'
+          default: null
         description:
           $ref: '#/components/schemas/Description'
           default: ''
@@ -6637,9 +8233,15 @@ components:
           items:
             $ref: '#/components/schemas/EnvironmentVariable'
           default: []
+        imageBuildConfig:
+          oneOf:
+          - $ref: '#/components/schemas/ImageBuildConfig'
+            description: Only on the primary container.
+          - type: 'null'
+          default: null
         imageUri:
           type: string
-          description: Required.
+          description: Required, unless a build is to set it.
           default: ''
           examples:
           - nginxinc/nginx-unprivileged:stable-alpine
@@ -6942,6 +8544,28 @@ components:
       - databricks_access_token_account
       - snowflake_key_pair_user_account
       - container_registry
+    DeletedFiles:
+      allOf:
+      - $ref: '#/components/schemas/NewVersion'
+      - type: object
+        required:
+        - results
+        properties:
+          results:
+            type: array
+            items:
+              $ref: '#/components/schemas/DeletedPath'
+    DeletedPath:
+      type: object
+      required:
+      - path
+      - numFilesDeleted
+      properties:
+        numFilesDeleted:
+          type: integer
+          minimum: 0
+        path:
+          $ref: '#/components/schemas/SourcePath'
     Description:
       type: string
       description: Any text of up to 10,000 characters.
@@ -7068,6 +8692,36 @@ components:
       - network
       - cluster
       - none
+    DockerfileConfig:
+      type: object
+      properties:
+        entrypoint:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        executionEnvironmentId:
+          oneOf:
+          - $ref: '#/components/schemas/EnvironmentId'
+            description: Required for a generated one, as are the next two.
+          - type: 'null'
+        executionEnvironmentVersionId:
+          oneOf:
+          - $ref: '#/components/schemas/EnvironmentVersionId'
+          - type: 'null'
+        path:
+          type:
+          - string
+          - 'null'
+          description: Of a provided one, within the source. By default `./Dockerfile`.
+        source:
+          $ref: '#/components/schemas/DockerfileSource'
+    DockerfileSource:
+      type: string
+      enum:
+      - provided
+      - generated
     DocumentChange:
       type: object
       required:
@@ -7139,6 +8793,30 @@ components:
       - workload
       - artifact
       - artifactRepository
+    EnvironmentId:
+      type: string
+      description: Identifies an execution environment.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    EnvironmentInput:
+      type: object
+      required:
+      - name
+      - imageUri
+      properties:
+        description:
+          $ref: '#/components/schemas/Description'
+        imageUri:
+          type: string
+          description: Of its first version.
+        name:
+          $ref: '#/components/schemas/Name'
+        programmingLanguage:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+            description: For people to choose by. It changes no build. By default `other`.
+          - type: 'null'
     EnvironmentVariable:
       type: object
       properties:
@@ -7163,6 +8841,33 @@ components:
           - string
           - 'null'
           description: For `string`. It reaches the container as written; `$(OTHER)` is not expanded.
+    EnvironmentVersion:
+      type: object
+      required:
+      - id
+      - imageUri
+      - createdAt
+      properties:
+        createdAt:
+          type: string
+          format: date-time
+        id:
+          $ref: '#/components/schemas/EnvironmentVersionId'
+        imageUri:
+          type: string
+    EnvironmentVersionId:
+      type: string
+      description: Identifies a version of an execution environment.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    EnvironmentVersionInput:
+      type: object
+      required:
+      - imageUri
+      properties:
+        imageUri:
+          type: string
     ErrorRateTrend:
       type: object
       required:
@@ -7279,6 +8984,43 @@ components:
       - InCohortReclamation
       - InCohortReclaimWhileBorrowing
       - InCohortFairSharing
+    ExecutionEnvironment:
+      type: object
+      description: A base image that admins offer to every organization, for generated Dockerfiles.
+      required:
+      - id
+      - name
+      - description
+      - programmingLanguage
+      - isPublic
+      - useCases
+      - latestVersion
+      - latestSuccessfulVersion
+      - createdAt
+      properties:
+        createdAt:
+          type: string
+          format: date-time
+        description:
+          $ref: '#/components/schemas/Description'
+        id:
+          $ref: '#/components/schemas/EnvironmentId'
+        isPublic:
+          type: boolean
+          description: Always true.
+        latestSuccessfulVersion:
+          $ref: '#/components/schemas/EnvironmentVersion'
+          description: The same, since a version is an image that exists already.
+        latestVersion:
+          $ref: '#/components/schemas/EnvironmentVersion'
+        name:
+          $ref: '#/components/schemas/Name'
+        programmingLanguage:
+          $ref: '#/components/schemas/Name'
+        useCases:
+          type: array
+          items:
+            type: string
     FaultCode:
       type: string
       description: The kind of a fault in a request.
@@ -7393,6 +9135,25 @@ components:
           $ref: '#/components/schemas/FigureSource'
           default:
             kind: default
+    FileContent:
+      type: string
+      format: binary
+    FileDeletion:
+      type: object
+      required:
+      - paths
+      properties:
+        paths:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourcePath'
+          description: Files, or folders with all that is in them.
+    FileKind:
+      type: string
+      enum:
+      - file
+      - executable
+      - link
     FlavorName:
       type: string
       description: The name of a ResourceFlavor.
@@ -7539,6 +9300,21 @@ components:
           type: string
           examples:
           - ok
+    ImageBuildConfig:
+      type: object
+      description: How the primary container's image is built.
+      properties:
+        codeRef:
+          oneOf:
+          - $ref: '#/components/schemas/CodeRef'
+            description: Needed before a build.
+          - type: 'null'
+          default: null
+        dockerfile:
+          $ref: '#/components/schemas/DockerfileConfig'
+          default:
+            path: ./Dockerfile
+            source: provided
     Importance:
       type: string
       enum:
@@ -7771,6 +9547,7 @@ components:
       - message
       - proton_id
       - level
+      - external_build_id
     Memory:
       type: integer
       format: int64
@@ -7840,6 +9617,18 @@ components:
       description: Any text of 1 to 5,000 characters. It is never used as a Kubernetes name or label.
       maxLength: 5000
       minLength: 1
+    NewVersion:
+      allOf:
+      - $ref: '#/components/schemas/VersionRef'
+      - type: object
+        required:
+        - numFiles
+        properties:
+          numFiles:
+            type: integer
+            description: In the whole version.
+            minimum: 0
+      description: A version that has just been made.
     Order:
       type: string
       description: |-
@@ -8043,6 +9832,14 @@ components:
           $ref: '#/components/schemas/ResponseTimeTrend'
         workloads:
           $ref: '#/components/schemas/WorkloadCounts'
+    Overwrite:
+      type: string
+      description: What becomes of a file whose path is taken by a different one. `RENAME` keeps both.
+      enum:
+      - REPLACE
+      - SKIP
+      - RENAME
+      - ERROR
     Page_ApiKey:
       type: object
       description: One page of a list.
@@ -8318,6 +10115,100 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    Page_Build:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - artifactId
+            - status
+            - message
+            - imageApplied
+            - imageReused
+            - createdAt
+            - updatedAt
+            properties:
+              artifactId:
+                $ref: '#/components/schemas/ArtifactId'
+              createdAt:
+                type: string
+                format: date-time
+              creator:
+                oneOf:
+                - $ref: '#/components/schemas/UserSummary'
+                - type: 'null'
+              endedAt:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              failureReason:
+                type:
+                - string
+                - 'null'
+                description: The step that failed, and the end of its output.
+              id:
+                $ref: '#/components/schemas/BuildId'
+              imageApplied:
+                type: boolean
+                description: Whether the artifact was given the image.
+              imageReused:
+                type: boolean
+                description: Whether an earlier build had made the image, from the same source and base images.
+              imageUri:
+                type:
+                - string
+                - 'null'
+                description: By digest.
+              message:
+                type: string
+                description: What it is doing, what it waits for, or how it ended.
+              name:
+                type: string
+              source:
+                oneOf:
+                - $ref: '#/components/schemas/VersionRef'
+                  description: Null once that version has been removed.
+                - type: 'null'
+              startedAt:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              status:
+                $ref: '#/components/schemas/BuildStatus'
+              updatedAt:
+                type: string
+                format: date-time
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     Page_Bundle:
       type: object
       description: One page of a list.
@@ -8429,6 +10320,57 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    Page_CatalogVersion:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - catalogVersionId
+            - creationDate
+            - numFiles
+            - size
+            properties:
+              catalogVersionId:
+                $ref: '#/components/schemas/TreeId'
+              creationDate:
+                type: string
+                format: date-time
+              numFiles:
+                type: integer
+                format: int32
+                minimum: 0
+              size:
+                type: integer
+                format: int64
+                description: In bytes.
+                minimum: 0
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     Page_Credential:
       type: object
       description: One page of a list.
@@ -8518,6 +10460,72 @@ components:
                 format: date-time
               workloadId:
                 $ref: '#/components/schemas/WorkloadId'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_ExecutionEnvironment:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            description: A base image that admins offer to every organization, for generated Dockerfiles.
+            required:
+            - id
+            - name
+            - description
+            - programmingLanguage
+            - isPublic
+            - useCases
+            - latestVersion
+            - latestSuccessfulVersion
+            - createdAt
+            properties:
+              createdAt:
+                type: string
+                format: date-time
+              description:
+                $ref: '#/components/schemas/Description'
+              id:
+                $ref: '#/components/schemas/EnvironmentId'
+              isPublic:
+                type: boolean
+                description: Always true.
+              latestSuccessfulVersion:
+                $ref: '#/components/schemas/EnvironmentVersion'
+                description: The same, since a version is an image that exists already.
+              latestVersion:
+                $ref: '#/components/schemas/EnvironmentVersion'
+              name:
+                $ref: '#/components/schemas/Name'
+              programmingLanguage:
+                $ref: '#/components/schemas/Name'
+              useCases:
+                type: array
+                items:
+                  type: string
         next:
           type:
           - string
@@ -9167,6 +11175,54 @@ components:
                 $ref: '#/components/schemas/SharingRole'
               shareRecipientType:
                 $ref: '#/components/schemas/RecipientType'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    Page_SourceFile:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - fileName
+            - fileType
+            - fileSize
+            - fileChecksum
+            properties:
+              fileChecksum:
+                type: string
+                description: SHA-256, in hexadecimal.
+              fileName:
+                $ref: '#/components/schemas/SourcePath'
+              fileSize:
+                type: integer
+                format: int64
+                minimum: 0
+              fileType:
+                $ref: '#/components/schemas/FileKind'
         next:
           type:
           - string
@@ -10646,6 +12702,62 @@ components:
           - requests.nvidia.com/gpu
         used:
           type: string
+    SourceFile:
+      type: object
+      required:
+      - fileName
+      - fileType
+      - fileSize
+      - fileChecksum
+      properties:
+        fileChecksum:
+          type: string
+          description: SHA-256, in hexadecimal.
+        fileName:
+          $ref: '#/components/schemas/SourcePath'
+        fileSize:
+          type: integer
+          format: int64
+          minimum: 0
+        fileType:
+          $ref: '#/components/schemas/FileKind'
+    SourcePath:
+      type: string
+      description: A relative path that stays inside its tree. On input, `\` separates names as `/` does.
+      examples:
+      - src/app.py
+      maxLength: 1024
+      minLength: 1
+    SourceStage:
+      type: object
+      description: Collects files for one new version.
+      required:
+      - catalogId
+      - stageId
+      properties:
+        catalogId:
+          $ref: '#/components/schemas/CatalogId'
+        stageId:
+          $ref: '#/components/schemas/TreeId'
+    StageApplication:
+      type: object
+      required:
+      - stageId
+      properties:
+        overwrite:
+          $ref: '#/components/schemas/Overwrite'
+        stageId:
+          $ref: '#/components/schemas/TreeId'
+    StartedBuilds:
+      type: object
+      required:
+      - buildIds
+      properties:
+        buildIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/BuildId'
+          description: One, since only the primary container is built.
     Statistics:
       type: object
       required:
@@ -10751,6 +12863,54 @@ components:
           type:
           - string
           - 'null'
+    TreeId:
+      type: string
+      description: Identifies a version of a catalog, or a stage.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    UploadForm:
+      type: object
+      description: For the reference; [`Received::from`] reads it.
+      required:
+      - file
+      properties:
+        file:
+          type: string
+          format: binary
+          description: Unless it is unpacked, its file name is its path in the tree.
+        overwrite:
+          oneOf:
+          - $ref: '#/components/schemas/Overwrite'
+          - type: 'null'
+        useArchiveContents:
+          type:
+          - boolean
+          - 'null'
+    UploadStatus:
+      type: object
+      required:
+      - statusId
+      - status
+      - message
+      properties:
+        message:
+          type: string
+        status:
+          type: string
+          description: '`COMPLETED`, since an upload that fails is refused at once and gets no status.'
+        statusId:
+          $ref: '#/components/schemas/TreeId'
+    UploadedVersion:
+      allOf:
+      - $ref: '#/components/schemas/NewVersion'
+      - type: object
+        required:
+        - statusId
+        properties:
+          statusId:
+            $ref: '#/components/schemas/TreeId'
+            description: For clients that poll. The version is whole by the time of this answer.
     Usage:
       type: object
       required:
@@ -10912,6 +13072,16 @@ components:
           minimum: 0
         versionString:
           type: string
+    VersionRef:
+      type: object
+      required:
+      - catalogId
+      - catalogVersionId
+      properties:
+        catalogId:
+          $ref: '#/components/schemas/CatalogId'
+        catalogVersionId:
+          $ref: '#/components/schemas/TreeId'
     Volume:
       type: object
       description: Mounted in every container of the group.
@@ -11193,6 +13363,10 @@ tags:
   description: Roles and tags.
 - name: Artifacts
   description: What to run.
+- name: Files
+  description: Source to build images from.
+- name: Builds
+  description: From source to image.
 - name: Bundles
   description: The sizes on offer.
 - name: Presets

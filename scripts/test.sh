@@ -5,7 +5,7 @@ TEST=$DEV_DIR/test
 stop_test_services() {
   discard_postgres "$TEST/postgres"
   stop_testbed "$TEST/cluster"
-  rm -rf "$TEST/cluster/registry"
+  rm -rf "$TEST"/cluster/{registry,build-registry}
 }
 
 # end_group ID: gives the group's processes three seconds to leave.
@@ -55,6 +55,7 @@ cmd_test() {
   export BERTH_TEST_DATABASE_URL BERTH_TEST_KUBECONFIG=$KUBECONFIG
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
   export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$CLIENTS/bin/python
+  export BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
   run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo test --locked --offline --workspace "$@"
 }

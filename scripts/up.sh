@@ -60,6 +60,14 @@ note_cluster() {
   echo "$1" >"$UP/cluster-in-use"
 }
 
+# For the private cluster, whose builder is small enough to leave room for workloads.
+export_build_settings() {
+  export BERTH_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY BERTH_BUILD_REGISTRY_URL=$TESTBED_BUILD_REGISTRY_URL
+  export BERTH_BUILD_REGISTRY_INSECURE=true BERTH_BUILDER_IMAGE=$TESTBED_REGISTRY/testbed/builder:latest
+  export BERTH_BUILD_PUSH_LOGIN=pusher:push-only-secret BERTH_BUILD_PULL_LOGIN=tester:open-sesame
+  export BERTH_BUILDER_RESOURCES=${BERTH_BUILDER_RESOURCES:-'{"cpu": 0.1, "cpuLimit": 2, "memory": "256Mi", "memoryLimit": "4Gi"}'}
+}
+
 cmd_up() {
   local kubeconfig='' database_url='' port='' sample_image
   parse_up_options "$@"
@@ -95,6 +103,7 @@ cmd_up() {
     testbed up "$UP/cluster"
     use_testbed "$UP/cluster"
     sample_image=$TESTBED_SAMPLE_IMAGE
+    export_build_settings
     export NO_PROXY=127.0.0.1${NO_PROXY:+,$NO_PROXY}
   fi
   export BERTH_KUBECONFIG=$KUBECONFIG

@@ -44,6 +44,12 @@ impl From<berth_store::Error> for Error {
     }
 }
 
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
 impl From<Faults> for Error {
     fn from(faults: Faults) -> Self {
         Self::Invalid(Part::Body, faults)
@@ -96,7 +102,7 @@ impl ResponseError for Error {
             Self::BadHeader(_) | Self::Store(Store::Rule(_)) => StatusCode::BAD_REQUEST,
             Self::Store(Store::CursorLost) => StatusCode::GONE,
             Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
-            Self::Unavailable(_) | Self::Store(Store::Keyring(_)) => {
+            Self::Unavailable(_) | Self::Store(Store::Keyring(_) | Store::Spool(_)) => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             Self::Store(error) if error.is_unavailable() => StatusCode::SERVICE_UNAVAILABLE,

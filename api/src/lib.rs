@@ -9,6 +9,7 @@ mod middleware;
 mod openapi;
 mod preview;
 mod routes;
+mod upload;
 
 use std::sync::Arc;
 
@@ -24,8 +25,10 @@ use berth_model::{
     placement::NodeGroups,
     proton::Offer,
     sizing::Bursting,
+    source::SourceLimits,
 };
 use berth_store::Store;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -48,6 +51,8 @@ pub struct Settings {
     /// For dry runs.
     pub otlp_endpoint: Option<String>,
     pub routes_enabled: bool,
+    pub source: SourceLimits,
+    pub has_build_registry: bool,
     pub admission: AdmissionSettings,
 }
 
@@ -59,6 +64,8 @@ pub struct Api {
     settings: Settings,
     reference: openapi::Reference,
     feed: feed::Feed,
+    /// Storing an upload holds a connection to the database for a while.
+    upload_turns: Semaphore,
     /// Ends the event streams, which would otherwise hold a shutdown up.
     shutdown: CancellationToken,
 }
@@ -73,8 +80,17 @@ impl Api {
         shutdown: CancellationToken,
     ) -> (Arc<Self>, impl Future<Output = ()>) {
         let (reference, feed) = (openapi::Reference::new(), feed::Feed::new());
-        let api =
-            Arc::new(Self { store, cluster, entitlements, settings, reference, feed, shutdown });
+        let upload_turns = Semaphore::new(upload::STORED_AT_ONCE);
+        let api = Arc::new(Self {
+            upload_turns,
+            store,
+            cluster,
+            entitlements,
+            settings,
+            reference,
+            feed,
+            shutdown,
+        });
         let shared = Arc::clone(&api);
         (api, async move {
             shared.shutdown.run_until_cancelled(shared.feed.run(&shared.store)).await.unwrap_or(())

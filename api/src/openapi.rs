@@ -45,6 +45,8 @@ use crate::{
         (name = "Credentials", description = "Secrets for containers and their images."),
         (name = "Sharing", description = "Roles and tags."),
         (name = "Artifacts", description = "What to run."),
+        (name = "Files", description = "Source to build images from."),
+        (name = "Builds", description = "From source to image."),
         (name = "Bundles", description = "The sizes on offer."),
         (name = "Presets", description = "Named parts of a runtime, for a create to use."),
         (name = "Account", description = "The server and the caller."),

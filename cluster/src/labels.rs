@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    id::{InstallId, OrganizationId, WorkloadId},
+    id::{BuildId, InstallId, OrganizationId, WorkloadId},
     proton::Site,
 };
 use kube::api::ObjectMeta;
@@ -14,6 +14,7 @@ pub const ORGANIZATION: &str = "berth/organization";
 pub const WORKLOAD: &str = "berth/workload";
 /// Names the Deployment rather than the proton, so that a later proton can adopt running pods.
 pub const DEPLOYMENT: &str = "berth/deployment";
+pub const BUILD: &str = "berth/build";
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -36,6 +37,10 @@ pub fn of_site(install: InstallId, site: &Site) -> Labels {
         (WORKLOAD, site.workload.as_str()),
         (DEPLOYMENT, &site.deployment),
     ])
+}
+
+pub fn of_build(install: InstallId, build: BuildId) -> Labels {
+    from_pairs([(MANAGED_BY, "berth"), (INSTALL, install.as_str()), (BUILD, build.as_str())])
 }
 
 pub fn select_install(install: InstallId) -> String {

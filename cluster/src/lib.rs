@@ -2,6 +2,7 @@
 
 mod attempt;
 mod budget;
+mod build;
 mod client;
 mod dial;
 mod endpoints;
@@ -22,6 +23,9 @@ use berth_model::id::InstallId;
 
 pub use self::{
     attempt::{Attempt, AttemptState},
+    build::{
+        BuildJob, BuildOrder, BuilderSettings, REUSE_EXIT_CODE, RegistrySettings, StorageDriver,
+    },
     client::{ClientSettings, ConnectError, Error, Result},
     dial::{Body, DialError, DialMode, Dialer, Target},
     endpoints::Endpoints,

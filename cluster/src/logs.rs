@@ -70,7 +70,7 @@ impl Tail {
     }
 }
 
-fn runs(pod: &Pod) -> impl Iterator<Item = Run> {
+pub(crate) fn runs(pod: &Pod) -> impl Iterator<Item = Run> {
     let replica = pods::replica(pod);
     let going = if is_terminating(pod) { RunState::Ending } else { RunState::Going };
     replica.containers.into_iter().flat_map(move |container| {
@@ -118,17 +118,29 @@ impl Cluster {
     ) -> Result<()> {
         let since_time =
             since.and_then(|since| Timestamp::from_second(since.timestamp().max(1)).ok());
-        self.stream_log(site, run, LogParams { since_time, ..LogParams::default() }, into).await
+        self.stream_log(
+            &site.namespace,
+            run,
+            LogParams { since_time, ..LogParams::default() },
+            into,
+        )
+        .await
     }
 
     /// Reads until the container ends. If it is cancelled, `into` has what was read.
     pub async fn follow_log(&self, site: &Site, run: &Run, into: &mut Tail) -> Result<()> {
-        self.stream_log(site, run, LogParams { follow: true, ..LogParams::default() }, into).await
+        self.stream_log(
+            &site.namespace,
+            run,
+            LogParams { follow: true, ..LogParams::default() },
+            into,
+        )
+        .await
     }
 
-    async fn stream_log(
+    pub(crate) async fn stream_log(
         &self,
-        site: &Site,
+        namespace: &str,
         run: &Run,
         params: LogParams,
         into: &mut Tail,
@@ -140,7 +152,7 @@ impl Cluster {
             timestamps: true,
             ..params
         };
-        let mut log = match self.api::<Pod>(&site.namespace).log_stream(&run.pod, &params).await {
+        let mut log = match self.api::<Pod>(namespace).log_stream(&run.pod, &params).await {
             // The pod or the container has gone meanwhile.
             Err(kube::Error::Api(status)) if matches!(status.code, 400 | 404) => return Ok(()),
             opened => opened?,

@@ -16,8 +16,8 @@ use crate::{Change, Cluster};
 
 /// A field selector cannot say "or". That a failed probe ends a container counts as normal.
 const SELECTORS: [&str; 2] = ["type=Warning", "reason=Killing"];
-const DEPLOYMENT_PREFIX: &str = "proton-";
-const DEPLOYMENT_NAME_BYTES: usize = DEPLOYMENT_PREFIX.len() + 24;
+const PREFIXES: [&str; 2] = ["proton-", "build-"];
+const ID_BYTES: usize = 24;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Warning {
@@ -33,7 +33,7 @@ pub struct Warning {
 /// By the uid of their object, and then by their own. Kubernetes deletes them after an hour.
 type Known = HashMap<String, HashMap<String, Warning>>;
 
-/// Events have no labels to list them by, so a watch keeps those about protons, one map for each selector.
+/// Events have no labels to list them by, so a watch keeps those about protons and builds, one map for each selector.
 #[derive(Clone, Default)]
 pub(crate) struct Warnings([Arc<Mutex<Known>>; 2]);
 
@@ -85,10 +85,8 @@ impl Cluster {
 fn note(known: &mut Known, event: core::Event) -> Option<String> {
     let (about, message) = (event.involved_object, excerpt(&event.message?, 1_000));
     let (object, reason) = (about.name?, event.reason?);
-    let deployment = object
-        .get(..DEPLOYMENT_NAME_BYTES)
-        .filter(|name| name.starts_with(DEPLOYMENT_PREFIX))?
-        .to_owned();
+    let prefix = PREFIXES.iter().find(|prefix| object.starts_with(*prefix))?;
+    let deployment = object.get(..prefix.len() + ID_BYTES)?.to_owned();
     if reason == "Killing" && !message.contains(" probe") {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt::Debug, time::Duration};
 
-use berth_model::id::{OrganizationId, WorkloadId};
+use berth_model::id::{BuildId, OrganizationId, WorkloadId};
 use futures::{
     FutureExt, Stream, StreamExt,
     future::ready,
@@ -36,6 +36,7 @@ const ECHO_DELAY: Duration = Duration::from_secs(2);
 pub enum Change {
     Workload(WorkloadId),
     Organization(OrganizationId),
+    Build(BuildId),
     /// It or one of its policies, whoever they belong to.
     Namespace(String),
     /// There is a warning about it.
@@ -46,11 +47,11 @@ pub enum Change {
 
 impl Change {
     fn of_owner(metadata: ObjectMeta) -> Option<Self> {
-        match labels::get(&metadata, labels::WORKLOAD) {
-            Some(workload) => workload.parse().ok().map(Self::Workload),
-            None => {
-                labels::get(&metadata, labels::ORGANIZATION)?.parse().ok().map(Self::Organization)
-            }
+        let label = |key| labels::get(&metadata, key);
+        match (label(labels::WORKLOAD), label(labels::BUILD)) {
+            (Some(workload), _) => workload.parse().ok().map(Self::Workload),
+            (_, Some(build)) => build.parse().ok().map(Self::Build),
+            _ => label(labels::ORGANIZATION)?.parse().ok().map(Self::Organization),
         }
     }
 

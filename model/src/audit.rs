@@ -39,6 +39,7 @@ pub enum AuditAction {
     Stop,
     Replace,
     CancelReplacement,
+    CancelBuild,
     Promote,
     Share,
     ResetStatistics,
@@ -60,6 +61,9 @@ pub enum AuditSubject {
     Tag,
     EncryptionKey,
     ConfigDocument,
+    Catalog,
+    Build,
+    ExecutionEnvironment,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
+    build::Login,
     fault::{Faults, Path},
     filter::Filter,
     id::CredentialId,
@@ -191,4 +192,17 @@ pub struct SecretMaterial {
     pub credentials: BTreeMap<CredentialId, Secrets>,
     /// The workload's own API key.
     pub token: Option<Secret>,
+    /// For pulling images, by the registry or the folder in one that each is for.
+    pub logins: Logins,
+}
+
+pub type Logins = BTreeMap<String, Login>;
+
+/// That of a `container_registry` credential, with its server.
+pub fn login_of(fields: &Secrets) -> Option<(String, Login)> {
+    let text = |name| fields.get(name).map(|secret| secret.expose().to_owned());
+    Some((
+        text("server")?,
+        Login { user: text("user")?, password: fields.get("password")?.clone() },
+    ))
 }

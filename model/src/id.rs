@@ -110,15 +110,19 @@ ids! {
     /// Identifies an artifact.
     ArtifactId,
     /// Identifies an entry of the audit trail.
-AuditId,
-/// Identifies a workload, an artifact or an artifact repository.
-EntityId,
-/// Identifies a replacement.
-ReplacementId,
-/// Identifies a tag.
-TagId,
-/// Identifies a credential.
+    AuditId,
+    /// Identifies a build.
+    BuildId,
+    /// Identifies a catalog.
+    CatalogId,
+    /// Identifies a credential.
     CredentialId,
+    /// Identifies a workload, an artifact or an artifact repository.
+    EntityId,
+    /// Identifies an execution environment.
+    EnvironmentId,
+    /// Identifies a version of an execution environment.
+    EnvironmentVersionId,
     /// Identifies an event.
     EventId,
     /// Identifies one installation of Berth, which is one database.
@@ -127,10 +131,16 @@ TagId,
     OrganizationId,
     /// Identifies a proton.
     ProtonId,
+    /// Identifies a replacement.
+    ReplacementId,
     /// Identifies an artifact repository.
     RepositoryId,
     /// Identifies a reservation.
     ReservationId,
+    /// Identifies a tag.
+    TagId,
+    /// Identifies a version of a catalog, or a stage.
+    TreeId,
     /// Identifies a user.
     UserId,
     /// Identifies a workload.

@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{
     fault::{Faults, Path},
     filter::Filter,
-    id::ProtonId,
+    id::{BuildId, ProtonId},
 };
 
 /// How far into a plain line its level is looked for.
@@ -21,7 +21,7 @@ pub struct LogLine {
 }
 
 /// Lines of one container.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ContainerLog {
     pub pod: String,
     pub container: String,
@@ -96,6 +96,8 @@ pub enum LogSearchKey {
     Message,
     ProtonId,
     Level,
+    /// Only for the logs of builds.
+    ExternalBuildId,
 }
 
 /// Text is matched anywhere in a line, in any case.
@@ -136,7 +138,10 @@ impl Filter for LogFilter {
             );
         }
         if self.searched(LogSearchKey::ProtonId).any(|id| id.parse::<ProtonId>().is_err()) {
-            faults.invalid(at, "has a proton_id that is no id");
+            faults.invalid(at.clone(), "has a proton_id that is no id");
+        }
+        if self.searched(LogSearchKey::ExternalBuildId).any(|id| id.parse::<BuildId>().is_err()) {
+            faults.invalid(at, "has an external_build_id that is no id");
         }
         if self.includes.len() + self.excludes.len() + self.search_keys.len() > 20 {
             faults.invalid(
@@ -159,6 +164,11 @@ impl LogFilter {
     /// The protons whose logs are wanted. None means all.
     pub fn protons(&self) -> Vec<ProtonId> {
         self.searched(LogSearchKey::ProtonId).filter_map(|id| id.parse().ok()).collect()
+    }
+
+    /// The build whose log is wanted, if one is named.
+    pub fn build(&self) -> Option<BuildId> {
+        self.searched(LogSearchKey::ExternalBuildId).find_map(|id| id.parse().ok())
     }
 
     /// The lines of `log` that pass.

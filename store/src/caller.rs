@@ -100,6 +100,14 @@ impl Caller {
         }
     }
 
+    pub(crate) async fn take_turn(&self, tx: &mut Transaction) -> Result<()> {
+        self.must_be_a_person()?;
+        match lock_organization(tx, self.organization).await?.is_suspended {
+            true => Err(Error::Forbidden("The organization is suspended.".into())),
+            false => Ok(()),
+        }
+    }
+
     /// Refuses if the request has an `If-Match` that does not name `current`.
     pub(crate) fn expects(&self, current: Revision) -> Result<()> {
         match &self.if_match {
@@ -143,11 +151,7 @@ impl Store {
     /// Begins a change to the caller's organization. Such changes take turns, so whatever one of them
     /// counts or finds in use is still so when it commits.
     pub(crate) async fn begin_for(&self, caller: &Caller) -> Result<Transaction> {
-        caller.must_be_a_person()?;
         let mut tx = self.pool.begin().await?;
-        if lock_organization(&mut tx, caller.organization).await?.is_suspended {
-            return Err(Error::Forbidden("The organization is suspended.".into()));
-        }
-        Ok(tx)
+        caller.take_turn(&mut tx).await.map(|()| tx)
     }
 }

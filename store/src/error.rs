@@ -34,6 +34,8 @@ pub enum Error {
     Limit(#[from] LimitExceeded),
     #[error(transparent)]
     Invalid(#[from] Faults),
+    #[error("An upload's temporary file failed: {0}")]
+    Spool(#[from] std::io::Error),
     #[error("database: {0}")]
     Database(#[from] sqlx::Error),
 }

@@ -8,12 +8,14 @@ mod admission;
 mod advance;
 mod artifacts;
 mod audit;
+mod builds;
 mod bundles;
 mod caller;
 mod config;
 mod connection;
 mod credentials;
 mod diagnosis;
+mod environments;
 mod error;
 mod events;
 mod evictions;
@@ -32,6 +34,7 @@ mod retention;
 mod routes;
 mod sharing;
 mod signals;
+mod source;
 mod statistics;
 mod tags;
 mod terms;
@@ -48,6 +51,7 @@ use sqlx::PgPool;
 pub use self::{
     admission::{Commit, Filed, Launch, Launcher, News, Rehearsal, Ruling, Term},
     advance::Advance,
+    builds::{BuildEnd, BuildGoal, BuildLog, BuiltImage, Turn},
     caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
     config::{ConfigContext, DocumentName},
     connection::ConnectError,
@@ -62,8 +66,9 @@ pub use self::{
     retention::Retention,
     routes::{Address, Draining, InFlight, Route, RouteChanges, RouteVersion},
     signals::{Signal, Subscription},
+    source::{Content, Upload},
     statistics::Sample,
-    wakeups::{Next, Run, Subject, Wakeup},
+    wakeups::{JobQueue, Next, Run, Subject, Wakeup},
 };
 
 /// A handle to the database. Clones share one pool.

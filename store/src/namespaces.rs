@@ -77,6 +77,8 @@ impl Store {
 
     /// Erases a deleted organization whose namespace is gone, and ends the run.
     pub async fn purge_organization(&self, run: Run, id: OrganizationId) -> Result<()> {
+        // In batches: the cascade would take them all in one statement.
+        self.remove_unused_blobs(Some(id)).await?;
         let mut tx = self.pool.begin().await?;
         sqlx::query!(
             "WITH events AS (DELETE FROM events WHERE organization_id = $1)

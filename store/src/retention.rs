@@ -5,16 +5,18 @@ use std::num::NonZeroU32;
 use crate::{Result, Store};
 
 /// Rows per statement, so that a large backlog never meets the statement timeout.
-const BATCH: u32 = 10_000;
+pub(crate) const BATCH: u32 = 10_000;
 
 /// In days.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
-    /// Also of finished replacements and retired protons.
+    /// Also of finished replacements and builds, and of retired protons.
     pub events: NonZeroU32,
     pub logs: NonZeroU32,
     pub statistics: NonZeroU32,
     pub audit: NonZeroU32,
+    /// Of versions that nothing refers to.
+    pub source: NonZeroU32,
 }
 
 impl Store {
@@ -22,6 +24,8 @@ impl Store {
         self.sequence_events().await?;
         while self.prune_records(retention).await? {}
         self.prune_history(retention.events).await?;
+        self.prune_builds(retention).await?;
+        self.prune_source(retention.source).await?;
         sqlx::query!(
             "WITH changes AS (DELETE FROM route_changes WHERE created_at < now() - interval '1 hour')
              DELETE FROM gateway_leases WHERE expires_at < now() - interval '1 hour'",

@@ -50,9 +50,16 @@ impl Store {
         .await?;
         let organizations =
             sqlx::query_scalar!("SELECT id FROM organizations").fetch_all(&self.pool).await?;
-        let namespaces = organizations.into_iter().map(Subject::Namespace);
-        self.wake_in_batches(workloads.into_iter().map(Subject::Workload).chain(namespaces), period)
-            .await
+        let builds =
+            sqlx::query_scalar!("SELECT id FROM builds WHERE is_open OR namespace IS NOT NULL")
+                .fetch_all(&self.pool)
+                .await?;
+        let subjects = workloads
+            .into_iter()
+            .map(Subject::Workload)
+            .chain(organizations.into_iter().map(Subject::Namespace))
+            .chain(builds.into_iter().map(Subject::Build));
+        self.wake_in_batches(subjects, period).await
     }
 
     /// Those of `sites` that no proton wants, or is still removing.

@@ -8,12 +8,27 @@ use std::time::Duration;
 
 use apalis::prelude::TaskBuilder;
 use apalis_postgres::{Config, PostgresStorage, queries::push_tasks};
-use berth_model::id::{OrganizationId, WorkloadId};
+use berth_model::id::{BuildId, OrganizationId, WorkloadId};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Store, Transaction};
 
-pub(crate) const QUEUE: &str = "reconcile";
+/// Each has its own apalis worker, so that builds hold up nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum JobQueue {
+    Reconcile,
+    Build,
+}
+
+impl JobQueue {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reconcile => "reconcile",
+            Self::Build => "build",
+        }
+    }
+}
 
 /// What a job brings in line with the database.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -22,6 +37,7 @@ pub enum Subject {
     /// All of its protons, and its replacement.
     Workload(WorkloadId),
     Namespace(OrganizationId),
+    Build(BuildId),
 }
 
 #[derive(Clone, Copy, Debug, sqlx::Type)]
@@ -29,6 +45,7 @@ pub enum Subject {
 pub(crate) enum Kind {
     Workload,
     Namespace,
+    Build,
 }
 
 impl Subject {
@@ -36,6 +53,7 @@ impl Subject {
         match self {
             Self::Workload(id) => id.as_str(),
             Self::Namespace(id) => id.as_str(),
+            Self::Build(id) => id.as_str(),
         }
     }
 
@@ -43,6 +61,14 @@ impl Subject {
         match self {
             Self::Workload(_) => Kind::Workload,
             Self::Namespace(_) => Kind::Namespace,
+            Self::Build(_) => Kind::Build,
+        }
+    }
+
+    fn queue(&self) -> JobQueue {
+        match self {
+            Self::Workload(_) | Self::Namespace(_) => JobQueue::Reconcile,
+            Self::Build(_) => JobQueue::Build,
         }
     }
 
@@ -50,6 +76,7 @@ impl Subject {
         match kind {
             Kind::Workload => id.parse().ok().map(Self::Workload),
             Kind::Namespace => id.parse().ok().map(Self::Namespace),
+            Kind::Build => id.parse().ok().map(Self::Build),
         }
     }
 }
@@ -80,8 +107,8 @@ pub enum Next {
 }
 
 impl Store {
-    pub fn wakeup_queue(&self, config: Config) -> PostgresStorage<Wakeup> {
-        PostgresStorage::new(&self.pool).with_config(config.queue(QUEUE))
+    pub fn wakeup_queue(&self, queue: JobQueue, config: Config) -> PostgresStorage<Wakeup> {
+        PostgresStorage::new(&self.pool).with_config(config.queue(queue.name()))
     }
 
     /// `None` if a newer job has taken this one's place.
@@ -192,11 +219,11 @@ pub(crate) async fn wake_within(
         let job =
             Wakeup { subject: Subject::from_row(row.kind, &row.subject)?, ticket: row.ticket };
         let payload = serde_json::to_vec(&job).ok()?;
-        Some(TaskBuilder::new(payload).run_at_timestamp(whole_seconds(row.due)).build())
+        let task = TaskBuilder::new(payload).run_at_timestamp(whole_seconds(row.due)).build();
+        Some((job.subject.queue(), task))
     });
-    let tasks: Vec<_> = tasks.collect();
-    if !tasks.is_empty() {
-        push_tasks(&mut **tx, QUEUE, tasks).await?;
+    for (queue, tasks) in tasks.into_group_map() {
+        push_tasks(&mut **tx, queue.name(), tasks).await?;
     }
     Ok(())
 }

@@ -31,9 +31,13 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
     let (guard, body) = match operation {
         _ if path.contains("/admin/") => (PlatformAdmin, Value::Null),
         "getLiveness" | "getReadiness" => (Public, Value::Null),
-        "getVersion" | "getAccountInfo" | "listBundles" | "getBundle" | "listOwnApiKeys" => {
-            (AnyKey, Value::Null)
-        }
+        "getVersion"
+        | "getAccountInfo"
+        | "listBundles"
+        | "getBundle"
+        | "listOwnApiKeys"
+        | "listExecutionEnvironments"
+        | "getExecutionEnvironment" => (AnyKey, Value::Null),
         "evaluateEntitlements" => (AnyKey, json!({"entitlements": []})),
         "listWorkloads"
         | "listArtifacts"
@@ -51,6 +55,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
             (OwnCreate, json!({"name": "b", "credentialType": "bearer", "token": "t"}))
         }
         "createOwnApiKey" => (OwnCreate, name),
+        "createCatalog" | "createCatalogFromFile" => (OwnCreate, Value::Null),
         "getWorkload"
         | "listRelatedEntities"
         | "listProtons"
@@ -72,6 +77,15 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "getQueue"
         | "getPreset"
         | "diagnoseWorkload"
+        | "listCatalogVersions"
+        | "listLatestFiles"
+        | "listFiles"
+        | "downloadFile"
+        | "getUploadStatus"
+        | "listBuilds"
+        | "getBuild"
+        | "getBuildLog"
+        | "listBuildLogs"
         | "listWorkloadRoles"
         | "listArtifactRoles"
         | "listArtifactRepositoryRoles" => (Member, Value::Null),
@@ -83,6 +97,12 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "resetWorkloadStatistics"
         | "deleteArtifactRepository"
         | "deleteCredential"
+        | "deleteCatalog"
+        | "addVersionFromFile"
+        | "createStage"
+        | "uploadToStage"
+        | "startBuild"
+        | "deleteBuild"
         | "deleteTag" => (Role(403), Value::Null),
         "updateWorkload" | "updateArtifact" | "cloneArtifact" | "updateCredential"
         | "updateTag" => (Role(403), name),
@@ -95,6 +115,8 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         "createTag" => {
             (Role(403), json!({"entityType": "workload", "entityId": ids.workload, "name": "b"}))
         }
+        "applyStage" => (Role(403), json!({"stageId": ids.fill("post", "{stageId}")})),
+        "deleteFiles" => (Role(403), json!({"paths": ["a"]})),
         "putPreset" => (OrganizationAdmin, json!({})),
         "deletePreset" => (Role(403), Value::Null),
         "deleteArtifact" | "revokeOwnApiKey" => (Role(404), Value::Null),
@@ -108,13 +130,17 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
 struct Ids {
     workload: String,
     artifact: String,
+    environment: String,
     by_parameter: Vec<(&'static str, String)>,
 }
 
 impl Ids {
-    async fn make(team: &Tenant, ann: &Member) -> Self {
+    async fn make(admin: &Client, team: &Tenant, ann: &Member) -> Self {
         let client = &ann.client;
-        let workload = client.create(&sample()).await;
+        let version = client.upload(&zip_of(&[("Dockerfile", "FROM a")])).await.is(201);
+        let stage = client.act(&format!("{}/stages", catalog_path(&version))).await.is(201);
+        let as_if_built = json!({"imageUri": format!("r.example/berth-{}/image", team.id), "imageBuildConfig": {"codeRef": code_ref(&version)}});
+        let workload = client.create(&sample_with(as_if_built)).await;
         let read = client.patch(&workload.sub("settings"), &json!({"runtime": {}})).await.is(202);
         let artifact =
             client.get(&format!("artifacts/{}", read["candidateArtifactId"].text())).await.is(200);
@@ -130,7 +156,18 @@ impl Ids {
             .await
             .is(201);
         team.client.put("presets/own", &json!({"description": workload.id})).await.is(200);
+        let builds =
+            client.act(&format!("artifacts/{}/builds", artifact["id"].text())).await.is(202);
+        let environment = admin
+            .post("admin/executionEnvironments", &json!({"name": "a", "imageUri": "a"}))
+            .await
+            .is(201);
         let by_parameter = [
+            ("catalogId", version["catalogId"].text()),
+            ("versionId", version["catalogVersionId"].text()),
+            ("statusId", version["statusId"].text()),
+            ("stageId", stage["stageId"].text()),
+            ("buildId", builds["buildIds"][0].text()),
             ("workloadId", workload.id.as_str()),
             ("protonId", read["candidateProtonIds"][0].text()),
             ("artifactId", artifact["id"].text()),
@@ -142,12 +179,20 @@ impl Ids {
             ("keyId", &ann.key_id),
         ];
         let by_parameter = by_parameter.map(|(parameter, id)| (parameter, id.to_owned())).to_vec();
-        Self { workload: workload.id, artifact: artifact["id"].text().into(), by_parameter }
+        Self {
+            workload: workload.id,
+            artifact: artifact["id"].text().into(),
+            environment: environment["id"].text().into(),
+            by_parameter,
+        }
     }
 
     fn fill(&self, method: &str, path: &str) -> String {
         let path = path.replace("{bundleId}", "tiny").replace("{metric}", "totalRequests");
         let path = path.replace("{kind}/{name}", "ClusterQueue/own").replace("{queueName}", "own");
+        let path = path
+            .replace("{environmentId}", &self.environment)
+            .replace("}/file", "}/file?fileName=Dockerfile");
         let path = path.replace("{presetName}", if method == "put" { "new" } else { "own" });
         self.by_parameter
             .iter()
@@ -161,7 +206,7 @@ impl Ids {
 
 #[tokio::test]
 async fn every_operation_refuses_whom_it_should() {
-    let install = Install::new().await;
+    let install = Install::with(&[("BERTH_BUILD_REGISTRY", &registry())]).await;
     let (team, other) = (install.tenant("team").await, install.tenant("other").await);
     let (ann, bob, agent) = (
         install.member(&team, "ann").await,
@@ -171,7 +216,7 @@ async fn every_operation_refuses_whom_it_should() {
     install
         .apply(&[document("ClusterQueue", "own", json!({})), grant(&team, "default", "own")])
         .await;
-    let ids = Ids::make(&team, &ann).await;
+    let ids = Ids::make(&install.admin, &team, &ann).await;
     let as_workloads_own = format!(
         "UPDATE api_keys SET workload_id = '{}' WHERE id = '{}'",
         ids.workload, agent.key_id
@@ -220,6 +265,9 @@ async fn every_operation_refuses_whom_it_should() {
                             ["total"],
                         0
                     );
+                }
+                "createCatalogFromFile" => {
+                    assert!(!ids.show_in(&client.upload(&zip_of(&[])).await.is(201).to_string()))
                 }
                 _ => {
                     let answer = send(request(client)).await;

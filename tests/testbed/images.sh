@@ -1,8 +1,9 @@
-# testbed/pause, testbed/busybox and testbed/sample. Each is one tar file and two JSON
-# documents, so tar and curl are all the image builder that is needed.
+# testbed/pause, testbed/busybox, testbed/sample and testbed/builder. Each is one tar file and
+# two JSON documents, so tar and curl are all the image builder that is needed.
 
 SAMPLE=$ROOT/tests/sample
 BUSYBOX=$TOOLS/debian/usr/bin/busybox
+BUILDAH=/usr/bin/buildah
 OCI=application/vnd.oci.image
 
 digest() { echo "sha256:$(sha256sum <"$1" | cut -d ' ' -f 1)"; }
@@ -48,9 +49,19 @@ add_sample() {
   install -m 755 "$SAMPLE/entry.sh" "$1/bin/sample"
 }
 
-# Sets IMAGES to a directory that holds all three, named after their inputs.
+add_buildah() {
+  local file
+  for file in $BUILDAH $(ldd "$BUILDAH" | grep -o '/[^ ]*'); do install -D "$file" "$1$file"; done
+  ln -s "$BUILDAH" "$1/bin/buildah"
+  mkdir -p "$1/etc/containers"
+  install -d -m 1777 "$1/var/tmp"
+  echo '{"default": [{"type": "insecureAcceptAnything"}]}' >"$1/etc/containers/policy.json"
+  printf '[[registry]]\nlocation = "%s"\ninsecure = true\n' "$REGISTRY" "$PRIVATE_REGISTRY" >"$1/etc/containers/registries.conf"
+}
+
+# Sets IMAGES to a directory that holds them all, named after their inputs.
 build_images() {
-  IMAGES=$DEV_DIR/images/$(cat "$SAMPLE"/src/*.rs "$SAMPLE/entry.sh" "$BUSYBOX" "${BASH_SOURCE[0]}" | fingerprint)
+  IMAGES=$DEV_DIR/images/$(cat "$SAMPLE"/src/*.rs "$SAMPLE/entry.sh" "$BUSYBOX" "$BUILDAH" "${BASH_SOURCE[0]}" | fingerprint)
   lock "$DEV_DIR/images/lock"
   if [[ ! -d $IMAGES ]]; then
     local new=$DEV_DIR/images/new
@@ -63,6 +74,8 @@ build_images() {
     # As a volume, /tmp is writable under a read-only root too.
     pack_image "$new/sample" "$new/root" \
       '"Cmd": ["/bin/sample"], "User": "1000:1000", "Volumes": {"/tmp": {}}, "ExposedPorts": {"8080/tcp": {}}'
+    add_buildah "$new/root"
+    pack_image "$new/builder" "$new/root" '"Cmd": ["buildah", "--version"]'
     rm -rf "$new/root"
     mv "$new" "$IMAGES"
   fi
@@ -91,7 +104,7 @@ push_image() {
 
 push_images() {
   local name version=${IMAGES##*/}
-  for name in pause busybox sample; do push_image "$name" latest; done
+  for name in pause busybox sample builder; do push_image "$name" latest; done
   # Under a new tag, a node that has the previous sample still pulls this one.
   push_image sample "$version"
   echo "$REGISTRY/testbed/sample:$version" >"$STATE/sample-image"

@@ -11,6 +11,8 @@ REGISTRY_PORT=5000
 REGISTRY=$NODE_IP:$REGISTRY_PORT # plain HTTP; one name for tests, containerd and pods
 PRIVATE_REGISTRY_PORT=5001
 PRIVATE_REGISTRY=$NODE_IP:$PRIVATE_REGISTRY_PORT # the same images, behind a password
+BUILD_REGISTRY_PORT=5002
+BUILD_REGISTRY=$NODE_IP:$BUILD_REGISTRY_PORT # images of its own, behind a password
 
 PATH=$PATH:/usr/sbin:/sbin
 

@@ -1,4 +1,4 @@
-# The daemons that make a node: two registries, containerd, the kubelet, kube-proxy and DNS.
+# The daemons that make a node: three registries, containerd, the kubelet, kube-proxy and DNS.
 # They run under init, where every path is short and plain.
 
 start_registry() {
@@ -11,20 +11,33 @@ YAML
   launch registry docker-registry serve "$STATE/registry.yml"
 }
 
-# A read-only view of the other registry's storage.
-start_private_registry() {
-  # shellcheck disable=SC2016 # bcrypt of "open-sesame", the only kind of hash it takes
-  echo 'tester:$2b$04$PpkxgWGw8ZGo1g9Jzcs9neVn.AzePChIVvBoC2n/cuuHh25CKdnkq' >"$STATE/htpasswd"
-  cat >"$STATE/private-registry.yml" <<YAML
+# bcrypt, the only kind of hash that a registry takes, of "open-sesame" and "push-only-secret".
+write_passwords() {
+  cat >"$STATE/htpasswd" <<'USERS'
+tester:$2b$04$PpkxgWGw8ZGo1g9Jzcs9neVn.AzePChIVvBoC2n/cuuHh25CKdnkq
+pusher:$2b$04$i9q6o5P5aLYqOT0XkePv1eODIK.WX6Wvd2FBcdK/Jzfalfks19OUy
+USERS
+}
+
+# start_guarded_registry NAME PORT STORAGE
+start_guarded_registry() {
+  cat >"$STATE/$1.yml" <<YAML
 version: 0.1
 log: {level: warn, accesslog: {disabled: true}}
-storage:
-  filesystem: {rootdirectory: $DIR/registry}
-  maintenance: {readonly: {enabled: true}, uploadpurging: {enabled: false}}
+storage: $3
 auth: {htpasswd: {realm: testbed, path: $STATE/htpasswd}}
-http: {addr: "0.0.0.0:$PRIVATE_REGISTRY_PORT", relativeurls: true}
+http: {addr: "0.0.0.0:$2", relativeurls: true}
 YAML
-  launch private-registry docker-registry serve "$STATE/private-registry.yml"
+  launch "$1" docker-registry serve "$STATE/$1.yml"
+}
+
+# One is a read-only view of the open registry's storage. The other takes what Berth builds.
+start_guarded_registries() {
+  write_passwords
+  start_guarded_registry private-registry "$PRIVATE_REGISTRY_PORT" \
+    "{filesystem: {rootdirectory: $DIR/registry}, maintenance: {readonly: {enabled: true}, uploadpurging: {enabled: false}}}"
+  start_guarded_registry build-registry "$BUILD_REGISTRY_PORT" \
+    "{filesystem: {rootdirectory: $DIR/build-registry}, delete: {enabled: true}}"
 }
 
 start_containerd() {
@@ -32,7 +45,7 @@ start_containerd() {
   # Overlays do not stack, as they would have to in a container's own file system.
   [[ $(stat --file-system --format %T "$STATE") != overlayfs ]] || snapshotter=native
 
-  for address in "$REGISTRY" "$PRIVATE_REGISTRY"; do
+  for address in "$REGISTRY" "$PRIVATE_REGISTRY" "$BUILD_REGISTRY"; do
     mkdir -p "$STATE/registries/$address"
     cat >"$STATE/registries/$address/hosts.toml" <<TOML
 server = "http://$address"
@@ -67,6 +80,7 @@ TOML
 start_kubelet() {
   await "$DAEMONS/registry" port_is_busy "$REGISTRY_PORT"
   await "$DAEMONS/private-registry" port_is_busy "$PRIVATE_REGISTRY_PORT"
+  await "$DAEMONS/build-registry" port_is_busy "$BUILD_REGISTRY_PORT"
   await "$DAEMONS/containerd" test -S /run/containerd/containerd.sock
   identity kubelet "/O=system:nodes/CN=system:node:$NODE_NAME" "IP:$NODE_IP"
   echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # nothing outside the cluster resolves

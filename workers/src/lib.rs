@@ -4,12 +4,14 @@
 //! |---|---|
 //! | `scheduler` | admits and preempts, in the one process that leads |
 //! | `queue`, `reconcile` | apalis jobs that bring one workload or namespace in line, and report on it |
+//! | `build` | apalis jobs, on a queue of their own, that take a build one step further |
 //! | `gate`, `archivist` | what those jobs leave running: a first request to a pod, and reading its last lines |
 //! | `observer` | watches the cluster and wakes those jobs |
 //! | `sweep` | wakes them without cause, removes orphans, and enforces retention |
 
 mod archivist;
 mod backoff;
+mod build;
 mod gate;
 mod observer;
 mod queue;
@@ -28,9 +30,10 @@ use std::{
 
 use berth_cluster::{Cluster, DialMode, Dialer, Peer};
 use berth_model::admission::AdmissionSettings;
-use berth_store::{Retention, Store};
+use berth_store::{JobQueue, Retention, Store};
 use tokio_util::sync::CancellationToken;
 
+pub use self::build::BuildSettings;
 use self::{archivist::Archivist, gate::Gate};
 
 #[derive(Clone, Debug)]
@@ -44,6 +47,7 @@ pub struct Settings {
     pub drain_timeout: Duration,
     pub release_timeout: Duration,
     pub retention: Retention,
+    pub builds: BuildSettings,
     pub sweep_interval: Duration,
 }
 
@@ -62,6 +66,8 @@ enum Error {
     Store(#[from] berth_store::Error),
     #[error(transparent)]
     Cluster(#[from] berth_cluster::Error),
+    #[error("the registry failed: {0}")]
+    Registry(String),
 }
 
 impl Workers {
@@ -87,9 +93,10 @@ impl Workers {
                 sweep::run(&self),
             )
         };
-        let jobs = tokio::spawn(queue::run(Arc::clone(&self), shutdown.clone()));
+        let jobs = [JobQueue::Reconcile, JobQueue::Build]
+            .map(|queue| tokio::spawn(queue::run(Arc::clone(&self), queue, shutdown.clone())));
         tokio::join!(scheduler::run(&self, &shutdown), shutdown.run_until_cancelled(loops));
-        jobs.await.ok();
+        futures::future::join_all(jobs).await;
     }
 
     /// What keeps this process from working, if anything does.

@@ -30,6 +30,7 @@ async fn wake(workers: &Workers, changes: &[Change]) -> Result<()> {
         match change {
             Change::Workload(id) => subjects.push(Subject::Workload(*id)),
             Change::Organization(id) => subjects.push(Subject::Namespace(*id)),
+            Change::Build(id) => subjects.push(Subject::Build(*id)),
             Change::Namespace(name) => namespaces.push(name.clone()),
             Change::Deployment(name) => deployments.push(name.clone()),
             Change::Anything => {}

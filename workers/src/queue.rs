@@ -1,10 +1,10 @@
-//! Runs the apalis worker, and starts another when it dies.
+//! Runs an apalis worker, and starts another when it dies.
 
 use std::{io, sync::Arc, time::Duration};
 
 use apalis::prelude::*;
 use apalis_postgres::Config;
-use berth_store::{Signal, Wakeup};
+use berth_store::{JobQueue, Signal, Wakeup};
 use futures::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -20,11 +20,14 @@ const PAUSE: Duration = Duration::from_secs(1);
 /// A job that is cut off here is rerun by another worker.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
-pub async fn run(workers: Arc<Workers>, shutdown: CancellationToken) {
+/// Most of them only look at a pod. A few send source to the registry.
+const BUILD_JOBS: usize = 8;
+
+pub async fn run(workers: Arc<Workers>, queue: JobQueue, shutdown: CancellationToken) {
     let supervise = async {
         while !shutdown.is_cancelled() {
             // Its own task, so that a panic in apalis ends only this worker.
-            match tokio::spawn(run_one(Arc::clone(&workers), shutdown.clone())).await {
+            match tokio::spawn(run_one(Arc::clone(&workers), queue, shutdown.clone())).await {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => tracing::warn!(%error, "the job worker failed and starts over"),
                 Err(error) => tracing::error!(%error, "the job worker panicked and starts over"),
@@ -42,7 +45,11 @@ pub async fn run(workers: Arc<Workers>, shutdown: CancellationToken) {
     }
 }
 
-async fn run_one(workers: Arc<Workers>, shutdown: CancellationToken) -> Result<(), WorkerError> {
+async fn run_one(
+    workers: Arc<Workers>,
+    queue: JobQueue,
+    shutdown: CancellationToken,
+) -> Result<(), WorkerError> {
     // With a larger batch, a saturated worker stops heartbeating while jobs wait in its buffer.
     let config = Config::default()
         .batch_size(1)
@@ -55,13 +62,17 @@ async fn run_one(workers: Arc<Workers>, shutdown: CancellationToken) -> Result<(
     });
     let backend = workers
         .store
-        .wakeup_queue(config)
+        .wakeup_queue(queue, config)
         .poll_with_stream(news.boxed())
         .poll_with_interval(POLL_INTERVAL);
+    let concurrency = match queue {
+        JobQueue::Reconcile => workers.settings.max_concurrent_reconciles.get() as usize,
+        JobQueue::Build => BUILD_JOBS,
+    };
     // Under a name used before, the new heartbeat would cover for the jobs of the dead worker.
-    WorkerBuilder::new(format!("reconciler-{}", Uuid::new_v4()))
+    WorkerBuilder::new(format!("{}-{}", queue.name(), Uuid::new_v4()))
         .backend(backend)
-        .concurrency(workers.settings.max_concurrent_reconciles.get() as usize)
+        .concurrency(concurrency)
         .data(workers)
         .build(handle)
         .run_until(async move {

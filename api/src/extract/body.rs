@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DOCUMENTS_BYTES: usize = 8 << 20;
-const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A JSON body, whatever its `Content-Type` says. A null field counts as omitted.
 pub struct Body<T>(pub T);
@@ -101,14 +101,20 @@ impl FromRequest for Documents {
     }
 }
 
-async fn read(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Vec<u8>> {
+/// Goes by what the request announces.
+pub fn refuse_if_longer(request: &HttpRequest, limit: usize) -> Result<()> {
     let announced = request
         .headers()
         .get(header::CONTENT_LENGTH)
         .and_then(|value| value.to_str().ok()?.parse().ok());
-    if announced.is_some_and(|length: u64| length > limit as u64) {
-        return Err(Error::TooLarge(limit));
+    match announced.is_some_and(|length: u64| length > limit as u64) {
+        true => Err(Error::TooLarge(limit)),
+        false => Ok(()),
     }
+}
+
+async fn read(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Vec<u8>> {
+    refuse_if_longer(request, limit)?;
     tokio::time::timeout(PATIENCE, gather(payload, limit)).await.map_err(|_| Error::SlowBody)?
 }
 

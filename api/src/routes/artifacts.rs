@@ -154,6 +154,7 @@ fn ok(artifact: &Artifact) -> HttpResponse {
 fn allowances(api: &Api, caller: &Caller) -> Allowances {
     Allowances {
         limits: api.settings.limits,
+        organization: Some(caller.organization),
         privilege_escalation: caller.is_platform_admin || caller.allows_root_images,
         routes: api.settings.routes_enabled,
     }

@@ -59,14 +59,18 @@ async fn list(
         room: (window.offset + window.limit) as usize,
         total: 0,
     };
-    let unavailable = |cause: &dyn std::fmt::Display| {
-        Error::Unavailable(format!("The logs cannot be read. {cause}"))
-    };
-    let gathered = tokio::time::timeout(PATIENCE, gather(&api, sources, filter, &mut newest)).await;
-    gathered.map_err(|late| unavailable(&late))?.map_err(|error| unavailable(&error))?;
+    patiently(gather(&api, sources, filter, &mut newest)).await?;
 
     let items = newest.entries.into_iter().rev().skip(window.offset as usize).collect();
     Ok(listing.page(Slice { items, total: newest.total }))
+}
+
+pub async fn patiently<T>(reading: impl Future<Output = berth_cluster::Result<T>>) -> Result<T> {
+    let unavailable = |cause: &dyn std::fmt::Display| {
+        Error::Unavailable(format!("The logs cannot be read. {cause}"))
+    };
+    let read = tokio::time::timeout(PATIENCE, reading).await;
+    read.map_err(|late| unavailable(&late))?.map_err(|error| unavailable(&error))
 }
 
 /// The newest entries that there is room for, and how many there were in all.

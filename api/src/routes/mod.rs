@@ -4,9 +4,13 @@ mod account;
 mod admin;
 mod artifacts;
 mod audit;
+mod build_logs;
+mod builds;
 mod bundles;
 mod credentials;
+mod environments;
 mod events;
+mod files;
 mod keys;
 mod logs;
 mod presets;
@@ -17,6 +21,7 @@ mod repositories;
 mod sharing;
 mod statistics;
 mod tags;
+mod uploads;
 mod usage;
 mod workloads;
 
@@ -36,6 +41,11 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(logs::configure)
         .configure(artifacts::configure)
         .configure(repositories::configure)
+        .configure(builds::configure)
+        .configure(build_logs::configure)
+        .configure(uploads::configure)
+        .configure(files::configure)
+        .configure(environments::configure)
         .configure(credentials::configure)
         .configure(sharing::configure)
         .configure(tags::configure)

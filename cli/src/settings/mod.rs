@@ -1,5 +1,6 @@
 //! Every setting, with its default and its bounds. All of them are checked by every command.
 
+mod builds;
 mod sources;
 
 use std::{net::SocketAddr, num::NonZeroU32, path::Path, sync::Arc, time::Duration};
@@ -15,6 +16,7 @@ use berth_model::{
     sizing::Bursting,
 };
 use berth_store::{Keyring, Retention};
+use berth_workers::BuildSettings;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
@@ -60,6 +62,7 @@ impl Settings {
             nodes_are_autoscaled: from.value("nodesAreAutoscaled")?.unwrap_or(false),
             requires_queue: from.value("requireQueue")?.unwrap_or(false),
         };
+        let builds = builds::read(&mut from)?;
         let settings = Self {
             keyring: Arc::new(keyring(&mut from)?),
             database_url: database_url.clone().unwrap_or_default(),
@@ -73,7 +76,7 @@ impl Settings {
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
             account_service: account_service(&mut from)?,
-            api: api(&mut from, routes_enabled, admission)?,
+            api: api(&mut from, routes_enabled, admission, &builds)?,
             gateway: berth_gateway::Settings {
                 dial_mode,
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
@@ -85,7 +88,7 @@ impl Settings {
                 )?),
                 stale_limit: seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
             },
-            workers: workers(&mut from, dial_mode, admission)?,
+            workers: workers(&mut from, dial_mode, admission, builds)?,
         };
         // A misspelt key is the likelier cause of a missing one.
         from.refuse_unknown_keys()?;
@@ -97,6 +100,7 @@ fn api(
     from: &mut Sources,
     routes_enabled: bool,
     admission: AdmissionSettings,
+    builds: &BuildSettings,
 ) -> Result<berth_api::Settings, Error> {
     let defaults = InstallLimits::default();
     let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
@@ -123,6 +127,8 @@ fn api(
         },
         bundles,
         node_groups,
+        source: builds::source_limits(from)?,
+        has_build_registry: builds.registry.is_some(),
         bursting: Bursting {
             max_factor: from.value("maxBurstFactor")?,
             allows_unbounded: from.value("allowUnboundedBurst")?.unwrap_or(false),
@@ -141,6 +147,7 @@ fn workers(
     from: &mut Sources,
     dial_mode: DialMode,
     admission: AdmissionSettings,
+    builds: BuildSettings,
 ) -> Result<berth_workers::Settings, Error> {
     let mut days = |key, default| from.number(key, default, 1..=36_500);
     let retention = Retention {
@@ -148,6 +155,7 @@ fn workers(
         logs: days("logRetentionDays", 7)?,
         statistics: days("statisticsRetentionDays", 30)?,
         audit: days("auditRetentionDays", 365)?,
+        source: days("sourceRetentionDays", 7)?,
     };
     Ok(berth_workers::Settings {
         max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
@@ -162,6 +170,7 @@ fn workers(
         release_timeout: seconds(from.number("releaseTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
         sweep_interval: seconds(from.number("sweepIntervalSeconds", 300, 1..=DAY_SECONDS)?),
         retention,
+        builds,
     })
 }
 
@@ -174,13 +183,19 @@ fn keyring(from: &mut Sources) -> Result<Keyring, Error> {
 }
 
 fn account_service(from: &mut Sources) -> Result<Option<AccountServiceSettings>, Error> {
-    let url: Option<Url> = from.value("entitlementsUrl")?;
-    if url.as_ref().is_some_and(|url| !matches!(url.scheme(), "http" | "https")) {
-        return Err(blame("entitlementsUrl")("must start with http:// or https://"));
-    }
+    let url = http_url(from, "entitlementsUrl")?;
     let token = from.value("entitlementsToken")?;
     let timeout = seconds(from.number("entitlementsTimeoutSeconds", 2, 1..=60)?);
     Ok(url.map(|url| AccountServiceSettings { url, token, timeout }))
+}
+
+fn http_url(from: &mut Sources, key: &'static str) -> Result<Option<Url>, Error> {
+    match from.value::<Url>(key)? {
+        Some(url) if !matches!(url.scheme(), "http" | "https") => {
+            Err(blame(key)("must start with http:// or https://"))
+        }
+        url => Ok(url),
+    }
 }
 
 fn seconds(count: NonZeroU32) -> Duration {

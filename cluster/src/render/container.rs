@@ -59,11 +59,11 @@ pub(super) fn render_all(blueprint: Blueprint) -> Vec<Container> {
 }
 
 /// The kubelet expands `$(NAME)` and reduces `$$` to `$`, in commands and in variables.
-fn literal(text: &str) -> String {
+pub(crate) fn literal(text: &str) -> String {
     text.replace('$', "$$")
 }
 
-fn plain(name: &str, value: &str) -> EnvVar {
+pub(crate) fn plain(name: &str, value: &str) -> EnvVar {
     EnvVar { name: name.into(), value: Some(literal(value)), value_from: None }
 }
 
@@ -107,7 +107,9 @@ fn environment(blueprint: Blueprint, container: &artifact::Container) -> Vec<Env
     defaults.filter(|default| !is_given(&default.name)).chain(given).collect()
 }
 
-fn requirements(Requirements { requests, limits }: &Requirements) -> ResourceRequirements {
+pub(crate) fn requirements(
+    Requirements { requests, limits }: &Requirements,
+) -> ResourceRequirements {
     let quantities = |amounts: &Amounts| {
         let each =
             amounts.iter().map(|(name, amount)| (name.to_string(), Quantity(amount.to_string())));

@@ -1,6 +1,6 @@
 //! Turns Berth's descriptions into Kubernetes objects. Nothing here performs I/O.
 
-mod container;
+pub(crate) mod container;
 mod network;
 mod pod;
 mod preview;
@@ -117,7 +117,7 @@ fn site_metadata(install: InstallId, site: &Site) -> ObjectMeta {
 }
 
 /// The API server drops an empty map, so it is left out here too, and objects compare equal.
-fn selecting(labels: Labels) -> LabelSelector {
+pub(crate) fn selecting(labels: Labels) -> LabelSelector {
     LabelSelector { match_labels: (!labels.is_empty()).then_some(labels), match_expressions: None }
 }
 

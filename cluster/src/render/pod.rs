@@ -65,7 +65,8 @@ pub(super) fn template(install: InstallId, blueprint: Blueprint) -> PodTemplateS
 
     let pod = PodSpec {
         containers: container::render_all(blueprint),
-        image_pull_secrets: (!spec.pull_credentials.is_empty())
+        image_pull_secrets: spec
+            .needs_pull_secret()
             .then(|| vec![LocalObjectReference { name: secrets::pull_name(site) }]),
         termination_grace_period_seconds: Some(container::LINGER_SECONDS + GRACE_SECONDS),
         automount_service_account_token: Some(false),

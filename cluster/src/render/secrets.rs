@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     artifact::{EnvironmentVariable, VariableSource},
-    credential::{SecretMaterial, Secrets},
+    build::Login,
+    credential::{Logins, SecretMaterial},
     id::InstallId,
     proton::{ProtonSpec, Site},
 };
@@ -57,21 +58,18 @@ pub fn pull(
     spec: &ProtonSpec,
     material: &SecretMaterial,
 ) -> Option<Secret> {
-    let login = |fields: &Secrets| {
-        let field = |name| fields.get(name).map(|secret| secret.expose());
-        Some((
-            field("server")?.to_owned(),
-            json!({"username": field("user")?, "password": field("password")?}),
-        ))
-    };
-    let auths: Map<_, _> = spec
-        .pull_credentials
-        .iter()
-        .filter_map(|id| login(material.credentials.get(id)?))
-        .collect();
-    let entry = (!auths.is_empty())
-        .then(|| (".dockerconfigjson".to_owned(), json!({"auths": auths}).to_string()));
+    let entry = spec
+        .needs_pull_secret()
+        .then(|| (".dockerconfigjson".to_owned(), auth_file(&material.logins)));
     holding(entry.into_iter().collect(), for_pulling(install, site))
+}
+
+/// As both the kubelet and buildah read it.
+pub(crate) fn auth_file(logins: &Logins) -> String {
+    let entry = |Login { user, password }: &Login| json!({"auth": ByteString(format!("{user}:{}", password.expose()).into_bytes())});
+    let auths: Map<_, _> =
+        logins.iter().map(|(scope, login)| (scope.clone(), entry(login))).collect();
+    json!({"auths": auths}).to_string()
 }
 
 pub(super) fn without_data(
@@ -80,7 +78,7 @@ pub(super) fn without_data(
     spec: &ProtonSpec,
 ) -> impl Iterator<Item = Secret> {
     let variables = spec.variables().find_map(key_of).map(|_| for_variables(install, site));
-    variables.into_iter().chain(spec.pull_credentials.first().map(|_| for_pulling(install, site)))
+    variables.into_iter().chain(spec.needs_pull_secret().then(|| for_pulling(install, site)))
 }
 
 fn for_variables(install: InstallId, site: &Site) -> Secret {
@@ -96,7 +94,7 @@ fn empty(install: InstallId, site: &Site, name: String, kind: &str) -> Secret {
     Secret { metadata, type_: Some(kind.into()), ..Default::default() }
 }
 
-fn holding(data: BTreeMap<String, String>, secret: Secret) -> Option<Secret> {
+pub(crate) fn holding(data: BTreeMap<String, String>, secret: Secret) -> Option<Secret> {
     let encoded = |(key, value): (String, String)| (key, ByteString(value.into_bytes()));
     (!data.is_empty())
         .then(|| Secret { data: Some(data.into_iter().map(encoded).collect()), ..secret })

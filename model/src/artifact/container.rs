@@ -1,4 +1,4 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use super::{
@@ -6,9 +6,10 @@ use super::{
     route,
 };
 use crate::{
+    build::{BuildSummary, ImageBuildConfig, check_image, is_built},
     decode::Ignored,
     fault::{Faults, Path},
-    text::{Description, Name, Quoted, is_dns_label},
+    text::{Description, Name, is_dns_label},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -22,7 +23,8 @@ pub struct Container {
     /// Where the primary container listens. Required on it, and forbidden on the others and in a job.
     #[schema(minimum = 1, maximum = 65535)]
     pub port: Option<u16>,
-    /// Required.
+    /// Required, unless a build is to set it.
+    #[serde(skip_serializing_if = "String::is_empty")]
     #[schema(examples("nginxinc/nginx-unprivileged:stable-alpine"))]
     pub image_uri: String,
     /// Replaces the image's entrypoint and command. No shell reads it, and nothing in it is expanded.
@@ -37,12 +39,16 @@ pub struct Container {
     pub security_context: Option<SecurityContext>,
     /// Paths that need no API key, on the primary container. The install must have `routesEnabled`.
     pub routes: Option<Vec<PathRule>>,
-    #[serde(skip_serializing)]
-    image_build_config: Option<Ignored>,
+    /// Only on the primary container.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_build_config: Option<ImageBuildConfig>,
+    /// Ignored on input.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "ignored")]
+    pub build: Option<BuildSummary>,
+}
 
-    /// Set by servers, and sent back by clients that write what they read.
-    #[serde(skip_serializing)]
-    build: Ignored,
+fn ignored<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BuildSummary>, D::Error> {
+    Ignored::deserialize(deserializer).map(|_| None)
 }
 
 const NUMBERED_PREFIX: &str = "container-";
@@ -54,6 +60,16 @@ impl Container {
             Some(name) if is_dns_label(name) && !name.starts_with(NUMBERED_PREFIX) => name.into(),
             _ => format!("{NUMBERED_PREFIX}{index}"),
         }
+    }
+
+    /// Without what changes while nobody edits it.
+    pub fn as_defined(&self) -> Self {
+        Self { build: None, ..self.clone() }
+    }
+
+    /// Whether its image is to be built, and so far is none or a placeholder.
+    pub fn awaits_build(&self) -> bool {
+        self.image_build_config.is_some() && !is_built(&self.image_uri)
     }
 
     pub(super) fn check(
@@ -79,12 +95,7 @@ impl Container {
             }
             (false, None) => {}
         }
-        if self.image_build_config.is_some() {
-            let message = "is not supported: Berth builds no images. Give an imageUri instead";
-            faults.invalid(at.field("imageBuildConfig"), message);
-        } else {
-            check_image(at.field("imageUri"), &self.image_uri, faults);
-        }
+        self.check_image(at, allowances, faults);
         match self.routes.as_deref().unwrap_or_default() {
             [] => {}
             _ if is_job => {
@@ -113,6 +124,28 @@ impl Container {
         }
     }
 
+    fn check_image(&self, at: &Path, allowances: Allowances, faults: &mut Faults) {
+        match &self.image_build_config {
+            Some(_) if !self.primary => {
+                faults.invalid(at.field("imageBuildConfig"), "is only for the primary container")
+            }
+            Some(config) => {
+                config.dockerfile.check(&at.field("imageBuildConfig").field("dockerfile"), faults)
+            }
+            None if self.image_uri.is_empty() => {
+                faults.missing(at.field("imageUri"), "is required")
+            }
+            None => {}
+        }
+        // A placeholder never runs, so it may be anything.
+        if !self.image_uri.is_empty()
+            && !self.awaits_build()
+            && let Err(cause) = check_image(&self.image_uri, allowances.organization)
+        {
+            faults.invalid(at.field("imageUri"), cause);
+        }
+    }
+
     fn check_probes(&self, at: &Path, faults: &mut Faults) {
         // Kubernetes lets only a readiness probe ask for several successes.
         let probes = [
@@ -125,18 +158,5 @@ impl Container {
                 probe.check(&at.field(field), max_successes, faults);
             }
         }
-    }
-}
-
-/// Catches what can be no image's name. Whether the image exists is for the node to find out.
-fn check_image(at: Path, image: &str, faults: &mut Faults) {
-    let is_plausible = image.len() <= 1_024
-        && !image.contains("://")
-        && image.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@[]".contains(c));
-    if image.is_empty() {
-        faults.missing(at, "is required");
-    } else if !is_plausible {
-        let shown = Quoted(image);
-        faults.invalid(at, format!("is {shown}; it must look like registry.example/team/app:1.0"));
     }
 }

@@ -16,9 +16,10 @@ use utoipa::ToSchema;
 pub use self::{container::*, environment::*, probe::*, repository::*, route::*, security::*};
 use crate::{
     access::Permission,
+    build::ImageBuildConfig,
     decode::Ignored,
-    fault::{Faults, Path},
-    id::{ArtifactId, CredentialId, RepositoryId},
+    fault::{Fault, Faults, Path},
+    id::{ArtifactId, CredentialId, OrganizationId, RepositoryId},
     identity::UserSummary,
     limits::InstallLimits,
     revision::Revision,
@@ -190,6 +191,8 @@ pub(crate) fn default_group_name() -> String {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Allowances {
     pub limits: InstallLimits,
+    /// Whose built images it may name.
+    pub organization: Option<OrganizationId>,
     pub privilege_escalation: bool,
     pub routes: bool,
 }
@@ -210,6 +213,53 @@ impl ArtifactSpec {
 
     pub fn containers(&self) -> impl Iterator<Item = &Container> {
         self.container_groups.iter().flat_map(|group| &group.containers)
+    }
+
+    /// How its image is built, and the place of that. `at` is where the artifact stands in the request.
+    pub fn build_config(&self, at: &Path) -> Option<(Path, &ImageBuildConfig)> {
+        let containers = at.field("spec").field("containerGroups").index(0).field("containers");
+        self.containers().enumerate().find_map(|(index, container)| {
+            Some((
+                containers.index(index).field("imageBuildConfig"),
+                container.image_build_config.as_ref()?,
+            ))
+        })
+    }
+
+    /// The container that is built from source.
+    pub fn built_container(&mut self) -> Option<&mut Container> {
+        let mut containers =
+            self.container_groups.iter_mut().flat_map(|group| &mut group.containers);
+        containers.find(|container| container.image_build_config.is_some())
+    }
+
+    /// A spec that leaves its image to builds keeps the one that was built for `previous`.
+    pub fn following(mut self, mut previous: Self) -> Self {
+        if let Some((next, previous)) = self.built_container().zip(previous.built_container())
+            && next.image_uri.is_empty()
+            && !previous.awaits_build()
+        {
+            next.image_uri.clone_from(&previous.image_uri);
+        }
+        self
+    }
+
+    /// A locked artifact can never be built again.
+    pub fn check_lockable(&self) -> Result<(), Fault> {
+        let is_unfinished = |container: &Container| {
+            container.awaits_build()
+                || container
+                    .image_build_config
+                    .as_ref()
+                    .is_some_and(|config| config.code_ref.is_none())
+        };
+        match self.containers().any(is_unfinished) {
+            true => Err(Fault::invalid(
+                Path::of("status"),
+                "cannot be locked before it has a codeRef and a build that is COMPLETED",
+            )),
+            false => Ok(()),
+        }
     }
 
     /// `at` is where the artifact stands in the request.

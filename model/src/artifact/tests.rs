@@ -24,6 +24,8 @@ fn what_clients_send_is_accepted() {
     let cases = [
         json!({}),
         json!({"build": {"status": "COMPLETED"}, "routes": [], "imageBuildConfig": null}),
+        json!({"imageBuildConfig": {}, "imageUri": null}),
+        json!({"imageBuildConfig": {}, "imageUri": "<to be built>"}),
         json!({"name": "Web 🚢", "imageUri": "[::1]:5000/a/b@sha256:00ff"}),
         json!({"readinessProbe": {"path": "/ok?deep=1", "host": "localhost", "successThreshold": 2}}),
         json!({"environmentVars": [{"name": "a.b-c", "value": ""}]}),
@@ -44,7 +46,15 @@ fn a_faulty_container_is_refused_at_the_field() {
         (json!({"imageUri": null}), "imageUri"),
         (json!({"imageUri": "app:1 --privileged"}), "imageUri"),
         (json!({"imageUri": "https://registry.example/app"}), "imageUri"),
-        (json!({"imageBuildConfig": {}}), "imageBuildConfig"),
+        (json!({"imageUri": format!("r.example/berth-{:024}/image", 1)}), "imageUri"),
+        (
+            json!({"imageBuildConfig": {"dockerfile": {"path": "../a"}}}),
+            "imageBuildConfig.dockerfile.path",
+        ),
+        (
+            json!({"imageBuildConfig": {"dockerfile": {"entrypoint": ["a"]}}}),
+            "imageBuildConfig.dockerfile.entrypoint",
+        ),
         (json!({"routes": [{"path": "/", "auth": "disabled"}]}), "routes"),
         (json!({"entrypoint": [""]}), "entrypoint[0]"),
         (

@@ -3,7 +3,7 @@
 use super::{Mode, ProtonSpec, Size};
 use crate::{
     admission::PodShape,
-    artifact::{ArtifactSpec, ArtifactType, ContainerGroup},
+    artifact::{ArtifactSpec, ArtifactType, Container, ContainerGroup},
     budget::Policies,
     bundle::Catalog,
     fault::{Fault, Faults, Path},
@@ -78,6 +78,12 @@ pub fn freeze(
     Faults::collect(|faults| {
         runtime.check_against(&Path::of("runtime"), group, faults);
         runtime.check(&Path::of("runtime"), faults);
+        if group.containers.iter().any(Container::awaits_build) {
+            faults.invalid(
+                Path::of("artifact"),
+                "has no image yet: start a build, and wait until it is COMPLETED",
+            );
+        }
     })?;
     let mode = mode(kind, group, &mut runtime, offer)?;
 
@@ -90,7 +96,7 @@ pub fn freeze(
     };
     let sizings = sizing::alternatives(&group_path(), group, &group_runtime, rules)?;
     let spec = ProtonSpec {
-        containers: group.containers.clone(),
+        containers: group.containers.iter().map(Container::as_defined).collect(),
         pull_credentials: pull_credentials.to_vec(),
         sizes: sizings
             .into_iter()

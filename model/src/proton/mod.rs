@@ -12,6 +12,7 @@ pub use self::freeze::{Frozen, Offer, Terms, freeze};
 use crate::{
     admission::PodShape,
     artifact::{Artifact, Container, EnvironmentVariable, VariableSource},
+    build::is_built,
     id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     identity::UserSummary,
     job::JobRuntime,
@@ -147,7 +148,7 @@ impl ProtonSpec {
 
     /// Whether it runs what the artifact says now.
     pub fn is_of(&self, artifact: &Artifact) -> bool {
-        self.containers.iter().eq(artifact.spec.containers())
+        self.containers.iter().cloned().eq(artifact.spec.containers().map(Container::as_defined))
             && self.pull_credentials == artifact.image_pull_credential_ids
     }
 
@@ -167,8 +168,16 @@ impl ProtonSpec {
         self.variables().any(|variable| variable.source == VariableSource::ApiKey)
     }
 
+    pub fn runs_built_image(&self) -> bool {
+        self.containers.iter().any(|container| is_built(&container.image_uri))
+    }
+
+    pub fn needs_pull_secret(&self) -> bool {
+        !self.pull_credentials.is_empty() || self.runs_built_image()
+    }
+
     pub fn needs_secrets(&self) -> bool {
-        self.needs_token() || !self.credentials().is_empty()
+        self.needs_token() || self.needs_pull_secret() || !self.credentials().is_empty()
     }
 
     pub fn primary(&self) -> Option<&Container> {

@@ -89,6 +89,11 @@ impl<'a> Wish<'a> {
         Self { container, given: given.as_given(), at, rules }
     }
 
+    /// Where the allocation stands by itself, in no runtime.
+    pub fn of_one(container: &'a Container, given: ResourceAllocation, rules: Rules<'a>) -> Self {
+        Self { container, given: given.as_given(), at: Path::ROOT, rules }
+    }
+
     pub fn requests_nothing(&self) -> bool {
         self.given.bursting_as(ResourceAllocation::default()) == ResourceAllocation::default()
     }

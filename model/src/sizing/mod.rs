@@ -7,15 +7,18 @@ mod resources;
 use self::container::Wish;
 pub use self::{container::Bursting, resolved::*, resources::Resources};
 use crate::{
-    artifact::ContainerGroup,
-    budget::Policies,
+    artifact::{Container, ContainerGroup},
+    budget::{Policies, Requirements},
     bundle::{Bundle, Catalog, WORKLOAD_USE_CASE},
     fault::{Fault, Faults, Path},
     preset::Attribution,
     quantity::Memory,
-    runtime::GroupRuntime,
+    queueing::ResourceName,
+    runtime::{GroupRuntime, ResourceAllocation},
     text::Quoted,
 };
+
+const BUILDER_DISK_REQUEST: Memory = Memory::from_mebibytes(1 << 10);
 
 /// What sizing goes by, besides the runtime.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +67,35 @@ pub fn alternatives<'a>(
         resolve(at, runtime, &wishes, &requests, Some(bundle))
     });
     sized.collect()
+}
+
+/// Sizes the containers of a build, which run one at a time.
+pub fn of_builder(allocation: ResourceAllocation, disk: Memory) -> Result<Requirements, Faults> {
+    let rules = Rules {
+        catalog: &Catalog::new(Vec::new(), &Default::default()),
+        bursting: Bursting::default(),
+        policies: &Policies::default(),
+        attribution: &Attribution::default(),
+    };
+    let container = Container { primary: true, ..Container::default() };
+    let wish = Wish::of_one(&container, allocation, rules);
+    let requests = wish.defaults().overridden_by(wish.given);
+    if requests.gpus > 0 {
+        return Err(Fault::invalid(Path::of("gpu"), "is not for builds").into());
+    }
+    let resolved = ResolvedResources {
+        containers: vec![wish.resolve(requests, None)?],
+        shared_memory: None,
+        scratch_space: Some(disk),
+    };
+    let mut needs = resolved.requirements(None).pop().unwrap_or_default();
+    // Few builds come near the limit, and few nodes could promise it.
+    for (_, amount) in
+        needs.requests.iter_mut().filter(|(name, _)| &***name == ResourceName::STORAGE)
+    {
+        *amount = disk.min(BUILDER_DISK_REQUEST).into();
+    }
+    Ok(needs)
 }
 
 /// All of them must be usable.

@@ -1,5 +1,6 @@
 //! Making, changing, locking and deleting artifacts.
 
+mod code;
 mod read;
 mod repositories;
 
@@ -14,10 +15,13 @@ use berth_model::{
 use serde_json::json;
 use sqlx::types::Json;
 
-pub(crate) use self::{read::load_one, repositories::load_one as load_repository};
+pub(crate) use self::{
+    code::apply_image, read::load_one, repositories::load_one as load_repository,
+};
 use crate::{
     Caller, Error, Result, Store, Transaction,
     audit::Audit,
+    builds,
     credentials::check_references,
     idempotency::{Claim, claim},
 };
@@ -110,7 +114,10 @@ impl Store {
         }
         caller.expects(current.revision)?;
         let details = json!({"name": patch.name, "status": patch.status, "specChanged": patch.spec.is_some()});
-        let mut spec = patch.spec.unwrap_or(current.spec);
+        let mut spec = match patch.spec {
+            Some(spec) => spec.following(current.spec),
+            None => current.spec,
+        };
         spec.kind = current.kind;
         let pull = patch.image_pull_credential_ids.unwrap_or(current.image_pull_credential_ids);
         check_references(&mut tx, &self.keyring, caller, (&spec, &pull), &Path::ROOT).await?;
@@ -126,6 +133,7 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
+        code::link(&mut tx, caller, id, &spec, &Path::ROOT).await?;
         if patch.status == Some(ArtifactStatus::Locked) {
             lock(&mut tx, id).await?;
         }
@@ -194,6 +202,7 @@ impl Store {
         )
         .execute(&mut **tx)
         .await?;
+        code::link(tx, caller, id, &input.spec, at).await?;
         if input.status == ArtifactStatus::Locked {
             lock(tx, id).await?;
         }
@@ -220,19 +229,20 @@ pub(crate) async fn shares(tx: &mut Transaction, id: ArtifactId) -> Result<Share
 
 /// Gives a draft its repository's next version.
 pub(crate) async fn lock(tx: &mut Transaction, id: ArtifactId) -> Result<()> {
-    sqlx::query!(
+    let spec = sqlx::query_scalar!(
         "WITH repository AS (
              UPDATE artifact_repositories SET last_version = last_version + 1, updated_at = now()
              WHERE id = (SELECT repository_id FROM artifacts WHERE id = $1) RETURNING last_version
          )
          UPDATE artifacts
          SET status = 'locked', version = (SELECT last_version FROM repository), revision = revision + 1, updated_at = now()
-         WHERE id = $1",
+         WHERE id = $1 RETURNING spec",
         id.as_str(),
     )
-    .execute(&mut **tx)
+    .fetch_one(&mut **tx)
     .await?;
-    Ok(())
+    spec.check_lockable()?;
+    builds::cancel_open(tx, id, "Cancelled, since the artifact was locked.").await.map(drop)
 }
 
 /// For an `artifactId` in a body, where one that is absent is a fault of that field.

@@ -1,5 +1,6 @@
 use berth_model::{
     artifact::Artifact,
+    build::BuildSummary,
     filter::ArtifactFilter,
     id::{ArtifactId, RepositoryId},
     page::{Slice, Window},
@@ -77,28 +78,21 @@ async fn load(db: &mut PgConnection, caller: &Caller, ids: &[String]) -> Result<
     let artifacts = sqlx::query!(
         r#"SELECT a.id, a.name, a.description, a.type AS kind, a.status, a.version, a.repository_id, a.spec,
                   a.pull_credentials, a.shares, a.revision, a.creator_id, u.username AS "username?",
-                  a.created_at, a.updated_at, tags_of(a.id) AS "tags!: Json<Vec<Tag>>"
+                  a.created_at, a.updated_at, tags_of(a.id) AS "tags!: Json<Vec<Tag>>",
+                  b.id AS "build_id?", b.status AS "build_status?", b.created_at AS "build_created_at?"
            FROM artifacts a LEFT JOIN users u ON u.id = a.creator_id
+           LEFT JOIN builds b ON b.id = (SELECT id FROM builds WHERE artifact_id = a.id ORDER BY position DESC LIMIT 1)
            WHERE a.id = ANY($1) AND a.organization_id = $2 ORDER BY array_position($1, a.id)"#,
         ids,
         caller.organization.as_str(),
     )
-    .map(|row| Artifact {
-        id: row.id,
-        name: row.name,
-        description: row.description,
-        kind: row.kind,
-        status: row.status,
-        version: row.version,
-        artifact_repository_id: row.repository_id,
-        spec: row.spec.0,
-        image_pull_credential_ids: row.pull_credentials.0,
-        creator: creator(row.creator_id, row.username),
-        created_at: row.created_at,
-        updated_at: row.updated_at,
-        tags: row.tags.0,
-        permissions: caller.access(&row.shares).permissions(),
-        revision: row.revision,
-    });
+    .map(|mut row| {
+ if let Some((((id, status), created_at), container)) = row.build_id.zip(row.build_status).zip(row.build_created_at).zip(row.spec.built_container()) {
+  container.build = Some(BuildSummary { artifact_image_build_id: id, status, created_at });
+ }
+ Artifact { id: row.id, name: row.name, description: row.description, kind: row.kind, status: row.status, version: row.version,
+ artifact_repository_id: row.repository_id, spec: row.spec.0, image_pull_credential_ids: row.pull_credentials.0,
+ creator: creator(row.creator_id, row.username), created_at: row.created_at, updated_at: row.updated_at, tags: row.tags.0,
+ permissions: caller.access(&row.shares).permissions(), revision: row.revision, }});
     Ok(artifacts.fetch_all(db).await?)
 }

@@ -1,8 +1,10 @@
 //! Opening secrets for a pod, and sealing them anew under another key.
 
+use std::collections::BTreeMap;
+
 use berth_model::{
     audit::{AuditAction, AuditSubject},
-    credential::{Secret, SecretMaterial},
+    credential::{Logins, Secret, SecretMaterial, Secrets, login_of},
     id::{ApiKeyId, CredentialId, OrganizationId, WorkloadId},
     proton::ProtonSpec,
 };
@@ -17,24 +19,45 @@ impl Store {
         workload: WorkloadId,
         spec: &ProtonSpec,
     ) -> Result<SecretMaterial> {
-        let mut material = SecretMaterial::default();
-        let ids = spec.credentials();
-        if !ids.is_empty() {
-            let rows = sqlx::query!(
-                "SELECT id, sealed FROM credentials WHERE organization_id = $1 AND id = ANY($2)",
-                organization.as_str(),
-                &ids.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
-            );
-            for row in rows.fetch_all(&self.pool).await? {
-                material
-                    .credentials
-                    .insert(row.id, self.keyring.open(row.id.as_str(), &row.sealed)?);
-            }
-        }
+        let credentials = self.open_credentials(organization, spec.credentials().iter()).await?;
+        let logins =
+            spec.pull_credentials.iter().filter_map(|id| login_of(credentials.get(id)?)).collect();
+        let mut material = SecretMaterial { credentials, logins, token: None };
         if spec.needs_token() {
             material.token = self.workload_token(workload).await?;
         }
         Ok(material)
+    }
+
+    pub async fn logins(
+        &self,
+        organization: OrganizationId,
+        ids: &[CredentialId],
+    ) -> Result<Logins> {
+        Ok(self
+            .open_credentials(organization, ids.iter())
+            .await?
+            .values()
+            .filter_map(login_of)
+            .collect())
+    }
+
+    async fn open_credentials(
+        &self,
+        organization: OrganizationId,
+        ids: impl Iterator<Item = &CredentialId>,
+    ) -> Result<BTreeMap<CredentialId, Secrets>> {
+        let ids: Vec<_> = ids.map(CredentialId::as_str).collect();
+        if ids.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let rows = sqlx::query!(
+            "SELECT id, sealed FROM credentials WHERE organization_id = $1 AND id = ANY($2)",
+            organization.as_str(),
+            &ids as &[&str]
+        );
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        rows.map(|row| Ok((row.id, self.keyring.open(row.id.as_str(), &row.sealed)?))).collect()
     }
 
     /// Issued on first need, to the workload's creator or else an admin. It ends when the workload stops.

@@ -136,6 +136,9 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
+        sqlx::query!("DELETE FROM catalogs WHERE organization_id = $1", id.as_str())
+            .execute(&mut *tx)
+            .await?;
         wakeups::wake(&mut tx, &[Subject::Namespace(id)]).await?;
         routes::commit_and_forget(self, tx, id.as_str()).await
     }
@@ -218,6 +221,7 @@ async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result
         r#"SELECT kind AS "kind!", count(*) AS "count!", (array_agg(id ORDER BY id))[:10] AS "ids!"
            FROM (SELECT 'workloads' AS kind, id FROM workloads WHERE organization_id = $1 AND deleted_at IS NULL
                  UNION ALL SELECT 'artifacts', id FROM artifacts WHERE organization_id = $1
+                 UNION ALL SELECT 'catalogs', id FROM catalogs WHERE organization_id = $1
                  UNION ALL SELECT 'credentials', id FROM credentials WHERE organization_id = $1) AS remaining
            GROUP BY kind ORDER BY kind"#,
         id.as_str(),

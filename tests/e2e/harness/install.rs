@@ -140,11 +140,8 @@ impl Install {
     }
 }
 
-/// Frees the shared node for the other tests.
 impl Drop for Tenant {
     fn drop(&mut self) {
-        let arguments =
-            ["delete", "namespace", &self.namespace, "--ignore-not-found", "--wait=false"];
-        super::kubectl_command().args(arguments).output().ok();
+        super::discard_namespace(&self.namespace);
     }
 }

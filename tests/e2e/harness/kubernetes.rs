@@ -47,6 +47,14 @@ pub async fn kubectl_create(objects: &[Value]) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
+/// Frees the shared node for the other tests.
+pub fn discard_namespace(name: &str) {
+    kubectl_command()
+        .args(["delete", "namespace", name, "--ignore-not-found", "--wait=false"])
+        .output()
+        .ok();
+}
+
 /// For what is not in a namespace, since the cluster is shared and may outlive this run.
 pub fn fresh_name(prefix: &str) -> String {
     format!("{prefix}-{:x}", rand::random::<u32>())

@@ -1,10 +1,12 @@
 mod budgets;
+mod builds;
 mod client;
 mod install;
 mod kubernetes;
 mod process;
 mod queues;
 mod relay;
+mod source;
 mod specs;
 mod streams;
 
@@ -13,8 +15,8 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::{
-    budgets::*, client::*, install::*, kubernetes::*, process::*, queues::*, relay::*, specs::*,
-    streams::*,
+    budgets::*, builds::*, client::*, install::*, kubernetes::*, process::*, queues::*, relay::*,
+    source::*, specs::*, streams::*,
 };
 
 /// Far longer than anything takes; it only turns a hang into a failure.

@@ -38,6 +38,10 @@ pub fn reply(request: &Request, input: &mut impl BufRead) -> io::Result<Reply> {
     Ok(Reply::Whole(match route {
         ("", "") => Response::text(200, format_args!("Hello from {}", hostname())),
         ("echo", _) => Response { status: 200, body: [&request.head[..], &body].concat() },
+        ("www", name) if !name.contains('/') => match fs::read(format!("/www/{name}")) {
+            Ok(body) => Response { status: 200, body },
+            Err(error) => Response::text(404, error),
+        },
         ("status", status) => match status.parse() {
             Ok(status @ 200..=999) => Response::text(status, status),
             _ => Response::text(400, "expected a final status, from 200 to 999"),

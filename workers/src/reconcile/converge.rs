@@ -65,9 +65,11 @@ pub async fn converge(
                 Some(_) => continue,
                 None => (Some(ClusterError::Stale.into()), 0),
             },
-            Err(failure @ (Error::Cluster(_) | Error::Store(StoreError::Keyring(_)))) => {
-                (Some(failure), 0)
-            }
+            Err(
+                failure @ (Error::Cluster(_)
+                | Error::Registry(_)
+                | Error::Store(StoreError::Keyring(_))),
+            ) => (Some(failure), 0),
             Err(Error::Store(error)) => return Err(error),
         };
         return Ok(Some(Outcome { state, live: Some(live), failure, draining }));
@@ -85,11 +87,15 @@ async fn write_to_run(
     if let requests @ 1.. = drain_surplus(workers, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
     }
-    let secrets = &store.secret_material(state.namespace.organization, site.workload, spec).await?;
+    let organization = state.namespace.organization;
+    let mut secrets = store.secret_material(organization, site.workload, spec).await?;
+    secrets
+        .logins
+        .extend(settings.builds.pull_login(organization).filter(|_| spec.runs_built_image()));
     let plan = plan::to_run(
         cluster.install(),
         site,
-        plan::Goal { spec, template, replicas, retries, secrets },
+        plan::Goal { spec, template, replicas, retries, secrets: &secrets },
         live,
     )?;
     if plan.is_empty() {

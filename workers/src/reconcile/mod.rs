@@ -10,7 +10,7 @@ mod workload;
 
 use berth_store::{Next, Result, Run, Subject, Wakeup};
 
-use crate::{Workers, backoff};
+use crate::{Workers, backoff, build};
 
 #[tracing::instrument(name = "reconcile", skip_all, fields(subject = ?job.subject))]
 pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
@@ -18,6 +18,7 @@ pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
     let outcome = match job.subject {
         Subject::Workload(id) => workload::reconcile(workers, run, id).await,
         Subject::Namespace(id) => namespace::reconcile(workers, run, id).await,
+        Subject::Build(id) => build::advance(workers, run, id).await,
     };
     match outcome {
         Ok(()) => Ok(()),

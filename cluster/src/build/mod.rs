@@ -1,0 +1,202 @@
+//! Starting, reading and removing the Job of a build.
+
+mod render;
+
+use std::collections::BTreeMap;
+
+use berth_model::{
+    budget::Requirements,
+    build::{BuildRegistry, BuildStep, Login},
+    credential::Logins,
+    id::BuildId,
+    logs::ContainerLog,
+    replica::Replica,
+};
+use chrono::{DateTime, Utc};
+use k8s_openapi::api::{
+    batch::v1::Job,
+    core::v1::{Namespace, Pod, Secret, SecurityContext},
+};
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{DeleteParams, ListParams, LogParams, PostParams},
+};
+use serde::Deserialize;
+
+pub use self::render::BuildOrder;
+use crate::{
+    AttemptState, Cluster, Error, Result, Tail, Warning, attempt,
+    client::unless_gone,
+    labels, logs,
+    plan::{Write, is_terminating},
+    pods,
+};
+
+/// How the first step says that an earlier build has made the image.
+pub const REUSE_EXIT_CODE: i32 = 75;
+/// Of each step.
+const LOG_LINES: usize = 10_000;
+const LOG_BYTES: usize = 1 << 20;
+/// Past its grace period, after which a pod's node is taken for lost.
+const LOST_SECONDS: i64 = 60;
+
+#[derive(Clone, Debug)]
+pub struct BuilderSettings {
+    pub image: String,
+    pub namespace: String,
+    pub size: Requirements,
+    pub security_context: SecurityContext,
+    pub node_selector: BTreeMap<String, String>,
+    pub runtime_class: Option<String>,
+    pub storage_driver: StorageDriver,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StorageDriver {
+    /// Works on any file system.
+    #[default]
+    Vfs,
+    Overlay,
+}
+
+impl StorageDriver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Vfs => "vfs",
+            Self::Overlay => "overlay",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct RegistrySettings {
+    pub location: BuildRegistry,
+    /// It speaks plain HTTP.
+    pub is_insecure: bool,
+    pub push_login: Option<Login>,
+    pub pull_login: Option<Login>,
+}
+
+/// A build's objects, read from the API server.
+#[derive(Debug)]
+pub struct BuildJob {
+    job: Option<Job>,
+    pods: Vec<Pod>,
+    /// The newest about its Job or its pod.
+    pub warning: Option<Warning>,
+}
+
+impl BuildJob {
+    pub fn state(&self) -> Option<AttemptState> {
+        self.job.as_ref().map(attempt::state)
+    }
+
+    pub fn replica(&self) -> Option<Replica> {
+        self.pods.iter().find(|pod| !is_terminating(*pod)).map(pods::replica)
+    }
+
+    pub fn is_gone(&self, now: DateTime<Utc>) -> bool {
+        let is_lost = |pod: &Pod| {
+            pod.metadata
+                .deletion_timestamp
+                .as_ref()
+                .is_some_and(|end| end.0.as_second() + LOST_SECONDS < now.timestamp())
+        };
+        self.job.is_none() && self.pods.iter().all(is_lost)
+    }
+}
+
+fn name_of(id: BuildId) -> String {
+    format!("build-{id}")
+}
+
+/// That someone else has made it meanwhile is as good.
+fn unless_present(created: Result<()>) -> Result<()> {
+    created.or_else(|error| if matches!(error, Error::Stale) { Ok(()) } else { Err(error) })
+}
+
+impl Cluster {
+    pub async fn read_build(&self, namespace: &str, id: BuildId) -> Result<BuildJob> {
+        // The Job first: its pod has then been seen no earlier than whatever the Job says of it.
+        let job: Option<Job> = self.get(namespace, &name_of(id)).await?;
+        let pods = self.build_pods(namespace, id).await?;
+        let objects = job.iter().map(Resource::meta).chain(pods.iter().map(Resource::meta));
+        let warning =
+            self.warnings.about(objects.filter_map(|metadata| metadata.uid.as_deref())).pop();
+        Ok(BuildJob { job, pods, warning })
+    }
+
+    /// Its pod waits for [`Self::give_logins`].
+    pub async fn start_build(
+        &self,
+        order: BuildOrder<'_>,
+        builder: &BuilderSettings,
+        registry: &RegistrySettings,
+    ) -> Result<()> {
+        let (namespaces, name) = (Api::<Namespace>::all(self.client.clone()), order.namespace);
+        if namespaces.get_opt(name).await?.is_none() {
+            let created = namespaces.create(&PostParams::default(), &render::namespace(name)).await;
+            unless_present(created.map(drop).map_err(Error::from))?;
+        }
+        unless_present(self.write(name, Some(Write::Create(render::policy()))).await)?;
+        let job = render::job(self.install, order, builder, registry);
+        unless_present(self.write(name, Some(Write::Create(job))).await)
+    }
+
+    /// `pull` are the organization's own, for its base images.
+    pub async fn give_logins(
+        &self,
+        namespace: &str,
+        live: &BuildJob,
+        pull: Logins,
+        registry: &RegistrySettings,
+    ) -> Result<()> {
+        let Some(secret) = live.job.as_ref().and_then(|job| render::secret(job, pull, registry))
+        else {
+            return Ok(());
+        };
+        match self.get::<Secret>(namespace, &secret.name_any()).await? {
+            Some(_) => Ok(()),
+            None => unless_present(self.write(namespace, Some(Write::Create(secret))).await),
+        }
+    }
+
+    /// Its pod and its Secret follow.
+    pub async fn remove_build(&self, namespace: &str, live: &BuildJob) -> Result<()> {
+        let params = DeleteParams::background();
+        if let Some(job) = &live.job {
+            unless_gone(self.api::<Job>(namespace).delete(&job.name_any(), &params).await)?;
+        }
+        // Sooner than the garbage collector would, and even if the pod has been cut loose.
+        for pod in live.pods.iter().filter(|pod| !is_terminating(*pod)) {
+            unless_gone(self.api::<Pod>(namespace).delete(&pod.name_any(), &params).await)?;
+        }
+        Ok(())
+    }
+
+    /// The last lines of each step that has begun, in order.
+    pub async fn build_log(&self, namespace: &str, id: BuildId) -> Result<Vec<ContainerLog>> {
+        let runs: Vec<_> =
+            self.build_pods(namespace, id).await?.iter().flat_map(logs::runs).collect();
+        let mut log = Vec::new();
+        for step in BuildStep::ALL {
+            let Some(run) = runs.iter().find(|run| run.container == step.container()) else {
+                break;
+            };
+            let mut tail = Tail::new(LOG_LINES, LOG_BYTES);
+            self.stream_log(namespace, run, LogParams::default(), &mut tail).await?;
+            log.push(ContainerLog {
+                pod: run.pod.clone(),
+                container: run.container.clone(),
+                lines: tail.into_lines(),
+            });
+        }
+        Ok(log)
+    }
+
+    async fn build_pods(&self, namespace: &str, id: BuildId) -> Result<Vec<Pod>> {
+        let params = ListParams::default().labels(&format!("{}={id}", labels::BUILD));
+        Ok(self.api(namespace).list(&params).await?.items)
+    }
+}

@@ -1,0 +1,125 @@
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{check_image, dockerfile};
+use crate::{
+    decode,
+    id::OrganizationId,
+    source::{Entry, FileKind, SourcePath, Tree},
+};
+
+const MAX_DOCKERFILE_BYTES: u64 = 256 << 10;
+const MAX_BASES: usize = 32;
+
+/// All that a build does, settled when it is asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The folder of the source that is the build's context, unless the whole of it is.
+    pub folder: Option<String>,
+    /// In UTF-8, with Unix line ends.
+    pub dockerfile: String,
+    pub bases: Vec<String>,
+}
+
+/// Where a provided Dockerfile was found.
+#[derive(Debug)]
+pub struct Located {
+    pub entry: Entry,
+    folder: Option<String>,
+}
+
+impl Located {
+    pub fn find(source: &Tree, path: &SourcePath) -> Result<Self, String> {
+        let in_wrapper = || {
+            let folder = source.wrapper()?;
+            Some(Self { entry: *source.inside(folder).0.get(path)?, folder: Some(folder.into()) })
+        };
+        match source.0.get(path).map(|&entry| Self { entry, folder: None }).or_else(in_wrapper) {
+            Some(found) if found.entry.kind == FileKind::Link => {
+                Err(format!("{path} is a link; name the file that it points to"))
+            }
+            Some(found) if found.entry.size > MAX_DOCKERFILE_BYTES => Err(format!(
+                "{path} has {} bytes; the limit is {MAX_DOCKERFILE_BYTES}",
+                found.entry.size
+            )),
+            Some(found) => Ok(found),
+            None => {
+                let alike = source
+                    .0
+                    .keys()
+                    .find(|each| each.as_str().to_lowercase().contains("dockerfile"));
+                let hint = alike.map(|alike| format!(", but it has {alike}")).unwrap_or_default();
+                Err(format!("the source has no file {path}{hint}"))
+            }
+        }
+    }
+}
+
+impl Recipe {
+    pub fn provided(
+        located: Located,
+        content: &[u8],
+        user: OrganizationId,
+    ) -> Result<Self, String> {
+        let text = decode::parse_text(content)
+            .map_err(|fault| format!("the Dockerfile cannot be read: {fault}"))?;
+        Self::new(located.folder, text.replace("\r\n", "\n"), user)
+    }
+
+    pub fn generated(
+        source: &Tree,
+        base: &str,
+        entrypoint: &[String],
+        user: OrganizationId,
+    ) -> Result<Self, String> {
+        // A project may well be a single package, which its entrypoint then names.
+        let is_named = |folder: &str| {
+            entrypoint
+                .iter()
+                .flat_map(|word| word.split(['/', '.', ':', ' ']))
+                .any(|name| name == folder)
+        };
+        let folder = source.wrapper().filter(|folder| !is_named(folder));
+        let context = folder.map(|folder| source.inside(folder));
+        let text = dockerfile::generate(base, context.as_ref().unwrap_or(source), entrypoint);
+        Self::new(folder.map(Into::into), text, user)
+    }
+
+    fn new(
+        folder: Option<String>,
+        dockerfile: String,
+        user: OrganizationId,
+    ) -> Result<Self, String> {
+        if dockerfile.contains('\0') {
+            return Err("the Dockerfile has a NUL, so it is not text".into());
+        }
+        let bases = dockerfile::bases(&dockerfile)
+            .map_err(|cause| format!("the Dockerfile cannot be read: {}", cause.escape_debug()))?;
+        if bases.len() > MAX_BASES {
+            return Err(format!(
+                "the Dockerfile names {} images; the limit is {MAX_BASES}",
+                bases.len()
+            ));
+        }
+        for base in &bases {
+            check_image(base, Some(user))
+                .map_err(|cause| format!("an image in the Dockerfile {cause}"))?;
+        }
+        Ok(Self { folder, dockerfile, bases: bases.into_iter().collect() })
+    }
+
+    pub fn context(&self, source: Tree) -> Tree {
+        self.folder.as_ref().map(|folder| source.inside(folder)).unwrap_or(source)
+    }
+
+    /// The same for builds that differ at most in what the names of their base images stand for.
+    pub fn fingerprint(&self, source: Tree) -> [u8; 32] {
+        let mut hasher = Sha256::new_with_prefix(Sha256::digest(&self.dockerfile));
+        for (path, entry) in self.context(source).0 {
+            hasher.update(path.as_str());
+            hasher.update([0, entry.kind as u8]);
+            hasher.update(entry.hash);
+        }
+        hasher.finalize().into()
+    }
+}

@@ -1,0 +1,147 @@
+//! File contents, kept once for each hash, and moved a chunk at a time.
+
+use std::{collections::BTreeMap, io::SeekFrom, mem};
+
+use berth_model::{
+    id::OrganizationId,
+    source::{ContentHash, Entry, SourceLimits, Tree},
+};
+use bytes::Bytes;
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use tokio::{
+    fs::File,
+    io::{AsyncReadExt, AsyncSeekExt},
+};
+
+use crate::{Error, Result, Store, Transaction};
+
+const CHUNK_BYTES: u64 = 512 << 10;
+
+/// Files that have arrived in full, and lie in a temporary file.
+#[derive(Debug)]
+pub struct Upload {
+    pub tree: Tree,
+    pub spool: std::fs::File,
+    /// Where in the spool each content starts.
+    pub starts: BTreeMap<ContentHash, u64>,
+}
+
+pub type Content = BoxStream<'static, Result<Bytes>>;
+
+impl Store {
+    /// Holds no connection between chunks, so its reader may be slow.
+    pub fn content(&self, organization: OrganizationId, entry: Entry) -> Content {
+        let chunks = stream::try_unfold((self.pool.clone(), 0), move |(pool, start)| async move {
+            if start >= entry.size {
+                return Ok(None);
+            }
+            let chunk = sqlx::query_scalar!(
+                "SELECT content FROM blob_chunks WHERE organization_id = $1 AND sha256 = $2 AND start = $3",
+                organization.as_str(),
+                entry.hash.as_slice(),
+                start.cast_signed(),
+            );
+            let chunk = chunk.fetch_optional(&pool).await?.ok_or(Error::NotFound("file"))?;
+            let next = start + chunk.len() as u64;
+            Ok(Some((chunk.into(), (pool, next))))
+        });
+        chunks.boxed()
+    }
+}
+
+/// Stores the contents that are new, and keeps the others from being removed until the commit. Gives
+/// the upload's files, and whether any content was new.
+pub(super) async fn store(
+    tx: &mut Transaction,
+    organization: OrganizationId,
+    upload: Upload,
+) -> Result<(Tree, bool)> {
+    let sizes: BTreeMap<_, _> =
+        upload.tree.0.values().map(|entry| (entry.hash, entry.size)).collect();
+    // In the order of their hashes, so that two uploads cannot deadlock. An inserted row has no xmax.
+    let new = sqlx::query_scalar!(
+        r#"WITH held AS (
+               INSERT INTO blobs SELECT $1, * FROM unnest($2::bytea[], $3::bigint[])
+               ON CONFLICT (organization_id, sha256) DO UPDATE SET size = excluded.size
+               RETURNING sha256, xmax = 0 AS is_new
+           )
+           SELECT sha256 AS "hash!: ContentHash" FROM held WHERE is_new"#,
+        organization.as_str(),
+        &sizes.keys().collect::<Vec<_>>() as _,
+        &sizes.values().map(|size| size.cast_signed()).collect::<Vec<_>>(),
+    )
+    .fetch_all(&mut **tx)
+    .await?;
+
+    let (mut spool, mut batch) = (File::from_std(upload.spool), Batch::default());
+    for hash in &new {
+        let (&size, &offset) =
+            sizes.get(hash).zip(upload.starts.get(hash)).ok_or(Error::NotFound("file"))?;
+        spool.seek(SeekFrom::Start(offset)).await?;
+        for start in (0..size).step_by(CHUNK_BYTES as usize) {
+            let mut chunk = vec![0; CHUNK_BYTES.min(size - start) as usize];
+            spool.read_exact(&mut chunk).await?;
+            if batch.add(*hash, start, chunk) >= CHUNK_BYTES {
+                mem::take(&mut batch).insert(tx, organization).await?;
+            }
+        }
+    }
+    batch.insert(tx, organization).await?;
+    Ok((upload.tree, !new.is_empty()))
+}
+
+/// Small files share a statement.
+#[derive(Default)]
+struct Batch {
+    hashes: Vec<ContentHash>,
+    starts: Vec<i64>,
+    chunks: Vec<Vec<u8>>,
+    bytes: u64,
+}
+
+impl Batch {
+    /// Says how many bytes it then holds.
+    fn add(&mut self, hash: ContentHash, start: u64, chunk: Vec<u8>) -> u64 {
+        self.bytes += chunk.len() as u64;
+        self.hashes.push(hash);
+        self.starts.push(start.cast_signed());
+        self.chunks.push(chunk);
+        self.bytes
+    }
+
+    async fn insert(self, tx: &mut Transaction, organization: OrganizationId) -> Result<()> {
+        sqlx::query!(
+            "INSERT INTO blob_chunks SELECT $1, * FROM unnest($2::bytea[], $3::bigint[], $4::bytea[])",
+            organization.as_str(),
+            &self.hashes as _,
+            &self.starts,
+            &self.chunks,
+        )
+        .execute(&mut **tx)
+        .await?;
+        Ok(())
+    }
+}
+
+/// Under the organization's lock, it counts every upload that got in before.
+pub(super) async fn check_total(
+    tx: &mut Transaction,
+    organization: OrganizationId,
+    limits: SourceLimits,
+) -> Result<()> {
+    let total = sqlx::query_scalar!(
+        r#"SELECT coalesce(sum(size), 0)::bigint AS "total!" FROM blobs WHERE organization_id = $1"#,
+        organization.as_str(),
+    );
+    let (total, limit) =
+        (total.fetch_one(&mut **tx).await?.unsigned_abs(), limits.max_stored_bytes);
+    match total > limit.bytes() {
+        true => Err(Error::Forbidden(format!(
+            "The organization's source would take {total} bytes; maxStoredSourceBytes is {limit}. Delete catalogs that it no longer needs."
+        ))),
+        false => Ok(()),
+    }
+}

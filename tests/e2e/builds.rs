@@ -1,0 +1,351 @@
+//! From source to a running service, and every way that a build ends.
+
+use std::io::Write;
+
+use zip::write::SimpleFileOptions;
+
+use crate::harness::*;
+
+const DOCKERFILE: &str = "spec.containerGroups[0].containers[0].imageBuildConfig.dockerfile";
+
+fn running(script: &str) -> String {
+    format!("FROM {}\nRUN {script}\n", busybox())
+}
+
+/// Until the test lets it go on.
+fn pausing(name: &str) -> String {
+    running(&format!("echo {name} && until pidof tail; do sleep 0.1; done"))
+}
+
+async fn let_go(yard: &Yard, build: &Build) {
+    let job = format!("job/build-{}", build.id);
+    let command = [
+        "exec",
+        "--namespace",
+        &yard.namespace,
+        &job,
+        "--container=build",
+        "--",
+        "sh",
+        "-c",
+        "tail -f /dev/null >/dev/null 2>&1 &",
+    ];
+    kubectl(&command).await;
+}
+
+#[tokio::test]
+async fn source_is_built_served_changed_rebuilt_and_replaced_without_a_lost_request() {
+    let yard = Yard::new().await;
+    let (_worker, team) = (yard.worker(&[]).await, yard.install.tenant("team").await);
+    let client = &team.client;
+    let dockerfile = format!(
+        "\u{feff}FROM {}\r\nUSER 0\r\nCOPY . /src\r\nRUN /src/tools/shout \\\r\n  </src/link >/www/greeting\r\n",
+        provided("BERTH_TEST_IMAGE")
+    );
+    let archive = zip_with(
+        &[(r"app\Dockerfile", &dockerfile), (r"app\grüße", "one"), ("__MACOSX/app/._x", "")],
+        |archive| {
+            archive
+                .start_file("app/tools/shout", SimpleFileOptions::default().unix_permissions(0o755))
+                .unwrap();
+            archive.write_all(b"tr a-z A-Z").unwrap();
+            archive.add_symlink("app/link", "grüße", SimpleFileOptions::default()).unwrap();
+        },
+    );
+    let draft = client.draft_from(&archive).await;
+    let lock = async || client.patch(&draft.path, &json!({"status": "locked"})).await;
+    assert_mentions(
+        &client.post("workloads", &from_artifact(&draft.id)).await.blames("artifact"),
+        &["no image yet"],
+    );
+    lock().await.blames("status");
+
+    let build = draft.build().await;
+    let first = build.ends("COMPLETED").await;
+    let container = draft.container().await;
+    assert_eq!(
+        (&container["imageUri"], &first["imageApplied"]),
+        (&first["imageUri"], &json!(true))
+    );
+    assert_eq!(
+        (container["build"]["artifactImageBuildId"].text(), container["build"]["status"].text()),
+        (build.id.as_str(), "COMPLETED")
+    );
+    assert!(first["imageUri"].text().starts_with(&format!(
+        "{}/berth-{}/image@sha256:",
+        registry(),
+        team.id
+    )));
+    let workload = client.run(&from_artifact(&draft.id)).await;
+    assert_eq!(workload.invoke("www/greeting").await.served(), "ONE");
+
+    let load = Load::on(&[&workload]);
+    let change = format!("{}/fromFile?overwrite=REPLACE", catalog_path(&first["source"]));
+    let version =
+        client.post_file(&change, ("a.zip", &zip_of(&[("app/grüße", "two")])), &[]).await.is(201);
+    let spec = artifact_built_by(json!({"codeRef": code_ref(&version)}))["spec"].take();
+    client.patch(&draft.path, &json!({"spec": spec})).await.is(200);
+    assert_eq!(draft.container().await["imageUri"], first["imageUri"]);
+    draft.build().await.ends("COMPLETED").await;
+    assert_eq!(workload.invoke("www/greeting").await.served(), "ONE");
+    let replacement =
+        client.post(&workload.sub("replacement"), &json!({"artifactId": draft.id})).await.is(202);
+    assert_eq!(workload.outcome_of(&replacement).await["status"], "completed");
+    assert_eq!(workload.invoke("www/greeting").await.served(), "TWO");
+    load.assert_nothing_was_lost().await;
+
+    yard.until_empty().await;
+    let tags = format!(
+        "http://{}/v2/team/berth-{}/source/tags/list",
+        provided("BERTH_TEST_BUILD_REGISTRY"),
+        team.id
+    );
+    let read_tags = async || {
+        send(anonymous(reqwest::Method::GET, &tags).basic_auth("tester", Some(PULL_PASSWORD)))
+            .await
+            .text
+    };
+    until(read_tags, |tags| tags.contains(r#""tags":null"#)).await;
+    assert!(build.output().await.iter().any(|line| line.starts_with("STEP 4/4: RUN")));
+    assert!(client.act(&workload.sub("promote")).await.status < 300);
+    assert_mentions(&client.act(&draft.builds()).await.refuses(422), &["locked"]);
+}
+
+#[tokio::test]
+async fn a_build_is_read_as_it_runs_and_outlives_its_worker() {
+    let yard = Yard::new().await;
+    let (worker, client) = (yard.worker(&[]).await, &yard.install.admin);
+    let draft = client.draft_with(&pausing("begun")).await;
+    let build = draft.build().await;
+    build.until_message("Running the Dockerfile").await;
+    let job = yard.objects("jobs").await.remove(0);
+    drop(worker);
+    build.until_it_says("begun").await;
+    let otel = format!(
+        "otel/artifact/{}/logs/?searchKeys=external_build_id&searchValues={}&limit=1",
+        draft.id.text(),
+        build.id
+    );
+    assert_eq!(client.get(&otel).await.is(200)["data"][0]["message"], "begun");
+
+    // A second Job would pause again, and never end.
+    let_go(&yard, &build).await;
+    let _worker = yard.worker(&[]).await;
+    build.ends("COMPLETED").await;
+    let pod = &job["spec"]["template"]["spec"];
+    for container in pod["initContainers"].list().iter().chain(pod["containers"].list()) {
+        assert_eq!(
+            (&container["resources"]["limits"]["memory"], &container["securityContext"]),
+            (&json!("512Mi"), &json!({}))
+        );
+    }
+    yard.until_empty().await;
+    build.until_it_says("begun").await;
+    client.delete(&build.path).await.is(204);
+    client.get(&build.path).await.refuses(404);
+}
+
+#[tokio::test]
+async fn builds_take_turns_and_a_cancelled_one_frees_its_place() {
+    let yard = Yard::new().await;
+    let cap = [("BERTH_MAX_CONCURRENT_BUILDS", "1")];
+    let _workers = (yard.worker(&cap).await, yard.worker(&cap).await);
+    let (client, other) = (&yard.install.admin, yard.install.tenant("other").await);
+    let drafts = futures::future::join_all(
+        ["a", "b", "c"].map(async |name| client.draft_with(&pausing(name)).await),
+    )
+    .await;
+    let (a, b, c) = (drafts[0].build().await, drafts[1].build().await, drafts[2].build().await);
+    a.until_it_says("a").await;
+    let waiting =
+        c.until_message("1 builds running and 1 ahead of this one; maxConcurrentBuilds is 1").await;
+    assert_eq!((waiting["status"].text(), yard.objects("jobs").await.len()), ("PENDING", 1));
+    other.client.draft_with(&running("true")).await.build().await.ends("COMPLETED").await;
+
+    client.delete(&a.path).await.is(204);
+    a.ends("CANCELLED").await;
+    b.until_it_says("b").await;
+    assert!(
+        yard.objects("pods")
+            .await
+            .iter()
+            .all(|pod| pod["metadata"]["labels"]["berth/build"] != a.id.as_str())
+    );
+    a.until_it_says("a").await;
+
+    let newer = drafts[2].build().await;
+    assert_mentions(c.ends("CANCELLED").await["message"].text(), &[&newer.id]);
+    client.delete(&drafts[1].path).await.is(204);
+    newer.until_it_says("c").await;
+    kubectl(&["delete", "pods", "--all", "--namespace", &yard.namespace]).await;
+    assert_mentions(newer.ends("FAILED").await["failureReason"].text(), &["pod was removed"]);
+    yard.until_empty().await;
+    assert!(drafts[0].container().await["imageUri"].is_null());
+}
+
+#[tokio::test]
+async fn the_same_source_and_base_image_are_built_once() {
+    let yard = Yard::new().await;
+    let (_worker, client) = (yard.worker(&[]).await, &yard.install.admin);
+    // Each build of the base gives a new image, and the tag `moving` is pointed at it.
+    let base = client.draft_with(&running("cat /proc/sys/kernel/random/uuid >/id")).await;
+    let move_tag = async || {
+        let image = base.build_with("noCache=true").await.ends("COMPLETED").await["imageUri"]
+            .text()
+            .to_owned();
+        let (repository, digest) = image.split_once('@').unwrap();
+        let manifests = format!("http://{}/manifests", repository.replacen('/', "/v2/", 1));
+        let call = |method, name: &str| {
+            anonymous(method, &format!("{manifests}/{name}"))
+                .basic_auth("pusher", Some(PUSH_PASSWORD))
+        };
+        let kind = "application/vnd.docker.distribution.manifest.v2+json";
+        let manifest = send(call(reqwest::Method::GET, digest).header("accept", kind)).await.text;
+        assert_eq!(
+            send(call(reqwest::Method::PUT, "moving").header("content-type", kind).body(manifest))
+                .await
+                .status,
+            201
+        );
+        format!("FROM {repository}:moving\nRUN cat /id\n")
+    };
+    let dockerfile = move_tag().await;
+    let (one, two) = (client.draft_with(&dockerfile).await, client.draft_with(&dockerfile).await);
+    let (first, second) = (one.build().await, two.build().await);
+    let ended = [first.ends("COMPLETED").await, second.ends("COMPLETED").await];
+    assert_eq!(ended[0]["imageUri"], two.container().await["imageUri"]);
+    assert_eq!(ended.iter().filter(|build| build["imageReused"] == true).count(), 1);
+
+    move_tag().await;
+    let rebuilt = two.build().await.ends("COMPLETED").await;
+    assert!(rebuilt["imageReused"] == false && rebuilt["imageUri"] != ended[0]["imageUri"]);
+}
+
+#[tokio::test]
+async fn a_failure_says_which_step_and_what_it_wrote() {
+    let yard = Yard::new().await;
+    let (_worker, client) = (
+        yard.worker(&[(
+            "BERTH_BUILDER_RESOURCES",
+            r#"{"cpu": "20m", "cpuLimit": 1, "memory": "200Mi"}"#,
+        )])
+        .await,
+        &yard.install.admin,
+    );
+    let cases = [
+        (
+            running("seq 100 && echo no such $((6 * 7)) >&2 && exit 3"),
+            vec!["STEP 2/2: RUN seq 100", "no such 42", "exit status 3"],
+        ),
+        (
+            format!("FROM {}-absent", busybox()),
+            vec!["Fetching", "latest-absent", "manifest unknown"],
+        ),
+        (
+            running("tail /dev/zero"),
+            vec!["more memory than builderResources", "STEP 2/2: RUN tail"],
+        ),
+    ];
+    for (dockerfile, parts) in cases {
+        let draft = client.draft_with(&dockerfile).await;
+        let failed = draft.build().await.ends("FAILED").await;
+        assert_mentions(failed["failureReason"].text(), &parts);
+        assert!(failed["imageApplied"] == false && draft.container().await["imageUri"].is_null());
+    }
+}
+
+#[tokio::test]
+async fn a_build_that_cannot_go_on_says_why_until_its_time_is_up() {
+    let yard = Yard::new().await;
+    let draft = yard.install.admin.draft_with(&pausing("begun")).await;
+    let run_out = async || {
+        yard.install
+            .database
+            .execute("UPDATE builds SET started_at = now() - interval '1 hour'")
+            .await
+    };
+    let cases = [
+        (("BERTH_BUILD_PUSH_LOGIN", "pusher:wrong"), "the registry failed"),
+        (
+            ("BERTH_BUILDER_NODE_SELECTOR", r#"{"pool": "absent"}"#),
+            "didn't match Pod's node affinity",
+        ),
+        (("BERTH_BUILD_TIMEOUT_SECONDS", "1000"), "Running the Dockerfile"),
+    ];
+    for (setting, why) in cases {
+        let (_worker, build) = (yard.worker(&[setting]).await, draft.build().await);
+        build.until_message(why).await;
+        run_out().await;
+        let reason = build.ends("FAILED").await["failureReason"].text().to_owned();
+        assert!(reason.contains("buildTimeoutSeconds") && !reason.contains("wrong"), "{reason}");
+        yard.until_empty().await;
+    }
+}
+
+#[tokio::test]
+async fn what_could_never_be_built_is_refused_before_any_pod() {
+    let yard = Yard::new().await;
+    let client = &yard.install.admin;
+    let start = async |draft: Draft| client.act(&draft.builds()).await;
+    let misnamed = client.draft_from(&zip_of(&[("dockerfile.txt", "FROM a")])).await;
+    assert_mentions(
+        &start(misnamed.clone()).await.blames(DOCKERFILE),
+        &[r#"no file "Dockerfile""#, "dockerfile.txt"],
+    );
+    assert_mentions(
+        &start(client.draft_with("FROM a\nRUM b").await).await.blames(DOCKERFILE),
+        &["line 2"],
+    );
+    start(client.draft(&artifact_built_by(json!({}))).await)
+        .await
+        .blames(&DOCKERFILE.replace("dockerfile", "codeRef"));
+    assert_mentions(
+        &start(client.draft(&sample_artifact()).await).await.refuses(422),
+        &["imageBuildConfig"],
+    );
+    let without_registry = yard.install.another_api(&[]).await;
+    assert_mentions(
+        &client.at(&without_registry.origin).act(&misnamed.builds()).await.refuses(503),
+        &["buildRegistry"],
+    );
+    assert_eq!(yard.install.database.count("builds").await, 0);
+}
+
+#[tokio::test]
+async fn a_dockerfile_is_generated_from_an_environment() {
+    let yard = Yard::new().await;
+    let (_worker, admin, team) =
+        (yard.worker(&[]).await, &yard.install.admin, yard.install.tenant("team").await);
+    let body =
+        json!({"name": "Shell", "programmingLanguage": "sh", "imageUri": "absent.invalid/old:1"});
+    let id = admin.post("admin/executionEnvironments", &body).await.is(201)["id"].take();
+    admin.post("admin/executionEnvironments", &body).await.refuses(409);
+    let path = format!("admin/executionEnvironments/{}", id.text());
+    admin.post(&format!("{path}/versions"), &json!({"imageUri": busybox()})).await.is(201);
+    let listed =
+        team.client.get("executionEnvironments/?limit=100").await.is(200)["data"][0].take();
+
+    let version = team.client.upload(&zip_of(&[("main.sh", r#"echo "$PWD $1""#)])).await.is(201);
+    let dockerfile = json!({
+        "source": "generated", "entrypoint": ["sh", "main.sh", "$HOME \"é\""],
+        "executionEnvironmentId": id, "executionEnvironmentVersionId": listed["latestSuccessfulVersion"]["id"],
+    });
+    let artifact =
+        artifact_built_by(json!({"codeRef": code_ref(&version), "dockerfile": dockerfile}));
+    let draft = team
+        .client
+        .draft(&artifact.with("/type", json!("job")).with(&format!("{BUILT}/port"), Value::Null))
+        .await;
+    draft.build().await.ends("COMPLETED").await;
+    let job = team.client.create(&from_artifact(&draft.id)).await;
+    assert_eq!(
+        job.until("succeeded").await["statusDetails"]["logTail"],
+        json!(["/app $HOME \"é\""])
+    );
+
+    admin.delete(&path).await.is(204);
+    team.client
+        .act(&draft.builds())
+        .await
+        .blames(&format!("{DOCKERFILE}.executionEnvironmentVersionId"));
+}

@@ -1,0 +1,264 @@
+//! One job: take a build a step further. All that it goes by is in Postgres and in the Job, so any
+//! worker can go on where another has died.
+
+mod layer;
+mod progress;
+mod registry;
+
+use std::{num::NonZeroU32, time::Duration};
+
+use berth_cluster::{BuildOrder, BuilderSettings, RegistrySettings};
+use berth_model::{
+    build::{BuildStatus, BuildStep, Login},
+    id::{BuildId, OrganizationId, TreeId},
+    text::excerpt,
+};
+use berth_store::{BuildEnd, BuildGoal, BuiltImage, Next, Run, Turn};
+use chrono::Utc;
+use url::Url;
+
+use self::{progress::Progress, registry::Registry};
+use crate::{Error, Workers};
+
+/// Changes of its pod wake a build. The clock, warnings and a deleted artifact do not.
+const LOOK_AGAIN: Next = Next::After(Duration::from_secs(2));
+const AT_ONCE: Next = Next::After(Duration::ZERO);
+/// About half a minute of them.
+const MOST_REGISTRY_FAILURES: u32 = 4;
+const LOG_PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug)]
+pub struct BuildSettings {
+    pub registry: Option<RegistrySettings>,
+    /// Where workers reach the registry, if not under the name that nodes use.
+    pub registry_url: Option<Url>,
+    pub builder: BuilderSettings,
+    pub timeout: Duration,
+    /// For each organization.
+    pub max_concurrent: NonZeroU32,
+}
+
+impl BuildSettings {
+    /// For nodes, which then offer it for that organization's images alone.
+    pub(crate) fn pull_login(&self, organization: OrganizationId) -> Option<(String, Login)> {
+        let registry = self.registry.as_ref()?;
+        Some((format!("{}/", registry.location.folder(organization)), registry.pull_login.clone()?))
+    }
+}
+
+pub async fn advance(workers: &Workers, run: Run, id: BuildId) -> Result<(), Error> {
+    let Workers { store, settings, .. } = workers;
+    let next = match store.build_goal(id).await? {
+        Some(build) if !build.status.is_final() => Some(proceed(workers, run, &build).await?),
+        Some(build) => clean_up(workers, &build).await?,
+        None => remove(workers, &settings.builds.builder.namespace, id).await?,
+    };
+    Ok(match next {
+        Some(next) => store.end_run(run, next).await,
+        None => store.forget_run(run).await,
+    }?)
+}
+
+async fn proceed(workers: &Workers, run: Run, build: &BuildGoal) -> Result<Next, Error> {
+    let (store, settings) = (&workers.store, &workers.settings.builds);
+    let end = match (build.source, &settings.registry, &build.namespace) {
+        (None, ..) => BuildEnd::Abandoned,
+        (_, None, _) => BuildEnd::Failed("The workers have no buildRegistry.".into()),
+        (_, _, None) => {
+            let turn = store
+                .take_build_turn(build, settings.max_concurrent, &settings.builder.namespace)
+                .await?;
+            return Ok(if turn == Turn::Taken { AT_ONCE } else { Next::WhenWoken });
+        }
+        (Some(source), Some(registry), Some(namespace)) => {
+            match (Running { workers, build, source, registry, namespace }).look().await {
+                Ok(Some(end)) => end,
+                Ok(None) => return Ok(LOOK_AGAIN),
+                Err(error @ Error::Store(berth_store::Error::Database(_))) => return Err(error),
+                Err(error) => {
+                    let cause = excerpt(&error.to_string(), 1_000);
+                    let is_hopeless = matches!(error, Error::Registry(_))
+                        && run.failures >= MOST_REGISTRY_FAILURES;
+                    if !is_hopeless && build.elapsed < settings.timeout {
+                        store
+                            .report_build(
+                                build.id,
+                                build.status,
+                                &format!("Trying again, since {cause}"),
+                            )
+                            .await?;
+                        return Err(error);
+                    }
+                    let limit =
+                        if is_hopeless { "after several tries" } else { "at buildTimeoutSeconds" };
+                    BuildEnd::Failed(format!("The build was given up {limit}, since {cause}"))
+                }
+            }
+        }
+    };
+    store.end_build(build, end).await?;
+    Ok(AT_ONCE)
+}
+
+/// A build whose turn it is.
+struct Running<'a> {
+    workers: &'a Workers,
+    build: &'a BuildGoal,
+    source: TreeId,
+    registry: &'a RegistrySettings,
+    namespace: &'a str,
+}
+
+impl Running<'_> {
+    /// Gives its end, if that has come.
+    async fn look(&self) -> Result<Option<BuildEnd>, Error> {
+        let Self {
+            workers: Workers { store, cluster, settings, .. },
+            build,
+            registry,
+            namespace,
+            ..
+        } = *self;
+        let timeout = settings.builds.timeout;
+        let mut live = cluster.read_build(namespace, build.id).await?;
+        if live.is_gone(Utc::now()) && build.elapsed < timeout {
+            self.start(timeout - build.elapsed).await?;
+            live = cluster.read_build(namespace, build.id).await?;
+        }
+        let repository = registry.location.images(build.organization);
+        let completed = |reference, bases, is_reused| {
+            Ok(Some(BuildEnd::Completed(BuiltImage { reference, bases, is_reused })))
+        };
+        let (status, activity) =
+            match Progress::of(live.state(), live.replica().as_ref(), live.warning.as_ref()) {
+                Progress::Pushed { digest, bases } => {
+                    return completed(format!("{repository}@{digest}"), bases, false);
+                }
+                Progress::Reusable { bases } => {
+                    return match store.reusable_images(build.id, &repository).await?.remove(&bases)
+                    {
+                        Some(image) => completed(image, bases, true),
+                        None => Ok(Some(BuildEnd::Failed(
+                            "The image to reuse is no longer known. Build again.".into(),
+                        ))),
+                    };
+                }
+                Progress::Failed { step, cause } => {
+                    return Ok(Some(self.failure(step, &cause).await));
+                }
+                Progress::Waiting(why) => {
+                    let own = store.logins(build.organization, &build.pull_credentials).await?;
+                    cluster.give_logins(namespace, &live, own, registry).await?;
+                    (BuildStatus::InProgress, why)
+                }
+                Progress::At(step @ (BuildStep::Fetch | BuildStep::Build)) => {
+                    (BuildStatus::InProgress, format!("{}.", step.activity()))
+                }
+                Progress::At(step) => (BuildStatus::Built, format!("{}.", step.activity())),
+            };
+        if build.elapsed >= timeout {
+            let cause = format!(
+                "It did not end within buildTimeoutSeconds ({}). {activity}",
+                timeout.as_secs()
+            );
+            return Ok(Some(self.failure(Some(BuildStep::Build), &cause).await));
+        }
+        store.report_build(build.id, status, &activity).await?;
+        Ok(None)
+    }
+
+    async fn start(&self, time_left: Duration) -> Result<(), Error> {
+        let Self {
+            workers: Workers { store, cluster, settings, .. },
+            build,
+            registry,
+            namespace,
+            ..
+        } = *self;
+        let source_image = match &build.source_image {
+            Some(image) => image.clone(),
+            None => {
+                let sent = tokio::time::timeout(time_left, self.send_source()).await;
+                sent.map_err(|_| Error::Registry("it took the source too slowly".into()))??
+            }
+        };
+        // Sending may have taken long enough for someone to cancel.
+        if store.build_goal(build.id).await?.is_none_or(|build| build.status.is_final()) {
+            return Ok(());
+        }
+        let reusable =
+            store.reusable_images(build.id, &registry.location.images(build.organization)).await?;
+        let order = BuildOrder {
+            id: build.id,
+            organization: build.organization,
+            namespace,
+            source_image: &source_image,
+            bases: &build.recipe.bases,
+            built_before: &reusable.into_keys().collect::<Vec<_>>(),
+            time_left,
+        };
+        Ok(cluster.start_build(order, &settings.builds.builder, registry).await?)
+    }
+
+    async fn send_source(&self) -> Result<String, Error> {
+        let Self { workers: Workers { store, settings, .. }, build, registry, .. } = *self;
+        let context = build.recipe.context(store.source_tree(self.source).await?);
+        let layer =
+            layer::pack(store, build.organization, context, build.recipe.dockerfile.clone())
+                .await?;
+        let client =
+            Registry::new(registry, settings.builds.registry_url.as_ref(), build.organization)?;
+        let digest = client.push_source(build.id, layer).await?;
+        let image = format!("{}@{digest}", registry.location.sources(build.organization));
+        store.note_source_image(build.id, &image).await?;
+        Ok(image)
+    }
+
+    async fn failure(&self, step: Option<BuildStep>, cause: &str) -> BuildEnd {
+        let log = tokio::time::timeout(
+            LOG_PATIENCE,
+            self.workers.cluster.build_log(self.namespace, self.build.id),
+        )
+        .await;
+        let log = log.ok().and_then(Result::ok).unwrap_or_default();
+        let output =
+            log.iter().find(|log| Some(log.container.as_str()) == step.map(BuildStep::container));
+        BuildEnd::Failed(progress::explain(cause, output.map_or(&[], |output| &output.lines)))
+    }
+}
+
+/// Keeps the log of a build that has ended, removes its pod and its copy of the source, and frees its
+/// place. Gives `None` when all that is done.
+async fn clean_up(workers: &Workers, build: &BuildGoal) -> Result<Option<Next>, Error> {
+    let Workers { store, cluster, settings, .. } = workers;
+    if let Some(namespace) = build.namespace.as_ref().filter(|_| !build.has_log) {
+        // A node that does not answer must not keep the pod, or the place.
+        let log = tokio::time::timeout(LOG_PATIENCE, cluster.build_log(namespace, build.id)).await;
+        store.keep_build_log(build.id, &log.ok().and_then(Result::ok).unwrap_or_default()).await?;
+    }
+    let namespace = build.namespace.as_ref().unwrap_or(&settings.builds.builder.namespace);
+    if let Some(next) = remove(workers, namespace, build.id).await? {
+        return Ok(Some(next));
+    }
+    if let Some((image, registry)) =
+        build.source_image.as_ref().zip(settings.builds.registry.as_ref())
+    {
+        let client =
+            Registry::new(registry, settings.builds.registry_url.as_ref(), build.organization)?;
+        if let Err(error) = client.delete_source(image).await {
+            tracing::warn!(%error, image, "a build's source stays in the registry");
+        }
+    }
+    store.release_build(build).await?;
+    Ok(None)
+}
+
+/// Gives `None` when nothing of the build is left in the cluster.
+async fn remove(workers: &Workers, namespace: &str, id: BuildId) -> Result<Option<Next>, Error> {
+    let live = workers.cluster.read_build(namespace, id).await?;
+    if live.is_gone(Utc::now()) {
+        return Ok(None);
+    }
+    workers.cluster.remove_build(namespace, &live).await?;
+    Ok(Some(LOOK_AGAIN))
+}
