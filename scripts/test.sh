@@ -26,7 +26,7 @@ run_contained() {
   wait $!
 }
 
-cmd_test() {
+prepare_for_node() {
   local obstacle
   obstacle=$(node_obstacle)
   [[ -z $obstacle ]] || die "the tests run real pods, and a node cannot start here: $obstacle." \
@@ -36,18 +36,17 @@ cmd_test() {
   link_clients "$TEST/bin"
   PATH=$TEST/bin:$PATH
   unset BERTH_URL BERTH_TOKEN BERTH_SAMPLE_IMAGE # no test may find the Berth of './dev up'
+}
 
-  # Here, because the cluster's network reaches no package registry.
-  run_cargo test --locked --workspace --no-run
-  need_clients
-
+# start_test_services [POSTGRES_OPTION...]: and exports where they are.
+start_test_services() {
   if [[ ${BERTH_TEST_KEEP:-} == 1 ]]; then
     at_exit say "keeping the tests' Postgres and cluster; './dev down' stops them"
   else
     at_exit stop_test_services
   fi
   is_running "$TEST/postgres/postgres" || discard_postgres "$TEST/postgres"
-  start_postgres "$TEST/postgres" -c fsync=off
+  start_postgres "$TEST/postgres" "$@"
   testbed up "$TEST/cluster"
   use_testbed "$TEST/cluster"
 
@@ -56,6 +55,18 @@ cmd_test() {
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
   export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$CLIENTS/bin/python
   export BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
+}
+
+# The cluster's network reaches no package registry, so compile before this.
+run_cargo_in_cluster() {
+  run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo "$1" --locked --offline "${@:2}"
+}
+
+cmd_test() {
+  prepare_for_node
+  run_cargo test --locked --workspace --no-run
+  need_clients
+  start_test_services -c fsync=off
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
-  run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo test --locked --offline --workspace "$@"
+  run_cargo_in_cluster test --workspace "$@"
 }

@@ -242,8 +242,8 @@ async fn a_failure_says_which_step_and_what_it_wrote() {
             vec!["Fetching", "latest-absent", "manifest unknown"],
         ),
         (
-            running("tail /dev/zero"),
-            vec!["more memory than builderResources", "STEP 2/2: RUN tail"],
+            running("dd if=/dev/zero of=/dev/null bs=400M count=1"),
+            vec!["more memory than builderResources", "STEP 2/2: RUN dd"],
         ),
     ];
     for (dockerfile, parts) in cases {

@@ -52,6 +52,10 @@ impl Process {
         super::send(anonymous(Method::GET, &format!("{}/{path}", self.origin))).await.status
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()
     }
