@@ -338,10 +338,8 @@ async fn a_dockerfile_is_generated_from_an_environment() {
         .await;
     draft.build().await.ends("COMPLETED").await;
     let job = team.client.create(&from_artifact(&draft.id)).await;
-    assert_eq!(
-        job.until("succeeded").await["statusDetails"]["logTail"],
-        json!(["/app $HOME \"é\""])
-    );
+    job.until("succeeded").await;
+    assert_eq!(job.log_lines().await, ["/app $HOME \"é\""]);
 
     admin.delete(&path).await.is(204);
     team.client

@@ -18,7 +18,7 @@ pack_image() {
   cat >"$1/config" <<JSON
 {"os": "linux", "architecture": "$(dpkg --print-architecture)",
  "config": {"Env": ["PATH=/bin"], $3},
- "rootfs": {"type": "layers", "diff_ids": ["$(digest "$1/layer")"]}}
+ "history": [{"created_by": "testbed"}], "rootfs": {"type": "layers", "diff_ids": ["$(digest "$1/layer")"]}}
 JSON
   gzip --fast --no-name "$1/layer"
   cat >"$1/manifest" <<JSON

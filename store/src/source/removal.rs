@@ -104,7 +104,8 @@ impl Store {
                 Ok(done) if done.rows_affected() == 0 => return Ok(()),
                 // An upload has just come to use one of them.
                 Err(sqlx::Error::Database(error)) if error.is_foreign_key_violation() => {}
-                other => drop(other?),
+                Err(error) => return Err(error.into()),
+                Ok(_) => {}
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Benchmarks of whole installs, on the end-to-end tests' harness. `./dev bench NAME` runs one.
 
+#![cfg(test)]
+
 #[path = "../../e2e/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "most of it serves the tests")]
 mod harness;

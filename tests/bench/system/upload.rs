@@ -17,7 +17,10 @@ pub async fn run() -> (f64, f64) {
         let (before, start) = (megabytes(&install.api, "VmRSS"), Instant::now());
         assert_eq!(install.admin.upload(&archive).await.is(201)["numFiles"], files);
         let rise = megabytes(&install.api, "VmHWM") - before;
-        println!("{files} files: {rise:.1} MB more than {before:.1} MB, in {:.1?}", start.elapsed());
+        println!(
+            "{files} files: {rise:.1} MB more than {before:.1} MB, in {:.1?}",
+            start.elapsed()
+        );
         worst = worst.max(rise);
     }
     (worst, BYTES as f64 / 1e6)
@@ -30,7 +33,9 @@ fn archive(files: usize, method: CompressionMethod) -> Vec<u8> {
         for number in 0..files {
             random.fill_bytes(&mut content);
             let options = SimpleFileOptions::default().compression_method(method);
-            archive.start_file(format!("data/{}/part-{number}.bin", number % 100), options).unwrap();
+            archive
+                .start_file(format!("data/{}/part-{number}.bin", number % 100), options)
+                .unwrap();
             archive.write_all(&content).unwrap();
         }
     })

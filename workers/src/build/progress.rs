@@ -10,7 +10,8 @@ use berth_model::{
 use itertools::Itertools;
 
 const OUTPUT_LINES: usize = 15;
-const LINE_CHARS: usize = 300;
+/// buildah repeats the whole step before it gives the cause.
+const LINE_CHARS: usize = 1_000;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Progress {
