@@ -246,6 +246,7 @@ CREATE TABLE artifacts (
     spec jsonb NOT NULL,
     pull_credentials jsonb NOT NULL,
     source_id text COLLATE "C" REFERENCES source_trees, -- the version that its spec names
+    is_image_outdated boolean NOT NULL DEFAULT false, -- it was built from an earlier imageBuildConfig
     shares_source boolean NOT NULL DEFAULT false, -- its editors may add to that version's catalog
     shares jsonb NOT NULL,
     revision bigint NOT NULL DEFAULT 1,

@@ -3912,6 +3912,11 @@ paths:
         required: true
         schema:
           $ref: '#/components/schemas/CatalogId'
+      - name: overwrite
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Overwrite'
       requestBody:
         content:
           application/json:
@@ -12745,7 +12750,10 @@ components:
       - stageId
       properties:
         overwrite:
-          $ref: '#/components/schemas/Overwrite'
+          oneOf:
+          - $ref: '#/components/schemas/Overwrite'
+            description: It may also be given in the query. By default `RENAME`.
+          - type: 'null'
         stageId:
           $ref: '#/components/schemas/TreeId'
     StartedBuilds:

@@ -86,6 +86,7 @@ async fn source_is_built_served_changed_rebuilt_and_replaced_without_a_lost_requ
     let spec = artifact_built_by(json!({"codeRef": code_ref(&version)}))["spec"].take();
     client.patch(&draft.path, &json!({"spec": spec})).await.is(200);
     assert_eq!(draft.container().await["imageUri"], first["imageUri"]);
+    assert_mentions(&lock().await.blames("status"), &["earlier imageBuildConfig"]);
     draft.build().await.ends("COMPLETED").await;
     assert_eq!(workload.invoke("www/greeting").await.served(), "ONE");
     let replacement =
@@ -234,7 +235,7 @@ async fn a_failure_says_which_step_and_what_it_wrote() {
     );
     let cases = [
         (
-            running("seq 100 && echo no such $((6 * 7)) >&2 && exit 3"),
+            running("seq 100 >&2 && echo no such $((6 * 7)) >&2 && exit 3"),
             vec!["STEP 2/2: RUN seq 100", "no such 42", "exit status 3"],
         ),
         (
@@ -325,7 +326,8 @@ async fn a_dockerfile_is_generated_from_an_environment() {
     let listed =
         team.client.get("executionEnvironments/?limit=100").await.is(200)["data"][0].take();
 
-    let version = team.client.upload(&zip_of(&[("main.sh", r#"echo "$PWD $1""#)])).await.is(201);
+    let version =
+        team.client.upload(&zip_of(&[("main.sh", r#"touch new && echo "$PWD $1""#)])).await.is(201);
     let dockerfile = json!({
         "source": "generated", "entrypoint": ["sh", "main.sh", "$HOME \"é\""],
         "executionEnvironmentId": id, "executionEnvironmentVersionId": listed["latestSuccessfulVersion"]["id"],
@@ -346,4 +348,31 @@ async fn a_dockerfile_is_generated_from_an_environment() {
         .act(&draft.builds())
         .await
         .blames(&format!("{DOCKERFILE}.executionEnvironmentVersionId"));
+}
+
+#[tokio::test]
+async fn a_build_is_of_what_the_artifact_says() {
+    let yard = Yard::new().await;
+    let client = &yard.install.admin;
+    let draft = client.draft_with(&format!("FROM {}", busybox())).await;
+    let outdated = draft.build().await;
+    let spec = draft.container().await["imageBuildConfig"]
+        .take()
+        .with("/dockerfile/path", json!("Dockerfile"));
+    client.patch(&draft.path, &json!({"spec": artifact_built_by(spec)["spec"]})).await.is(200);
+    assert_mentions(outdated.ends("CANCELLED").await["message"].text(), &["imageBuildConfig"]);
+
+    let _worker = yard.worker(&[]).await;
+    let base = draft.build().await.ends("COMPLETED").await;
+    let pinned = base["imageUri"].text().replace('@', ":any@");
+    let dockerfile =
+        format!("FROM {pinned}\nCOPY . /src\nRUN test -e /src/kept -a ! -e /src/.env\n");
+    let files = [
+        ("Dockerfile", dockerfile.as_str()),
+        ("Dockerfile.dockerignore", ".env"),
+        (".dockerignore", "kept"),
+        (".env", ""),
+        ("kept", ""),
+    ];
+    client.draft_from(&zip_of(&files)).await.build().await.ends("COMPLETED").await;
 }

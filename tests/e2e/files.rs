@@ -253,10 +253,41 @@ async fn a_catalog_is_changed_by_those_who_edit_its_artifact() {
         &["no version"],
     );
 
-    bob.draft(&body).await;
+    let own = bob.draft(&body).await;
+    bob.act(&stages).await.refuses(403);
+    team.client.patch(&own.path, &json!({"name": "an admin was here"})).await.is(200);
     bob.act(&stages).await.refuses(403);
     let roles = json!({"operation": "updateRoles", "roles": [{"username": "bob", "role": "READ_WRITE", "shareRecipientType": "user"}]});
     assert!(ann.patch(&format!("{}/sharedRoles", draft.path), &roles).await.status < 300);
     bob.patch(&draft.path, &json!({"name": "edited"})).await.is(200);
     bob.act(&stages).await.is(201);
+
+    bob.draft(&body).await;
+    let revoked = roles.with("/roles/0/role", json!("NO_ROLE"));
+    assert!(ann.patch(&format!("{}/sharedRoles", draft.path), &revoked).await.status < 300);
+    bob.act(&stages).await.refuses(403);
+}
+
+#[tokio::test]
+async fn a_staged_file_keeps_its_windows_path_and_the_mode_of_the_one_it_replaces() {
+    let install = Install::new().await;
+    let client = &install.admin;
+    let script = client
+        .post_file("files/fromFile?useArchiveContents=false", ("bin/run", b"#!old"), &[])
+        .await;
+    let catalog = catalog_path(&script.is(201));
+    let stage = client.act(&format!("{catalog}/stages")).await.is(201)["stageId"].take();
+    let upload = format!("{catalog}/stages/{}/upload", stage.text());
+    client.post_file(&upload, (r"..\up", b""), &[]).await.blames("file");
+    client.post_file(&upload, (r"bin\run", b"new"), &[]).await.is(201);
+    let version = client
+        .post(&format!("{catalog}/fromStage?overwrite=REPLACE"), &json!({"stageId": stage}))
+        .await
+        .is(201);
+    assert_eq!(content(client, &version, "bin/run").await, "new");
+    let files = client.get(&format!("{catalog}/allFiles")).await.is(200);
+    assert_eq!(files["data"].each("fileType"), ["executable"]);
+
+    let wrapped = [b"not a zip".as_slice(), &zip_of(&[("inner", "")])].concat();
+    assert_mentions(&client.upload(&wrapped).await.blames("file"), &["not a whole zip"]);
 }

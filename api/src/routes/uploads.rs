@@ -5,7 +5,7 @@ use actix_web::{
 use berth_model::{
     id::{CatalogId, TreeId},
     problem::Problem,
-    source::{NewVersion, Stage, StageApplication},
+    source::{NewVersion, Overwrite, Stage, StageApplication},
 };
 use berth_store::Caller;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,12 @@ struct StagePath {
 #[serde(rename_all = "camelCase")]
 struct StatusPath {
     status_id: TreeId,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct StageOptions {
+    overwrite: Option<Overwrite>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -174,15 +180,17 @@ async fn add_to_stage(
 /// Make a version from a stage
 ///
 /// The new version has the latest one's files too. The stage ends.
-#[utoipa::path(tag = "Files", operation_id = "applyStage", params(CatalogPath), request_body = StageApplication,
+#[utoipa::path(tag = "Files", operation_id = "applyStage", params(CatalogPath, StageOptions), request_body = StageApplication,
     responses((status = CREATED, description = "The new version.", body = NewVersion)))]
 #[post("/files/{catalogId}/fromStage")]
 async fn apply_stage(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     path: Path<CatalogPath>,
-    Body(input): Body<StageApplication>,
+    Query(in_query): Query<StageOptions>,
+    Body(mut input): Body<StageApplication>,
 ) -> Result<HttpResponse> {
+    input.overwrite = input.overwrite.or(in_query.overwrite);
     Ok(HttpResponse::Created()
         .json(api.store.apply_stage(&caller, path.catalog_id, &input, api.settings.source).await?))
 }

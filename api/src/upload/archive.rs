@@ -9,7 +9,7 @@ use std::{
 
 use berth_model::source::{Entry, FileKind, SourceLimits, SourcePath, Tree};
 use berth_store::Upload;
-use zip::{System, ZipArchive, read::ZipFileEntry};
+use zip::{CompressionMethod, System, ZipArchive, read::ZipFileEntry};
 
 use super::{
     BUFFER_BYTES, refuse,
@@ -23,6 +23,10 @@ const ALWAYS_ALLOWED_BYTES: u64 = 64 << 20;
 /// The index is held in memory. This leaves room for folders, and for the twin that macOS gives each file.
 const INDEX_BYTES_PER_FILE: u64 = 768;
 const LEAST_INDEX_BYTES: u64 = 1 << 20;
+
+/// Of a Unix mode.
+const FILE_TYPE: u32 = 0o170_000;
+const FOLDER: u32 = 0o040_000;
 
 /// A file that the index announces.
 struct Member {
@@ -45,6 +49,9 @@ pub fn unpack(file: File, limits: SourceLimits) -> Result<Upload> {
             }
         })?;
     ration.set(u64::MAX);
+    if archive.offset() != 0 {
+        return Err(refuse("is not a whole zip archive, although it holds one"));
+    }
 
     // Everything that the index can tell is checked before anything is unpacked.
     let members = list(&archive).map_err(refuse)?;
@@ -81,11 +88,17 @@ fn list(archive: &ZipArchive<impl Read + Seek>) -> Result<BTreeMap<SourcePath, M
             Ok(name) => name.into(),
             Err(_) => entry.name().map_err(|error| error.to_string())?,
         };
-        if name.ends_with(['/', '\\']) || name.split(['/', '\\']).any(|folder| folder == "__MACOSX")
-        {
+        let is_folder =
+            name.ends_with(['/', '\\']) || entry.external_attributes() >> 16 & FILE_TYPE == FOLDER;
+        if is_folder || name.split(['/', '\\']).any(|folder| folder == "__MACOSX") {
             continue;
         }
         let path = SourcePath::try_from(name.into_owned())?;
+        if ![CompressionMethod::Stored, CompressionMethod::Deflated, CompressionMethod::Deflate64]
+            .contains(&entry.compression())
+        {
+            return Err(format!("{path} is compressed by a method other than deflate"));
+        }
         if entry.encrypted() {
             return Err(format!("{path} is encrypted"));
         }

@@ -8,6 +8,7 @@ use std::io::Seek;
 use actix_multipart::{Field, Multipart};
 use actix_web::{
     HttpRequest,
+    http::header,
     web::{self, Bytes, Payload},
 };
 use berth_model::{
@@ -131,7 +132,25 @@ fn file_name(field: &Field) -> String {
     let disposition = field.content_disposition();
     let extended = disposition
         .and_then(|header| String::from_utf8(header.get_filename_ext()?.value.clone()).ok());
-    extended.or_else(|| Some(disposition?.get_filename()?.into())).unwrap_or_default()
+    let header = field.headers().get(header::CONTENT_DISPOSITION);
+    let quoted = || quoted_file_name(str::from_utf8(header?.as_bytes()).ok()?);
+    extended
+        .or_else(quoted)
+        .or_else(|| Some(disposition?.get_filename()?.into()))
+        .unwrap_or_default()
+}
+
+/// Browsers and curl send a Windows path as it is, and the header's parser would drop its backslashes.
+fn quoted_file_name(header: &str) -> Option<String> {
+    let (mut rest, mut name) =
+        (header.split_once("filename=\"")?.1.chars().peekable(), String::new());
+    loop {
+        match rest.next()? {
+            '"' => return Some(name),
+            '\\' => name.push(rest.next_if(|next| matches!(next, '\\' | '"')).unwrap_or('\\')),
+            other => name.push(other),
+        }
+    }
 }
 
 async fn text_of(field: &mut Field) -> Result<String> {

@@ -5,6 +5,8 @@ set -eu
 
 # The transport is spelled out, so that no image's name can stand for a local file.
 pull() {
+  # A digest says it all, and the transport refuses a tag beside one.
+  set -- "$(printf '%s\n' "$1" | sed 's|:[^:/@]*@|@|')"
   case $1 in
     "$INSECURE_HOST"/*) buildah pull --quiet --tls-verify=false "docker://$1" ;;
     *) buildah pull --quiet "docker://$1" ;;

@@ -126,13 +126,10 @@ fn container(
                 &[("work", "/work"), ("bases", STORAGE), (PULL_LOGIN, "/login")],
             )
         }
-        BuildStep::Build => {
-            let line = "buildah build --pull-never --format docker --tag docker-archive:/archive/image.tar --file /work/Dockerfile /work/context";
-            (
-                line.split(' ').collect(),
-                &[("work", "/work"), ("bases", STORAGE), ("archive", "/archive")],
-            )
-        }
+        BuildStep::Build => (
+            vec!["sh", "-c", include_str!("build.sh")],
+            &[("work", "/work"), ("bases", STORAGE), ("archive", "/archive")],
+        ),
         BuildStep::Load => {
             let script = r#"image=$(buildah pull --quiet docker-archive:/archive/image.tar) && buildah tag "$image" localhost/built"#;
             (vec!["sh", "-c", script], &[("archive", "/archive"), ("image", STORAGE)])

@@ -236,7 +236,7 @@ impl ArtifactSpec {
     /// A spec that leaves its image to builds keeps the one that was built for `previous`.
     pub fn following(mut self, mut previous: Self) -> Self {
         if let Some((next, previous)) = self.built_container().zip(previous.built_container())
-            && next.image_uri.is_empty()
+            && next.awaits_build()
             && !previous.awaits_build()
         {
             next.image_uri.clone_from(&previous.image_uri);

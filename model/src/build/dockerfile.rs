@@ -20,13 +20,16 @@ const INSTALLERS: [(&str, &str); 3] = [
     ("package-lock.json", "RUN npm ci --omit=dev\n"),
 ];
 
+pub(super) fn installer(source: &Tree) -> Option<&'static str> {
+    INSTALLERS.iter().find(|(file, _)| source.0.contains_key(*file)).map(|(_, steps)| *steps)
+}
+
 pub(super) fn generate(base: &str, source: &Tree, entrypoint: &[String]) -> String {
-    let installer = INSTALLERS.iter().find(|(file, _)| source.0.contains_key(*file));
-    let install = installer.map_or("", |(_, steps)| steps);
+    let install = installer(source).unwrap_or_default();
     // As JSON, no word of it can end the line or be expanded.
     let entrypoint = serde_json::json!(entrypoint);
     format!(
-        "FROM {base}\nUSER 0\nWORKDIR /app\nCOPY --chown=1000:1000 . .\n{install}USER 1000:1000\nENTRYPOINT {entrypoint}\nCMD []\n"
+        "FROM {base}\nUSER 0\nCOPY --chown=1000:1000 . /app\nWORKDIR /app\n{install}USER 1000:1000\nENTRYPOINT {entrypoint}\nCMD []\n"
     )
 }
 
@@ -77,7 +80,7 @@ impl<'a> Arguments<'a> {
         known
     }
 
-    /// Knows `$NAME`, `${NAME}` and `${NAME:-default}`.
+    /// Knows `$NAME`, `${NAME}`, `${NAME:-word}` and `${NAME:+word}`, the last two also without the colon.
     fn expand(&self, text: &str) -> String {
         let mut pieces = text.split('$');
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
@@ -86,14 +89,25 @@ impl<'a> Arguments<'a> {
             let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             let (variable, rest) =
                 braced.unwrap_or_else(|| piece.split_at(end.unwrap_or(piece.len())));
-            let (name, default) = variable.split_once(":-").unwrap_or((variable, ""));
-            expanded +=
-                self.0.get(name).filter(|value| !value.is_empty()).map_or(default, String::as_str);
+            expanded += self.value_of(variable);
             expanded += rest;
             if expanded.len() > MAX_VALUE_BYTES {
                 break;
             }
         }
         expanded.replace(['"', '\''], "")
+    }
+
+    fn value_of<'v>(&'v self, variable: &'v str) -> &'v str {
+        let (name, word) = variable.split_once(['-', '+']).unwrap_or((variable, ""));
+        let value = self
+            .0
+            .get(name.trim_end_matches(':'))
+            .filter(|value| !name.ends_with(':') || !value.is_empty());
+        match (variable.as_bytes().get(name.len()), value) {
+            (Some(b'+'), Some(_)) => word,
+            (Some(b'+'), None) => "",
+            (_, value) => value.map_or(word, String::as_str),
+        }
     }
 }

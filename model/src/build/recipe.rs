@@ -19,6 +19,8 @@ pub struct Recipe {
     /// In UTF-8, with Unix line ends.
     pub dockerfile: String,
     pub bases: Vec<String>,
+    /// In the context: the Dockerfile's own, which takes the place of `.dockerignore`.
+    pub ignore_file: Option<SourcePath>,
 }
 
 /// Where a provided Dockerfile was found.
@@ -26,15 +28,25 @@ pub struct Recipe {
 pub struct Located {
     pub entry: Entry,
     folder: Option<String>,
+    ignore_file: Option<SourcePath>,
 }
 
 impl Located {
     pub fn find(source: &Tree, path: &SourcePath) -> Result<Self, String> {
-        let in_wrapper = || {
-            let folder = source.wrapper()?;
-            Some(Self { entry: *source.inside(folder).0.get(path)?, folder: Some(folder.into()) })
+        let in_context = |context: &Tree, folder: Option<&str>| {
+            let ignore_file = SourcePath::try_from(format!("{}.dockerignore", path.as_str())).ok();
+            let is_there = |file: &SourcePath| {
+                context.0.get(file).is_some_and(|entry| entry.kind != FileKind::Link)
+            };
+            Some(Self {
+                entry: *context.0.get(path)?,
+                folder: folder.map(Into::into),
+                ignore_file: ignore_file.filter(is_there),
+            })
         };
-        match source.0.get(path).map(|&entry| Self { entry, folder: None }).or_else(in_wrapper) {
+        let in_wrapper =
+            || source.wrapper().and_then(|folder| in_context(&source.inside(folder), Some(folder)));
+        match in_context(source, None).or_else(in_wrapper) {
             Some(found) if found.entry.kind == FileKind::Link => {
                 Err(format!("{path} is a link; name the file that it points to"))
             }
@@ -63,7 +75,10 @@ impl Recipe {
     ) -> Result<Self, String> {
         let text = decode::parse_text(content)
             .map_err(|fault| format!("the Dockerfile cannot be read: {fault}"))?;
-        Self::new(located.folder, text.replace("\r\n", "\n"), user)
+        Ok(Self {
+            ignore_file: located.ignore_file,
+            ..Self::new(located.folder, text.replace("\r\n", "\n"), user)?
+        })
     }
 
     pub fn generated(
@@ -72,14 +87,9 @@ impl Recipe {
         entrypoint: &[String],
         user: OrganizationId,
     ) -> Result<Self, String> {
-        // A project may well be a single package, which its entrypoint then names.
-        let is_named = |folder: &str| {
-            entrypoint
-                .iter()
-                .flat_map(|word| word.split(['/', '.', ':', ' ']))
-                .any(|name| name == folder)
-        };
-        let folder = source.wrapper().filter(|folder| !is_named(folder));
+        let folder = source
+            .wrapper()
+            .filter(|folder| !is_package(folder, &source.inside(folder), entrypoint));
         let context = folder.map(|folder| source.inside(folder));
         let text = dockerfile::generate(base, context.as_ref().unwrap_or(source), entrypoint);
         Self::new(folder.map(Into::into), text, user)
@@ -105,7 +115,7 @@ impl Recipe {
             check_image(base, Some(user))
                 .map_err(|cause| format!("an image in the Dockerfile {cause}"))?;
         }
-        Ok(Self { folder, dockerfile, bases: bases.into_iter().collect() })
+        Ok(Self { folder, dockerfile, bases: bases.into_iter().collect(), ignore_file: None })
     }
 
     pub fn context(&self, source: Tree) -> Tree {
@@ -115,6 +125,7 @@ impl Recipe {
     /// The same for builds that differ at most in what the names of their base images stand for.
     pub fn fingerprint(&self, source: Tree) -> [u8; 32] {
         let mut hasher = Sha256::new_with_prefix(Sha256::digest(&self.dockerfile));
+        hasher.update(Sha256::digest(self.ignore_file.as_ref().map_or("", SourcePath::as_str)));
         for (path, entry) in self.context(source).0 {
             hasher.update(path.as_str());
             hasher.update([0, entry.kind as u8]);
@@ -122,4 +133,14 @@ impl Recipe {
         }
         hasher.finalize().into()
     }
+}
+
+/// Whether the one folder is the project's only package, as in `python -m app`, rather than a wrapper around it.
+fn is_package(folder: &str, inside: &Tree, entrypoint: &[String]) -> bool {
+    let starts_with_it =
+        |text: &str| text.trim_start_matches("./").split(['/', '.', ':']).next() == Some(folder);
+    let is_named = entrypoint.iter().flat_map(|word| word.split(' ')).any(starts_with_it);
+    is_named
+        && dockerfile::installer(inside).is_none()
+        && !inside.0.keys().any(|path| starts_with_it(path.as_str()))
 }

@@ -28,6 +28,7 @@ fn every_way_to_name_an_image_is_found() {
         ("ARG V=\"3\" R\nARG B=py:$V-slim\nFROM ${R:-r.example}/${B}", "r.example/py:3-slim"),
         ("# FROM b\nFROM a\nRUN <<END\nFROM c\nEND\n", "a"),
         ("\u{feff}FROM a", "a"),
+        ("ARG R=r/ E=\nFROM ${R:+x/}${E:+y}${E-z}${I-a}", "x/a"),
     ];
     for (dockerfile, expected) in cases {
         assert_eq!(bases(dockerfile).as_deref(), Ok(expected), "{dockerfile}");
@@ -92,6 +93,14 @@ fn a_generated_dockerfile_installs_from_the_lock_file() {
     assert!(!hostile.dockerfile.contains("RUN"));
     assert_eq!(generated(&["app/main.py"], "main.py").folder.as_deref(), Some("app"));
     assert_eq!(generated(&["app/main.py"], "app.main:api").folder, None);
+    for (paths, word) in [
+        (&["app/main.py"][..], "main:app"),
+        (&["app/app.py"], "app.py"),
+        (&["app/main.py"], "/app/main.py"),
+        (&["app/uv.lock"], "app"),
+    ] {
+        assert_eq!(generated(paths, word).folder.as_deref(), Some("app"), "{word}");
+    }
 }
 
 #[test]

@@ -151,8 +151,8 @@ pub struct Stage {
 #[serde(rename_all = "camelCase")]
 pub struct StageApplication {
     pub stage_id: TreeId,
-    #[serde(default)]
-    pub overwrite: Overwrite,
+    /// It may also be given in the query. By default `RENAME`.
+    pub overwrite: Option<Overwrite>,
 }
 
 #[derive(Debug, Deserialize, ToSchema)]

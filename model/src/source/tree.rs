@@ -65,6 +65,16 @@ impl Tree {
         self.check(limits).map(|()| self)
     }
 
+    /// For files that came without a mode: editing a program leaves it one.
+    pub fn keeping_modes_of(mut self, earlier: &Self) -> Self {
+        for (path, entry) in &mut self.0 {
+            if earlier.0.get(path).is_some_and(|earlier| earlier.kind == FileKind::Executable) {
+                entry.kind = FileKind::Executable;
+            }
+        }
+        self
+    }
+
     fn free_name(&self, path: &SourcePath) -> Result<SourcePath, String> {
         let mut names = (2..u32::MAX).map(|number| path.numbered(number));
         let free = names.find(|name| !name.as_ref().is_ok_and(|name| self.0.contains_key(name)));

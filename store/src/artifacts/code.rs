@@ -3,11 +3,11 @@
 use berth_model::{
     artifact::ArtifactSpec,
     fault::{Fault, Path},
-    id::{ArtifactId, TreeId},
+    id::{ArtifactId, CatalogId, TreeId},
 };
 use sqlx::types::Json;
 
-use crate::{Caller, Result, Transaction, environments, source};
+use crate::{Caller, Result, Transaction, builds, environments, source};
 
 /// Checks what a spec's `imageBuildConfig` names, and keeps that version for as long as it does.
 pub(super) async fn link(
@@ -17,22 +17,55 @@ pub(super) async fn link(
     spec: &ArtifactSpec,
     at: &Path,
 ) -> Result<()> {
-    let (mut tree, mut shares_source) = (None, false);
+    let (mut tree, mut catalog) = (None, None);
     if let Some((at, config)) = spec.build_config(at) {
         environments::base_image(tx, &config.dockerfile, &at).await?;
         if let Some(version) = config.version() {
             let absent = || Fault::not_found(at.field("codeRef"), "names no version of a catalog");
             tree = Some(source::hold_version(tx, caller, version).await?.ok_or_else(absent)?);
-            // Or anyone could gain the right to a catalog by naming it in an artifact of their own.
-            shares_source = source::may_change(tx, caller, version.catalog_id).await?;
+            catalog = Some(version.catalog_id);
         }
     }
+    // Only its keeper opens a catalog to an artifact's editors, or anyone could gain it with an artifact of their own.
+    let is_keeper = match catalog {
+        Some(catalog) => source::is_keeper(tx, caller, catalog).await?,
+        None => false,
+    };
     sqlx::query!(
-        "UPDATE artifacts SET source_id = $2, shares_source = $3
-         WHERE id = $1 AND (source_id, shares_source) IS DISTINCT FROM ($2, $3)",
+        "UPDATE artifacts a SET source_id = $2,
+             shares_source = CASE WHEN (SELECT catalog_id FROM source_trees WHERE id = a.source_id) = $3 THEN shares_source ELSE $4 END
+         WHERE id = $1 AND source_id IS DISTINCT FROM $2",
+ id.as_str(), tree.as_ref().map(TreeId::as_str), catalog.as_ref().map(CatalogId::as_str), is_keeper)
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
+}
+
+/// Keeps a build of the old source from passing for one of the new.
+pub(super) async fn note_edit(
+    tx: &mut Transaction,
+    id: ArtifactId,
+    (before, after): (&ArtifactSpec, &ArtifactSpec),
+) -> Result<()> {
+    let built = |spec: &ArtifactSpec| {
+        spec.containers()
+            .find_map(|each| Some((each.image_build_config.clone()?, each.image_uri.clone())))
+            .unzip()
+    };
+    let ((old_config, old_image), (new_config, new_image)) = (built(before), built(after));
+    if old_config != new_config {
+        builds::cancel_open(
+            tx,
+            id,
+            "Cancelled, since the artifact's imageBuildConfig was changed.",
+        )
+        .await?;
+    }
+    sqlx::query!(
+        "UPDATE artifacts SET is_image_outdated = $2 AND ($3 OR is_image_outdated) WHERE id = $1",
         id.as_str(),
-        tree.as_ref().map(TreeId::as_str),
-        shares_source,
+        new_image.is_some() && old_image == new_image,
+        old_config != new_config
     )
     .execute(&mut **tx)
     .await?;
@@ -48,7 +81,7 @@ pub(crate) async fn apply_image(tx: &mut Transaction, id: ArtifactId, image: &st
     let Some(container) = spec.built_container() else { return Ok(false) };
     container.image_uri = image.into();
     sqlx::query!(
-        "UPDATE artifacts SET spec = $2, revision = revision + 1, updated_at = now() WHERE id = $1",
+        "UPDATE artifacts SET spec = $2, is_image_outdated = false, revision = revision + 1, updated_at = now() WHERE id = $1",
         id.as_str(),
         Json(spec) as _,
     )

@@ -66,13 +66,13 @@ impl Store {
             spec: original.spec,
             image_pull_credential_ids: Some(original.image_pull_credential_ids),
         };
-        let id = match claim(&mut tx, caller).await? {
-            Claim::Replayed(id) => id,
-            Claim::New(id) => {
-                self.insert_artifact(&mut tx, caller, id, &input, &Path::ROOT).await.map(|()| id)?
-            }
+        let copy = match claim(&mut tx, caller).await? {
+            Claim::Replayed(copy) => return finish(tx, caller, copy).await,
+            Claim::New(copy) => copy,
         };
-        finish(tx, caller, id).await
+        self.insert_artifact(&mut tx, caller, copy, &input, &Path::ROOT).await?;
+        sqlx::query!("UPDATE artifacts SET is_image_outdated = (SELECT is_image_outdated FROM artifacts WHERE id = $2) WHERE id = $1", copy.as_str(), id.as_str()).execute(&mut *tx).await?;
+        finish(tx, caller, copy).await
     }
 
     pub async fn overwrite_artifact(
@@ -115,8 +115,8 @@ impl Store {
         caller.expects(current.revision)?;
         let details = json!({"name": patch.name, "status": patch.status, "specChanged": patch.spec.is_some()});
         let mut spec = match patch.spec {
-            Some(spec) => spec.following(current.spec),
-            None => current.spec,
+            Some(spec) => spec.following(current.spec.clone()),
+            None => current.spec.clone(),
         };
         spec.kind = current.kind;
         let pull = patch.image_pull_credential_ids.unwrap_or(current.image_pull_credential_ids);
@@ -134,6 +134,7 @@ impl Store {
         .execute(&mut *tx)
         .await?;
         code::link(&mut tx, caller, id, &spec, &Path::ROOT).await?;
+        code::note_edit(&mut tx, id, (&current.spec, &spec)).await?;
         if patch.status == Some(ArtifactStatus::Locked) {
             lock(&mut tx, id).await?;
         }
@@ -229,19 +230,25 @@ pub(crate) async fn shares(tx: &mut Transaction, id: ArtifactId) -> Result<Share
 
 /// Gives a draft its repository's next version.
 pub(crate) async fn lock(tx: &mut Transaction, id: ArtifactId) -> Result<()> {
-    let spec = sqlx::query_scalar!(
-        "WITH repository AS (
+    let locked = sqlx::query!( "WITH repository AS (
              UPDATE artifact_repositories SET last_version = last_version + 1, updated_at = now()
              WHERE id = (SELECT repository_id FROM artifacts WHERE id = $1) RETURNING last_version
          )
          UPDATE artifacts
          SET status = 'locked', version = (SELECT last_version FROM repository), revision = revision + 1, updated_at = now()
-         WHERE id = $1 RETURNING spec",
+         WHERE id = $1 RETURNING spec, is_image_outdated",
         id.as_str(),
     )
     .fetch_one(&mut **tx)
     .await?;
-    spec.check_lockable()?;
+    locked.spec.check_lockable()?;
+    if locked.is_image_outdated {
+        return Err(Fault::invalid(
+            Path::of("status"),
+            "cannot be locked while its image is of an earlier imageBuildConfig; build it again",
+        )
+        .into());
+    }
     builds::cancel_open(tx, id, "Cancelled, since the artifact was locked.").await.map(drop)
 }
 

@@ -174,6 +174,16 @@ async fn order(tx: &mut Transaction, caller: &Caller, artifact: &Artifact) -> Re
         }
     };
     let recipe = recipe.map_err(refuse)?;
+    // The source travels as an image's layer, where such a name means that a file is deleted.
+    if let Some(path) =
+        tree.0.keys().find(|path| path.as_str().split('/').any(|name| name.starts_with(".wh.")))
+    {
+        return Err(Fault::invalid(
+            at.field("codeRef"),
+            format!("has {path}; no name in an image can start with .wh."),
+        )
+        .into());
+    }
     Ok(Order { source, fingerprint: recipe.fingerprint(tree), recipe })
 }
 

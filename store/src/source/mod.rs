@@ -120,7 +120,9 @@ impl Store {
         let latest = latest_to_change(&mut tx, caller, catalog).await?;
         let staged =
             load_stage(&mut tx, &Stage { catalog_id: catalog, stage_id: input.stage_id }).await?;
-        let tree = latest.merged(staged, input.overwrite, limits).map_err(unfit)?;
+        let staged = staged.keeping_modes_of(&latest);
+        let tree =
+            latest.merged(staged, input.overwrite.unwrap_or_default(), limits).map_err(unfit)?;
         sqlx::query!("DELETE FROM source_trees WHERE id = $1", input.stage_id.as_str())
             .execute(&mut *tx)
             .await?;
@@ -166,8 +168,8 @@ fn unfit(cause: String) -> Fault {
     Fault::invalid(Path::of("file"), cause)
 }
 
-/// Its creator may, as may admins, and editors of an artifact that one of these has tied to it.
-pub(crate) async fn may_change(
+/// Its creator, or an admin.
+pub(crate) async fn is_keeper(
     db: &mut PgConnection,
     caller: &Caller,
     catalog: CatalogId,
@@ -178,7 +180,12 @@ pub(crate) async fn may_change(
         caller.organization.as_str(),
     );
     let creator = creator.fetch_optional(&mut *db).await?.ok_or(NO_CATALOG)?;
-    if creator == Some(caller.user) || caller.role == Role::Admin {
+    Ok(creator == Some(caller.user) || caller.role == Role::Admin)
+}
+
+/// A keeper may, as may the editors of an artifact that one has tied to it.
+async fn may_change(db: &mut PgConnection, caller: &Caller, catalog: CatalogId) -> Result<bool> {
+    if is_keeper(db, caller, catalog).await? {
         return Ok(true);
     }
     let shares = sqlx::query_scalar!(

@@ -7,6 +7,7 @@ use std::{
 };
 
 use berth_model::{
+    build::Recipe,
     id::OrganizationId,
     source::{FileKind, Tree},
 };
@@ -30,10 +31,10 @@ pub struct Layer {
 pub async fn pack(
     store: &Store,
     organization: OrganizationId,
-    context: Tree,
-    dockerfile: String,
+    source: Tree,
+    recipe: Recipe,
 ) -> Result<Layer> {
-    let store = store.clone();
+    let (store, context, dockerfile) = (store.clone(), recipe.context(source), recipe.dockerfile);
     let write = move || -> io::Result<Layer> {
         let mut archive = Builder::new(BufWriter::with_capacity(
             BUFFER_BYTES,
@@ -45,6 +46,18 @@ pub async fn pack(
             dockerfile.as_bytes(),
         )?;
         archive.append_data(&mut header(EntryType::Directory, 0o755, 0), "context", io::empty())?;
+        let open = |entry| {
+            SyncIoBridge::new(StreamReader::new(
+                store.content(organization, entry).map_err(io::Error::other),
+            ))
+        };
+        if let Some(&entry) = recipe.ignore_file.and_then(|path| context.0.get(&path)) {
+            archive.append_data(
+                &mut header(EntryType::Regular, 0o644, entry.size),
+                "ignore",
+                open(entry),
+            )?;
+        }
         let mut folders = HashSet::new();
         for (path, &entry) in &context.0 {
             for folder in path.folders().filter(|folder| folders.insert(*folder)) {
@@ -55,9 +68,7 @@ pub async fn pack(
                 )?;
             }
             let path = format!("context/{}", path.as_str());
-            let mut content = SyncIoBridge::new(StreamReader::new(
-                store.content(organization, entry).map_err(io::Error::other),
-            ));
+            let mut content = open(entry);
             match entry.kind {
                 FileKind::File => archive.append_data(
                     &mut header(EntryType::Regular, 0o644, entry.size),

@@ -11,6 +11,7 @@ use berth_cluster::{BuildOrder, BuilderSettings, RegistrySettings};
 use berth_model::{
     build::{BuildStatus, BuildStep, Login},
     id::{BuildId, OrganizationId, TreeId},
+    logs::ContainerLog,
     text::excerpt,
 };
 use berth_store::{BuildEnd, BuildGoal, BuiltImage, Next, Run, Turn};
@@ -25,6 +26,7 @@ const LOOK_AGAIN: Next = Next::After(Duration::from_secs(2));
 const AT_ONCE: Next = Next::After(Duration::ZERO);
 /// About half a minute of them.
 const MOST_REGISTRY_FAILURES: u32 = 4;
+const LOG_RETRY_DELAY: Duration = Duration::from_secs(1);
 const LOG_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
@@ -202,10 +204,8 @@ impl Running<'_> {
 
     async fn send_source(&self) -> Result<String, Error> {
         let Self { workers: Workers { store, settings, .. }, build, registry, .. } = *self;
-        let context = build.recipe.context(store.source_tree(self.source).await?);
-        let layer =
-            layer::pack(store, build.organization, context, build.recipe.dockerfile.clone())
-                .await?;
+        let source = store.source_tree(self.source).await?;
+        let layer = layer::pack(store, build.organization, source, build.recipe.clone()).await?;
         let client =
             Registry::new(registry, settings.builds.registry_url.as_ref(), build.organization)?;
         let digest = client.push_source(build.id, layer).await?;
@@ -215,26 +215,33 @@ impl Running<'_> {
     }
 
     async fn failure(&self, step: Option<BuildStep>, cause: &str) -> BuildEnd {
-        let log = tokio::time::timeout(
-            LOG_PATIENCE,
-            self.workers.cluster.build_log(self.namespace, self.build.id),
-        )
-        .await;
-        let log = log.ok().and_then(Result::ok).unwrap_or_default();
+        let log = read_log(self.workers, self.namespace, self.build.id).await;
         let output =
             log.iter().find(|log| Some(log.container.as_str()) == step.map(BuildStep::container));
         BuildEnd::Failed(progress::explain(cause, output.map_or(&[], |output| &output.lines)))
     }
 }
 
+/// It gives up in the end: a node that does not answer must not keep the pod, or the build's place.
+async fn read_log(workers: &Workers, namespace: &str, id: BuildId) -> Vec<ContainerLog> {
+    let insist = async {
+        loop {
+            match workers.cluster.build_log(namespace, id).await {
+                Ok(log) => return log,
+                Err(error) => tracing::warn!(%error, "cannot read a build's log"),
+            }
+            tokio::time::sleep(LOG_RETRY_DELAY).await;
+        }
+    };
+    tokio::time::timeout(LOG_PATIENCE, insist).await.unwrap_or_default()
+}
+
 /// Keeps the log of a build that has ended, removes its pod and its copy of the source, and frees its
 /// place. Gives `None` when all that is done.
 async fn clean_up(workers: &Workers, build: &BuildGoal) -> Result<Option<Next>, Error> {
-    let Workers { store, cluster, settings, .. } = workers;
+    let Workers { store, settings, .. } = workers;
     if let Some(namespace) = build.namespace.as_ref().filter(|_| !build.has_log) {
-        // A node that does not answer must not keep the pod, or the place.
-        let log = tokio::time::timeout(LOG_PATIENCE, cluster.build_log(namespace, build.id)).await;
-        store.keep_build_log(build.id, &log.ok().and_then(Result::ok).unwrap_or_default()).await?;
+        store.keep_build_log(build.id, &read_log(workers, namespace, build.id).await).await?;
     }
     let namespace = build.namespace.as_ref().unwrap_or(&settings.builds.builder.namespace);
     if let Some(next) = remove(workers, namespace, build.id).await? {
