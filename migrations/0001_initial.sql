@@ -14,7 +14,8 @@ CREATE TYPE event_type AS ENUM (
     'created', 'updated', 'start_requested', 'stop_requested', 'deleted',
     'waiting', 'admitted', 'refused', 'running', 'not_ready', 'errored', 'stopped', 'release_forced',
     'promoted', 'expired', 'replacement_started', 'replacement_capped', 'replacement_completed',
-    'replacement_failed', 'replacement_cancelled', 'preempted', 'requeued', 'retried', 'succeeded', 'failed'
+    'replacement_failed', 'replacement_cancelled', 'preempted', 'requeued', 'retried', 'succeeded', 'failed',
+    'scaled', 'scale_up_held', 'metric_missing'
 );
 CREATE TYPE replacement_kind AS ENUM ('replacement', 'settings', 'promotion');
 CREATE TYPE replacement_strategy AS ENUM ('rolling', 'recreate');
@@ -32,15 +33,20 @@ CREATE TYPE audit_action AS ENUM (
 );
 CREATE TYPE audit_subject AS ENUM (
     'organization', 'user', 'api_key', 'bundle', 'workload', 'artifact', 'artifact_repository',
-    'credential', 'tag', 'encryption_key', 'config_document', 'catalog', 'build', 'execution_environment'
+    'credential', 'tag', 'encryption_key', 'config_document', 'catalog', 'build', 'execution_environment',
+    'cluster'
 );
 CREATE TYPE document_kind AS ENUM (
-    'Configuration', 'Bundle', 'WorkloadPriorityClass', 'ResourceFlavor', 'Cohort', 'ClusterQueue', 'LocalQueue',
-    'ResourceQuota', 'LimitRange', 'Preset'
+    'Configuration', 'Bundle', 'WorkloadPriorityClass', 'Cluster', 'ResourceFlavor', 'Cohort', 'ClusterQueue',
+    'LocalQueue', 'ResourceQuota', 'LimitRange', 'Preset'
 );
 CREATE TYPE wakeup_kind AS ENUM ('workload', 'namespace', 'build');
+CREATE TYPE cluster_mode AS ENUM ('active', 'cordoned', 'draining');
 CREATE TYPE file_kind AS ENUM ('file', 'executable', 'link');
 CREATE TYPE build_status AS ENUM ('pending', 'in_progress', 'built', 'completed', 'failed', 'cancelled');
+
+CREATE FUNCTION new_id() RETURNS text LANGUAGE sql
+    RETURN lpad(to_hex(extract(epoch FROM now())::bigint), 8, '0') || right(replace(gen_random_uuid()::text, '-', ''), 16);
 
 -- Its id labels every Kubernetes object, so a new or foreign database owns nothing in a cluster.
 CREATE TABLE install (
@@ -48,16 +54,28 @@ CREATE TABLE install (
     id text NOT NULL,
     route_version bigint NOT NULL DEFAULT 0
 );
-INSERT INTO install (id) VALUES (
-    lpad(to_hex(extract(epoch FROM now())::bigint), 8, '0')
-    || right(replace(gen_random_uuid()::text, '-', ''), 16)
-);
+INSERT INTO install (id) VALUES (new_id());
 
+-- All but the default one also have a document.
 CREATE TABLE clusters (
     name text PRIMARY KEY,
-    state jsonb -- null until a worker has looked
+    sealed bytea, -- its kubeconfig
+    identity text UNIQUE, -- the uid of its kube-system
+    mode cluster_mode NOT NULL DEFAULT 'active',
+    state jsonb, -- null until a worker has looked
+    unreachable_since timestamptz,
+    is_lost boolean NOT NULL DEFAULT false
 );
 INSERT INTO clusters (name) VALUES ('default');
+
+-- What a workload left in a cluster when it moved. No foreign key to it, since it may be deleted meanwhile.
+CREATE TABLE stale_copies (
+    cluster text NOT NULL REFERENCES clusters ON DELETE CASCADE,
+    workload_id text COLLATE "C" NOT NULL,
+    namespace text NOT NULL,
+    deployment text NOT NULL,
+    PRIMARY KEY (cluster, deployment)
+);
 
 -- Tenants
 
@@ -67,6 +85,7 @@ CREATE TABLE organizations (
     tenant_id uuid NOT NULL DEFAULT gen_random_uuid(),
     max_concurrent_workloads integer CHECK (max_concurrent_workloads > 0),
     max_workload_replicas integer CHECK (max_workload_replicas > 0),
+    outside_max_replicas integer, -- as the account service last gave it
     allow_root_images boolean NOT NULL DEFAULT false,
     priority_classes jsonb, -- those that it may use; null is all
     max_burst_factor jsonb, -- null is the install's, here and in the next
@@ -81,14 +100,16 @@ CREATE TABLE organizations (
 -- A name may be longer than a B-tree entry.
 CREATE UNIQUE INDEX organizations_name ON organizations (md5(name)) WHERE deleted_at IS NULL;
 
+-- One in every cluster, with the same name.
 CREATE TABLE namespaces (
+    id text COLLATE "C" PRIMARY KEY DEFAULT new_id(),
     organization_id text COLLATE "C" NOT NULL REFERENCES organizations ON DELETE CASCADE,
-    cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
+    cluster text NOT NULL REFERENCES clusters ON DELETE CASCADE,
     name text NOT NULL,
     is_bound boolean NOT NULL, -- Berth did not make it
     labels jsonb NOT NULL DEFAULT '{}', -- as last seen
     survey jsonb, -- others' policies and pods; null until a worker has looked at a bound one
-    PRIMARY KEY (organization_id, cluster),
+    UNIQUE (organization_id, cluster),
     UNIQUE (name, cluster)
 );
 
@@ -340,8 +361,12 @@ CREATE TABLE protons (
     -- What should run.
     spec jsonb NOT NULL,
     runtime jsonb NOT NULL, -- as clients read it back
+    is_autoscaled boolean NOT NULL GENERATED ALWAYS AS (spec ? 'scaler') STORED,
+    desired integer NOT NULL, -- replicas. At 0 it is asleep, and its reservation goes with its last pod.
+    scaled_at timestamptz NOT NULL DEFAULT now(),
     credentials text[] NOT NULL,
     deployment text NOT NULL, -- shared by protons that differ only in their count
+    cluster text REFERENCES clusters, -- of its latest admission
     template jsonb, -- rendered at admission, so that no upgrade of Berth changes a running pod
     expires_at timestamptz, -- a job's deadline; for a service it binds only while its artifact is a draft
     has_objects boolean NOT NULL DEFAULT false, -- from before the first write until they are seen gone
@@ -366,6 +391,7 @@ CREATE TABLE protons (
     updated_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX protons_workload ON protons (workload_id, created_at);
+CREATE INDEX protons_awake ON protons (id) WHERE is_autoscaled AND has_objects AND desired > 0;
 CREATE INDEX protons_artifact ON protons (artifact_id);
 CREATE INDEX protons_deployment ON protons (deployment) WHERE has_objects;
 ALTER TABLE workloads ADD FOREIGN KEY (proton_id) REFERENCES protons DEFERRABLE INITIALLY DEFERRED;
@@ -374,7 +400,7 @@ ALTER TABLE workloads ADD FOREIGN KEY (proton_id) REFERENCES protons DEFERRABLE 
 CREATE TABLE reservations (
     id text COLLATE "C" PRIMARY KEY,
     proton_id text COLLATE "C" NOT NULL UNIQUE REFERENCES protons,
-    cluster text NOT NULL DEFAULT 'default' REFERENCES clusters,
+    cluster text NOT NULL DEFAULT 'default' REFERENCES clusters ON DELETE SET DEFAULT,
     count integer NOT NULL CHECK (count >= 0), -- 0 while it runs on the pods of another
     state admission_state NOT NULL DEFAULT 'pending',
     state_since timestamptz NOT NULL DEFAULT now(),
@@ -405,6 +431,22 @@ CREATE TABLE reservations (
     CHECK (NOT returns OR (setback IS NOT NULL AND outcome IS NULL))
 );
 CREATE INDEX reservations_line ON reservations (queue, (-priority::bigint), queued_at, id) WHERE state = 'pending';
+
+-- Replicas that an autoscaled proton desires beyond its reservation. Admitted, they are added to that.
+CREATE TABLE scale_ups (
+    id text COLLATE "C" PRIMARY KEY DEFAULT new_id(),
+    reservation_id text COLLATE "C" NOT NULL UNIQUE REFERENCES reservations ON DELETE CASCADE,
+    count integer NOT NULL CHECK (count > 0),
+    claimed_count integer,
+    reasons jsonb NOT NULL DEFAULT '[]',
+    version integer NOT NULL DEFAULT 0,
+    queued_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE FUNCTION end_scale_up() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN DELETE FROM scale_ups WHERE reservation_id = OLD.id; RETURN NULL; END';
+CREATE TRIGGER end_scale_up AFTER UPDATE ON reservations FOR EACH ROW
+WHEN (OLD.state = 'admitted' AND NEW.state <> 'admitted') EXECUTE FUNCTION end_scale_up();
 
 CREATE FUNCTION position_in_line(r reservations) RETURNS bigint LANGUAGE sql STABLE RETURN (
     SELECT nullif(count(*), 0) FROM reservations
@@ -462,6 +504,11 @@ CREATE VIEW current_protons AS
 CREATE FUNCTION admitted_replicas(workload text, of_deployment text) RETURNS integer LANGUAGE sql STABLE RETURN (
     SELECT coalesce(sum(r.count), 0) FROM protons p JOIN reservations r ON r.proton_id = p.id
     WHERE p.workload_id = workload COLLATE "C" AND p.deployment = of_deployment AND r.state = 'admitted'
+);
+
+CREATE FUNCTION shares_its_pods(own protons) RETURNS boolean LANGUAGE sql STABLE RETURN EXISTS (
+    SELECT FROM protons p JOIN reservations r ON r.proton_id = p.id
+    WHERE p.workload_id = own.workload_id AND p.deployment = own.deployment AND p.id <> own.id
 );
 
 -- Searching, sharing and tags
@@ -665,17 +712,33 @@ CREATE TRIGGER note_change BEFORE INSERT OR DELETE ON reservations FOR EACH ROW
 EXECUTE FUNCTION note_reservation_change();
 CREATE TRIGGER note_update BEFORE UPDATE ON reservations FOR EACH ROW WHEN (OLD IS DISTINCT FROM NEW)
 EXECUTE FUNCTION note_reservation_change();
+CREATE TRIGGER note_change BEFORE INSERT OR DELETE ON scale_ups FOR EACH ROW
+EXECUTE FUNCTION note_reservation_change();
+CREATE TRIGGER note_update BEFORE UPDATE ON scale_ups FOR EACH ROW WHEN (OLD IS DISTINCT FROM NEW)
+EXECUTE FUNCTION note_reservation_change();
 
 -- Keeps one job queued or running per subject, however often it is woken.
 CREATE TABLE wakeups (
     subject text COLLATE "C" PRIMARY KEY,
     kind wakeup_kind NOT NULL,
+    cluster text, -- on whose queue its job is
     ticket bigint NOT NULL DEFAULT 0, -- only the job that carries it may run
     due_at timestamptz, -- when that job is queued for
     run bigint NOT NULL DEFAULT 0, -- only the run that took it may report
     started_at timestamptz, -- when that run began, until it ends
     is_woken boolean NOT NULL DEFAULT false, -- since that run began
     failures integer NOT NULL DEFAULT 0 -- in a row
+);
+
+-- A workload may span two clusters while it is replaced. One that is unreachable must not hold up the other's jobs.
+CREATE FUNCTION cluster_of(subject text) RETURNS text LANGUAGE sql STABLE RETURN coalesce(
+    (SELECT c.name FROM protons p JOIN clusters c ON c.name = p.cluster
+     WHERE p.workload_id = subject COLLATE "C"
+       AND (p.has_objects OR EXISTS (SELECT FROM workloads WHERE proton_id = p.id)
+            OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))
+     ORDER BY c.unreachable_since IS NULL, p.created_at DESC LIMIT 1),
+    (SELECT cluster FROM namespaces WHERE id = subject COLLATE "C"),
+    'default'
 );
 
 -- The ids whose cached routes gateways must forget. Versions have no gaps and commit in order.
@@ -690,6 +753,15 @@ CREATE TABLE gateway_leases (
     acknowledged_version bigint NOT NULL,
     in_flight jsonb NOT NULL, -- its requests, by workload and then by 'Deployment/drain'
     expires_at timestamptz NOT NULL
+);
+
+-- Of autoscaled workloads: each gateway's mean number of requests, over the last second in which it had any.
+CREATE TABLE demand (
+    workload_id text COLLATE "C" NOT NULL REFERENCES workloads ON DELETE CASCADE,
+    gateway uuid NOT NULL,
+    concurrency float8 NOT NULL,
+    measured_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workload_id, gateway)
 );
 
 CREATE FUNCTION in_flight(workload text) RETURNS bigint LANGUAGE sql STABLE RETURN (

@@ -417,6 +417,263 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/clusters:
+    get:
+      tags:
+      - Administration
+      summary: List clusters
+      description: They are registered and removed as `Cluster` documents, at `/admin/config`.
+      operationId: listClusters
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000, and bundles come whole by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Cluster'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/clusters/{name}:
+    get:
+      tags:
+      - Administration
+      summary: Read a cluster
+      operationId: getCluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ClusterName'
+      responses:
+        '200':
+          description: The cluster.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/clusters/{name}/cordon:
+    post:
+      tags:
+      - Administration
+      summary: Cordon a cluster
+      description: It gets no new work. What runs there stays.
+      operationId: cordonCluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ClusterName'
+      responses:
+        '200':
+          description: The cluster.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/clusters/{name}/drain:
+    post:
+      tags:
+      - Administration
+      summary: Drain a cluster
+      description: It gets no new work, and what runs there is evicted and requeued.
+      operationId: drainCluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ClusterName'
+      responses:
+        '200':
+          description: The cluster.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/clusters/{name}/uncordon:
+    post:
+      tags:
+      - Administration
+      summary: Uncordon a cluster
+      description: It gets new work again. Nothing moves back by itself.
+      operationId: uncordonCluster
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/ClusterName'
+      responses:
+        '200':
+          description: The cluster.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Cluster'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: It does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: Something that Berth depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/config:
     get:
       tags:
@@ -513,6 +770,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '408':
           description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: A cluster is registered already, or a change would cut workloads off from theirs.
           content:
             application/json:
               schema:
@@ -7492,9 +7755,9 @@ components:
       - reasons
       properties:
         cluster:
-          type:
-          - string
-          - 'null'
+          oneOf:
+          - $ref: '#/components/schemas/ClusterName'
+          - type: 'null'
         flavor:
           oneOf:
           - $ref: '#/components/schemas/FlavorName'
@@ -7522,7 +7785,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Reason'
-          description: Why it waits, to be admitted or to be released.
+          description: 'Why it waits: to be admitted, to scale up, or to be released.'
         replicaCount:
           type:
           - integer
@@ -7871,6 +8134,7 @@ components:
       - catalog
       - build
       - executionEnvironment
+      - cluster
     Autoscaling:
       type: object
       properties:
@@ -7881,17 +8145,53 @@ components:
           type: integer
           format: int32
           default: 1
-          minimum: 0
+          maximum: 1000
+          minimum: 1
+        metricsPath:
+          type:
+          - string
+          - 'null'
+          description: Of the replicas' Prometheus endpoint. By default `/metrics`, and `/v1/metrics` for a NIM.
+          default: null
+        metricsPort:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: By default the primary container's.
+          default: null
+          maximum: 65535
+          minimum: 1
         minReplicaCount:
           type: integer
           format: int32
+          description: 0 lets it scale to zero.
           default: 0
           minimum: 0
         policies:
           type: array
           items:
             $ref: '#/components/schemas/ScalingPolicy'
+          description: The one that asks for the most replicas decides.
           default: []
+          maxItems: 8
+        scaleDownDelaySeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How long fewer replicas must have been enough before any is removed. 300 by default.
+          default: null
+          maximum: 86400
+          minimum: 0
+        scaleToZeroAfterSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How long without a request. The install's default is a day.
+          default: null
+          minimum: 1
     Build:
       type: object
       required:
@@ -8160,6 +8460,69 @@ components:
       properties:
         name:
           $ref: '#/components/schemas/Name'
+    Cluster:
+      type: object
+      required:
+      - name
+      - mode
+      - health
+      - flavors
+      - workloadCount
+      - staleCopyCount
+      properties:
+        cause:
+          type:
+          - string
+          - 'null'
+          description: Why it cannot be reached.
+        flavors:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlavorName'
+        health:
+          $ref: '#/components/schemas/ClusterHealth'
+        mode:
+          $ref: '#/components/schemas/ClusterMode'
+        name:
+          $ref: '#/components/schemas/ClusterName'
+        nodeCount:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        staleCopyCount:
+          type: integer
+          format: int64
+          description: Of workloads that were requeued while it was lost. It gets no new work until they are removed.
+          minimum: 0
+        unreachableSince:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        workloadCount:
+          type: integer
+          format: int64
+          description: Those that are admitted there, or whose pods there are ending.
+          minimum: 0
+    ClusterHealth:
+      type: string
+      description: '`unknown` until a worker has looked, and `lost` once it has been unreachable for its `lossSeconds`.'
+      enum:
+      - unknown
+      - available
+      - unreachable
+      - lost
+    ClusterMode:
+      type: string
+      description: A `cordoned` cluster gets no new work. From a `draining` one, what runs is evicted too.
+      enum:
+      - active
+      - cordoned
+      - draining
+    ClusterName:
+      type: string
+      description: The name of a cluster.
     CodeProvider:
       type: string
       description: The wire format's name for the Files API.
@@ -8757,6 +9120,7 @@ components:
       - Configuration
       - Bundle
       - WorkloadPriorityClass
+      - Cluster
       - ResourceFlavor
       - Cohort
       - ClusterQueue
@@ -8948,6 +9312,11 @@ components:
           - $ref: '#/components/schemas/ReplacementId'
             description: Set on the events of a replacement, as the next three are.
           - type: 'null'
+        scaling:
+          oneOf:
+          - $ref: '#/components/schemas/Scaling'
+            description: Set on the events of autoscaling.
+          - type: 'null'
     EventId:
       type: string
       description: Identifies an event.
@@ -8972,6 +9341,9 @@ components:
       - Proton Preempted
       - Proton Requeued
       - Proton Retried
+      - Proton Scaled
+      - Proton Scale-Up Held
+      - Proton Metric Missing
       - Proton Succeeded
       - Proton Failed
       - Proton Release Forced
@@ -9187,9 +9559,9 @@ components:
           - 'null'
           description: The id of the bundle that would size it.
         cluster:
-          type:
-          - string
-          - 'null'
+          oneOf:
+          - $ref: '#/components/schemas/ClusterName'
+          - type: 'null'
         evictions:
           type: array
           items:
@@ -9233,7 +9605,6 @@ components:
         autoscaling:
           oneOf:
           - $ref: '#/components/schemas/Autoscaling'
-            description: 'Accepted only with `enabled: false`.'
           - type: 'null'
           default: null
         bundleSelectionPolicy:
@@ -9252,6 +9623,7 @@ components:
           - integer
           - 'null'
           format: int32
+          description: 1 by default, and null while `autoscaling` is enabled.
           default: null
           maximum: 1000
           minimum: 1
@@ -9385,6 +9757,10 @@ components:
           default: 0
           maximum: 100
           minimum: 0
+        requeueOnClusterLoss:
+          type: boolean
+          description: Whether it starts over in another cluster when its own is lost, where it may still be running.
+          default: false
     KeyValue:
       type: object
       description: A tag, with what it labels.
@@ -10376,6 +10752,80 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    Page_Cluster:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - mode
+            - health
+            - flavors
+            - workloadCount
+            - staleCopyCount
+            properties:
+              cause:
+                type:
+                - string
+                - 'null'
+                description: Why it cannot be reached.
+              flavors:
+                type: array
+                items:
+                  $ref: '#/components/schemas/FlavorName'
+              health:
+                $ref: '#/components/schemas/ClusterHealth'
+              mode:
+                $ref: '#/components/schemas/ClusterMode'
+              name:
+                $ref: '#/components/schemas/ClusterName'
+              nodeCount:
+                type:
+                - integer
+                - 'null'
+                minimum: 0
+              staleCopyCount:
+                type: integer
+                format: int64
+                description: Of workloads that were requeued while it was lost. It gets no new work until they are removed.
+                minimum: 0
+              unreachableSince:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              workloadCount:
+                type: integer
+                format: int64
+                description: Those that are admitted there, or whose pods there are ending.
+                minimum: 0
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     Page_Credential:
       type: object
       description: One page of a list.
@@ -11351,6 +11801,13 @@ components:
                 - type: 'null'
               description:
                 $ref: '#/components/schemas/Description'
+              desiredReplicaCount:
+                type:
+                - integer
+                - 'null'
+                format: int32
+                description: How many replicas autoscaling wants now. Null for a fixed count.
+                minimum: 0
               endpoint:
                 type:
                 - string
@@ -11825,6 +12282,11 @@ components:
       - code
       - message
       properties:
+        cluster:
+          oneOf:
+          - $ref: '#/components/schemas/ClusterName'
+            description: Set if the reason is the cluster itself, or if the queue has flavors in several.
+          - type: 'null'
         code:
           $ref: '#/components/schemas/ReasonCode'
         message:
@@ -11840,6 +12302,8 @@ components:
       enum:
       - Preempted
       - QueueDrained
+      - ClusterDrained
+      - ClusterLost
       - NotReadyInTime
       - AwaitingScheduler
       - ClusterUnavailable
@@ -11855,6 +12319,7 @@ components:
       - RequiresPreemption
       - BehindEarlierWorkload
       - InsufficientQuota
+      - ClusterCordoned
       - ExceedsMaximumQuota
       - ExceedsNamespaceQuota
       - RefusedByNamespace
@@ -12497,6 +12962,38 @@ components:
           default: null
           maximum: 86400
           minimum: 1
+    Scaling:
+      type: object
+      description: A change of the desired count.
+      required:
+      - from
+      - to
+      properties:
+        from:
+          type: integer
+          format: int32
+          minimum: 0
+        metric:
+          type:
+          - string
+          - 'null'
+          description: The one that asked for the most replicas. Absent on the way to and from zero, as the next two are.
+        target:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For each replica.
+        to:
+          type: integer
+          format: int32
+          minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Summed over the replicas.
     ScalingPolicy:
       type: object
       required:
@@ -12505,9 +13002,13 @@ components:
       properties:
         scalingMetric:
           $ref: '#/components/schemas/Name'
+          description: |-
+            `httpRequestsConcurrency`, `cpuAverageUtilization`, `gpuCacheUtilization`, `gpuRequestQueueDepth`, or
+            the name of a Prometheus metric.
         target:
           type: number
           format: double
+          description: For each replica. A utilization is in percent.
     Scheduling:
       type: object
       description: The constraints only restrict, bind only at admission, and give no protection from preemption.
@@ -13155,6 +13656,13 @@ components:
           - type: 'null'
         description:
           $ref: '#/components/schemas/Description'
+        desiredReplicaCount:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How many replicas autoscaling wants now. Null for a fixed count.
+          minimum: 0
         endpoint:
           type:
           - string

@@ -12,7 +12,7 @@ cmd_bench() {
   (($# == 1)) || misuse "bench takes the name of a benchmark"
   case $1 in
     pass) need_rust && run_cargo bench --locked --package berth-admission --bench pass ;;
-    upload) bench_system "$1" ;;
-    *) die "there is no benchmark '$1'; there are: pass, upload" ;;
+    upload | wake) bench_system "$1" ;;
+    *) die "there is no benchmark '$1'; there are: pass, upload, wake" ;;
   esac
 }

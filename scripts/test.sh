@@ -4,8 +4,10 @@ TEST=$DEV_DIR/test
 
 stop_test_services() {
   discard_postgres "$TEST/postgres"
+  stop_testbed "$TEST/second"
+  stop_testbed "$TEST/nodeless"
   stop_testbed "$TEST/cluster"
-  rm -rf "$TEST"/cluster/{registry,build-registry}
+  rm -rf "$TEST"/{cluster,second}/{registry,build-registry}
 }
 
 # end_group ID: gives the group's processes three seconds to leave.
@@ -57,6 +59,16 @@ start_test_services() {
   export BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
 }
 
+# From inside the first cluster's network, where the tests run. Their pods' addresses are not routable from there.
+start_remote_clusters() {
+  local inside=(testbed exec "$TEST/cluster" "$BASH" "$ROOT/tests/testbed/testbed")
+  "${inside[@]}" up "$TEST/second"
+  "${inside[@]}" up --control-plane-only "$TEST/nodeless"
+  BERTH_TEST_SECOND_KUBECONFIG=$(use_testbed "$TEST/second" && echo "$KUBECONFIG")
+  BERTH_TEST_NODELESS_KUBECONFIG=$(use_testbed "$TEST/nodeless" && echo "$KUBECONFIG")
+  export BERTH_TEST_SECOND_KUBECONFIG BERTH_TEST_NODELESS_KUBECONFIG
+}
+
 # The cluster's network reaches no package registry, so compile before this.
 run_cargo_in_cluster() {
   run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo "$1" --locked --offline "${@:2}"
@@ -67,6 +79,7 @@ cmd_test() {
   run_cargo test --locked --workspace --no-run
   need_clients
   start_test_services -c fsync=off
+  start_remote_clusters
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
   run_cargo_in_cluster test --workspace "$@"
 }

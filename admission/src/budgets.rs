@@ -1,21 +1,22 @@
 //! What each namespace's ResourceQuotas have left. No eviction is ever made for their sake.
 
-use std::{ptr, rc::Rc};
+use std::{collections::BTreeMap, ptr, rc::Rc};
 
 use berth_model::{
-    admission::{Demand, Reason, ReasonCode, Reservation, Shortfall},
+    admission::{Assignment, ClusterFacts, Demand, Reason, ReasonCode, Reservation, Shortfall},
     budget::Budget,
     id::{OrganizationId, WorkloadId},
-    queueing::Amount,
+    queueing::{Amount, ClusterName},
 };
 use foldhash::HashMap;
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 pub struct Budgets<'a> {
     ids: HashMap<OrganizationId, BudgetId>,
-    purses: Vec<Purse<'a>>,
+    purses: Vec<HashMap<&'a ClusterName, Purse<'a>>>,
 }
 
+/// An organization's budgets, one in each cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BudgetId(u32);
 
@@ -34,15 +35,28 @@ struct Price {
 }
 
 impl<'a> Budgets<'a> {
-    pub fn new(budgets: impl IntoIterator<Item = (&'a OrganizationId, &'a Budget)>) -> Self {
-        let opened = (0..).zip(budgets).map(|(id, (organization, budget))| {
-            let used = budget.caps.iter().map(|cap| cap.used_by_others).collect();
-            (
-                (*organization, BudgetId(id)),
-                Purse { budget, used, held: HashMap::default(), prices: HashMap::default() },
-            )
+    pub fn new(clusters: &'a BTreeMap<ClusterName, ClusterFacts>) -> Self {
+        let opened = clusters.iter().flat_map(|(cluster, facts)| {
+            facts.budgets.iter().map(move |(organization, budget)| {
+                let used = budget.caps.iter().map(|cap| cap.used_by_others).collect();
+                (
+                    *organization,
+                    (
+                        cluster,
+                        Purse {
+                            budget,
+                            used,
+                            held: HashMap::default(),
+                            prices: HashMap::default(),
+                        },
+                    ),
+                )
+            })
         });
-        let (ids, purses) = opened.unzip();
+        let numbered = (0..).zip(opened.into_group_map()).map(|(id, (organization, purses))| {
+            ((organization, BudgetId(id)), HashMap::from_iter(purses))
+        });
+        let (ids, purses) = numbered.unzip();
         Self { ids, purses }
     }
 
@@ -50,19 +64,29 @@ impl<'a> Budgets<'a> {
         self.ids.get(&reservation.organization).copied()
     }
 
-    fn purse(&mut self, reservation: &Reservation) -> Option<&mut Purse<'a>> {
+    fn purse(
+        &mut self,
+        reservation: &Reservation,
+        cluster: &ClusterName,
+    ) -> Option<&mut Purse<'a>> {
         let BudgetId(id) = self.id_for(reservation)?;
-        self.purses.get_mut(id as usize)
+        self.purses.get_mut(id as usize)?.get_mut(cluster)
     }
 
     /// Why its namespace takes nothing at all, if that is so.
-    pub fn closure(&mut self, reservation: &Reservation) -> Option<Reason> {
-        self.purse(reservation)?.budget.closure.clone()
+    pub fn closure(&mut self, reservation: &Reservation, cluster: &ClusterName) -> Option<Reason> {
+        self.purse(reservation, cluster)?.budget.closure.clone()
     }
 
     /// For one that has pods, or may have, whether or not they are ending.
-    pub fn hold(&mut self, reservation: &Reservation, size: usize) {
-        let Some((purse, demand)) = self.purse(reservation).zip(reservation.sizes.get(size)) else {
+    pub fn hold(
+        &mut self,
+        reservation: &Reservation,
+        &Assignment { ref cluster, size, .. }: &Assignment,
+    ) {
+        let Some((purse, demand)) =
+            self.purse(reservation, cluster).zip(reservation.sizes.get(size))
+        else {
             return;
         };
         let price = purse.price(demand);
@@ -77,8 +101,16 @@ impl<'a> Budgets<'a> {
     }
 
     /// For one that this pass admits, or promises its quota.
-    pub fn take(&mut self, reservation: &Reservation, size: usize, pods: u32) {
-        let Some((purse, demand)) = self.purse(reservation).zip(reservation.sizes.get(size)) else {
+    pub fn take(
+        &mut self,
+        reservation: &Reservation,
+        cluster: &ClusterName,
+        size: usize,
+        pods: u32,
+    ) {
+        let Some((purse, demand)) =
+            self.purse(reservation, cluster).zip(reservation.sizes.get(size))
+        else {
             return;
         };
         let (price, credit) = (purse.price(demand), purse.credit(reservation));
@@ -91,10 +123,11 @@ impl<'a> Budgets<'a> {
     pub fn room(
         &mut self,
         reservation: &Reservation,
+        cluster: &ClusterName,
         demand: &Demand,
         least: u32,
     ) -> Result<u32, Reason> {
-        let Some(purse) = self.purse(reservation) else { return Ok(u32::MAX) };
+        let Some(purse) = self.purse(reservation, cluster) else { return Ok(u32::MAX) };
         let price = purse.price(demand);
         if let Some(objection) = &price.objection {
             return Err(objection.clone());

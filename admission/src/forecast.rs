@@ -12,7 +12,6 @@ pub fn forecast(
     snapshot: &Snapshot,
     newcomer: &Reservation,
     sizes: &[Size],
-    cluster: &str,
 ) -> (Forecast, Option<Grant>) {
     let reservations: Vec<_> = snapshot.reservations.iter().copied().chain([newcomer]).collect();
     let outcome = schedule(&Snapshot { reservations: &reservations, ..*snapshot });
@@ -23,7 +22,9 @@ pub fn forecast(
             (Some(claim), None, victims, vec![reason])
         }
         Some(Decision::Wait(wait)) => (None, wait.queue.clone(), Vec::new(), wait.reasons.clone()),
-        Some(Decision::Adopt(_) | Decision::Drain(_)) | None => Default::default(),
+        Some(Decision::Adopt(_) | Decision::Drain(_) | Decision::Abandon(_)) | None => {
+            Default::default()
+        }
     };
     let shown = |victim: Victim| {
         let evicted = snapshot.reservations.iter().find(|each| each.id == victim.reservation);
@@ -39,7 +40,7 @@ pub fn forecast(
         queue: queue.or_else(|| assignment?.queue.clone()),
         flavor: assignment.and_then(|assignment| assignment.flavors.foremost().cloned()),
         flavors: assignment.map(|assignment| assignment.flavors.clone()).unwrap_or_default(),
-        cluster: assignment.map(|_| cluster.into()),
+        cluster: assignment.map(|assignment| assignment.cluster.clone()),
         bundle: assignment
             .and_then(|assignment| Some(sizes.get(assignment.size)?.bundle.as_ref()?.id.clone())),
         replica_count: grant.as_ref().map(|grant| grant.count),

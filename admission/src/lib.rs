@@ -10,7 +10,7 @@
 //! | `access` | Which queue is a workload's? |
 //! | `budgets` | How many more pods does its namespace take? |
 //! | `node_fit`, `menu` | Which flavors could a pod ever take? |
-//! | `assess` | Which does it take now, and with how many pods? |
+//! | `assess` | Which does it take now, in which cluster, and with how many pods? |
 //! | `preemption` | Who must go for that? |
 //! | `line`, `turns` | Who is next, within a queue and among queues? |
 //! | `pass` | All of that, until everyone has an answer. |

@@ -96,7 +96,11 @@ impl<'a> Line<'a> {
                 || codes.clone().all(|code| {
                     matches!(
                         code,
-                        ReasonCode::NoNodeFits
+                        ReasonCode::AwaitingScheduler
+                            | ReasonCode::ClusterUnavailable
+                            | ReasonCode::ClusterCordoned
+                            | ReasonCode::NamespaceMissing
+                            | ReasonCode::NoNodeFits
                             | ReasonCode::ExceedsNamespaceQuota
                             | ReasonCode::RefusedByNamespace
                     )
@@ -160,7 +164,7 @@ impl<'a> Blockade<'a> {
 /// Sizes are known by their address, which equal ones share.
 #[derive(Default)]
 pub struct Memo<'a> {
-    menus: HashMap<*const Demand, Rc<Result<Menu<'a>, Reason>>>,
+    menus: HashMap<*const Demand, Rc<Result<Vec<Menu<'a>>, Reason>>>,
     pub refusals: HashMap<Shape, Rc<Refusal<'a>>>,
     failed_searches: Vec<(Vec<Charge>, Vec<AccountId>)>,
 }
@@ -187,11 +191,11 @@ impl Shape {
 }
 
 impl<'a> Memo<'a> {
-    pub fn menu(
+    pub fn menus(
         &mut self,
         demand: &'a Demand,
-        make: impl FnOnce() -> Result<Menu<'a>, Reason>,
-    ) -> Rc<Result<Menu<'a>, Reason>> {
+        make: impl FnOnce() -> Result<Vec<Menu<'a>>, Reason>,
+    ) -> Rc<Result<Vec<Menu<'a>>, Reason>> {
         Rc::clone(self.menus.entry(ptr::from_ref(demand)).or_insert_with(|| Rc::new(make())))
     }
 

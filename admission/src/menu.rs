@@ -1,24 +1,31 @@
 //! The flavors that a queue could ever give a kind of pod, whatever is running.
 
 use berth_model::{
-    admission::{Demand, Reason, ReasonCode, Worded},
-    queueing::{Config, Flavor, FlavorName, FlavorQuotas, ResourceGroup},
+    admission::{Circumstances, Demand, Reason, ReasonCode, Worded},
+    queueing::{ClusterName, Flavor, FlavorName, FlavorQuotas, ResourceGroup},
 };
 
+use itertools::Itertools;
+
 use crate::{
+    Snapshot,
     ledger::Charge,
     node_fit::Nodes,
     tree::{Queue, Tree},
 };
 
-/// For each resource group that the pod takes anything from, its flavors in order.
+/// What one cluster offers.
 pub struct Menu<'a> {
+    pub cluster: &'a ClusterName,
+    /// For each resource group that the pod takes anything from, its flavors in order.
     pub groups: Vec<Vec<Result<Offer<'a>, Reason>>>,
 }
 
 pub struct Offer<'a> {
     pub name: &'a FlavorName,
     pub flavor: &'a Flavor,
+    /// Among its group's flavors in all clusters.
+    pub place: usize,
     per_pod: Vec<Charge>,
 }
 
@@ -33,14 +40,33 @@ pub struct Stock<'a> {
     pub tree: &'a Tree<'a>,
     pub flavors: foldhash::HashMap<&'a str, &'a Flavor>,
     pub nodes: Nodes<'a>,
+    /// Why each cluster that gets no new work gets none.
+    pub closures: foldhash::HashMap<&'a ClusterName, Reason>,
 }
 
 impl<'a> Stock<'a> {
-    pub fn new(config: &'a Config, tree: &'a Tree<'a>, nodes: Nodes<'a>) -> Self {
-        Self { tree, flavors: config.flavors().collect(), nodes }
+    pub fn new(snapshot: &Snapshot<'a>, tree: &'a Tree<'a>) -> Self {
+        let Circumstances { config, clusters, .. } = snapshot.circumstances;
+        let closures =
+            clusters.iter().filter_map(|(name, facts)| Some((name, facts.closure(name)?)));
+        Self {
+            tree,
+            flavors: config.flavors().collect(),
+            nodes: Nodes::new(snapshot),
+            closures: closures.collect(),
+        }
     }
 
-    pub fn menu(&mut self, queue: &Queue<'a>, demand: &'a Demand) -> Result<Menu<'a>, Reason> {
+    pub fn cluster_of(&self, listed: &FlavorQuotas) -> &'a ClusterName {
+        self.flavors.get(&*listed.name).map_or(ClusterName::usual(), |flavor| &flavor.cluster)
+    }
+
+    /// One for each cluster that the queue has flavors in.
+    pub fn menus(
+        &mut self,
+        queue: &Queue<'a>,
+        demand: &'a Demand,
+    ) -> Result<Vec<Menu<'a>>, Reason> {
         let all = &queue.spec.resource_groups;
         let is_covered =
             |resource| all.iter().any(|group| group.covered_resources.contains(resource));
@@ -57,17 +83,51 @@ impl<'a> Stock<'a> {
         let is_used = |group: &&ResourceGroup| {
             group.covered_resources.iter().any(|resource| demand.of(resource).is_some())
         };
-        let used = all.iter().filter(is_used);
-        let groups = used.clone().map(|group| {
-            let others = used
-                .clone()
-                .filter(|other| !std::ptr::eq(*other, group))
-                .flat_map(|other| &other.flavors);
-            let others: Vec<_> =
-                others.filter_map(|listed| self.flavors.get(&*listed.name).copied()).collect();
-            group.flavors.iter().map(|listed| self.offer(queue, demand, listed, &others)).collect()
-        });
-        Ok(Menu { groups: groups.collect() })
+        let used: Vec<_> = all.iter().filter(is_used).collect();
+        let listed = used.iter().flat_map(|group| &group.flavors);
+        let mut clusters: Vec<_> = listed.map(|listed| self.cluster_of(listed)).unique().collect();
+        if clusters.is_empty() {
+            clusters.push(ClusterName::usual());
+        }
+        let menu = |cluster| Menu {
+            cluster,
+            groups: used
+                .iter()
+                .map(|group| self.offers(queue, demand, cluster, group, &used))
+                .collect(),
+        };
+        Ok(clusters.into_iter().map(menu).collect())
+    }
+
+    /// `group` is one of `used`.
+    fn offers(
+        &mut self,
+        queue: &Queue,
+        demand: &'a Demand,
+        cluster: &ClusterName,
+        group: &'a ResourceGroup,
+        used: &[&ResourceGroup],
+    ) -> Vec<Result<Offer<'a>, Reason>> {
+        let others = used
+            .iter()
+            .filter(|other| !std::ptr::eq(**other, group))
+            .flat_map(|other| &other.flavors);
+        let others = others.filter_map(|listed| self.flavors.get(&*listed.name).copied());
+        let others: Vec<_> = others.filter(|flavor| flavor.cluster == *cluster).collect();
+        let here: Vec<_> = group
+            .flavors
+            .iter()
+            .enumerate()
+            .filter(|(_, listed)| self.cluster_of(listed) == cluster)
+            .collect();
+        if here.is_empty() {
+            let resources = group.covered_resources.iter().join(", ");
+            return vec![Err(ReasonCode::FlavorMismatch.because(format!(
+                "The queue {} has no flavor for {resources} there.",
+                queue.name
+            )))];
+        }
+        here.into_iter().map(|listed| self.offer(queue, demand, listed, &others)).collect()
     }
 
     /// `others` are the flavors of the pod's other groups.
@@ -75,7 +135,7 @@ impl<'a> Stock<'a> {
         &mut self,
         queue: &Queue,
         demand: &'a Demand,
-        listed: &'a FlavorQuotas,
+        (place, listed): (usize, &'a FlavorQuotas),
         others: &[&Flavor],
     ) -> Result<Offer<'a>, Reason> {
         let name = &listed.name;
@@ -101,7 +161,7 @@ impl<'a> Stock<'a> {
                 amount: demand.of(&quota.name)?,
             })
         });
-        misfit.map_or_else(|| Ok(Offer { name, flavor, per_pod: per_pod.collect() }), Err)
+        misfit.map_or_else(|| Ok(Offer { name, flavor, place, per_pod: per_pod.collect() }), Err)
     }
 
     /// Why flavors of different groups cannot be taken together, if they cannot.

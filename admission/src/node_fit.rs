@@ -1,22 +1,35 @@
 //! A pod that no node could hold, even empty, is not admitted: it would never start.
 
 use berth_model::{
-    admission::{Demand, Node, Reason, ReasonCode, Worded},
+    admission::{ClusterState, Demand, Node, Reason, ReasonCode, Worded},
     placement::Taint,
-    queueing::{Amount, Flavor, FlavorName, ResourceName},
+    queueing::{Amount, ClusterName, Flavor, FlavorName, ResourceName},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use crate::Snapshot;
+
 pub struct Nodes<'a> {
-    /// Empty where there are no sizes to compare with, and Kubernetes must say what it cannot place.
-    nodes: &'a [Node],
+    /// None where there are no sizes to compare with, and Kubernetes must say what it cannot place.
+    by_cluster: HashMap<&'a ClusterName, &'a [Node]>,
     known: HashMap<(&'a Demand, &'a FlavorName), Option<Reason>>,
 }
 
 impl<'a> Nodes<'a> {
-    pub fn new(nodes: &'a [Node]) -> Self {
-        Self { nodes, known: HashMap::default() }
+    pub fn new(snapshot: &Snapshot<'a>) -> Self {
+        let clusters = snapshot
+            .circumstances
+            .clusters
+            .iter()
+            .filter(|_| !snapshot.settings.nodes_are_autoscaled);
+        let by_cluster = clusters.filter_map(|(name, facts)| match &facts.state {
+            Some(ClusterState::Available { nodes }) if !nodes.is_empty() => {
+                Some((name, nodes.as_slice()))
+            }
+            _ => None,
+        });
+        Self { by_cluster: by_cluster.collect(), known: HashMap::default() }
     }
 
     /// As [`Self::misfit`] for a pod on one flavor alone, which many queues ask.
@@ -26,7 +39,7 @@ impl<'a> Nodes<'a> {
         name: &'a FlavorName,
         flavor: &Flavor,
     ) -> Option<Reason> {
-        if self.nodes.is_empty() {
+        if self.by_cluster.is_empty() {
             return None;
         }
         if let Some(known) = self.known.get(&(demand, name)) {
@@ -46,7 +59,9 @@ impl<'a> Nodes<'a> {
     ) -> Option<Reason> {
         let flavors = chosen.iter().map(|(_, flavor)| *flavor);
         let all_flavors = flavors.clone().chain(undecided.iter().copied());
-        if self.nodes.is_empty() || all_flavors.clone().any(|flavor| flavor.autoscaled) {
+        let cluster = chosen.first().map_or(ClusterName::usual(), |(_, flavor)| &flavor.cluster);
+        let nodes = *self.by_cluster.get(cluster)?;
+        if all_flavors.clone().any(|flavor| flavor.autoscaled) {
             return None;
         }
         let is_selected = |node: &&Node| {
@@ -57,7 +72,7 @@ impl<'a> Nodes<'a> {
             demand.placement.tolerates(taint)
                 || all_flavors.clone().any(|flavor| flavor.tolerates(taint))
         };
-        let selected = self.nodes.iter().filter(is_selected);
+        let selected = nodes.iter().filter(is_selected);
         let usable = selected.clone().filter(|node| node.taints.iter().all(is_tolerated));
         let holds_it =
             |node: &Node| demand.of_node().all(|(resource, amount)| amount <= room(node, resource));
@@ -82,7 +97,7 @@ impl<'a> Nodes<'a> {
                 rooms(node).join(", ")
             ),
             (None, 0) => {
-                format!("none of the {} nodes has the labels that it must run on", self.nodes.len())
+                format!("none of the {} nodes has the labels that it must run on", nodes.len())
             }
             (None, count) => {
                 format!("all {count} nodes that it may use have taints that it does not tolerate")

@@ -6,7 +6,7 @@ use berth_model::{
     decode::{self, Dialect},
     limits::{Limit, Limits},
 };
-use berth_store::Caller;
+use berth_store::{Caller, Store};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
@@ -42,15 +42,15 @@ struct AccountLimits {
 }
 
 impl Entitlements {
-    pub(crate) async fn of(&self, caller: &Caller) -> Result<Limits> {
-        match self {
-            Self::Database => Ok(caller.limits),
-            Self::Service(service) => service.ask(caller).await.map_err(|cause| {
-                Error::Unavailable(format!(
-                    "The organization's limits are unknown, because the account service {cause}."
-                ))
-            }),
-        }
+    pub(crate) async fn of(&self, store: &Store, caller: &Caller) -> Result<Limits> {
+        let Self::Service(service) = self else { return Ok(caller.limits) };
+        let limits = service.ask(caller).await.map_err(|cause| {
+            Error::Unavailable(format!(
+                "The organization's limits are unknown, because the account service {cause}."
+            ))
+        })?;
+        store.note_outside_limits(caller, limits).await?;
+        Ok(limits)
     }
 }
 

@@ -5,6 +5,7 @@ mod error;
 mod extract;
 mod feed;
 mod health;
+mod inspection;
 mod middleware;
 mod openapi;
 mod preview;
@@ -17,7 +18,7 @@ use actix_web::{
     middleware::{NormalizePath, from_fn},
     web,
 };
-use berth_cluster::Cluster;
+use berth_cluster::Fleet;
 use berth_model::{
     admission::AdmissionSettings,
     bundle::{Catalog, EnvironmentBundles},
@@ -47,6 +48,7 @@ pub struct Settings {
     pub node_groups: NodeGroups,
     pub startup_timeout_seconds: u32,
     pub max_job_grace_seconds: u32,
+    pub scale_to_zero_after_seconds: u32,
     pub bursting: Bursting,
     /// For dry runs.
     pub otlp_endpoint: Option<String>,
@@ -59,7 +61,7 @@ pub struct Settings {
 /// What all of a process's server threads share.
 pub struct Api {
     store: Store,
-    cluster: Cluster,
+    fleet: Fleet,
     entitlements: Entitlements,
     settings: Settings,
     reference: openapi::Reference,
@@ -74,7 +76,7 @@ impl Api {
     /// The API, and the future that feeds its event streams until `shutdown`.
     pub fn new(
         store: Store,
-        cluster: Cluster,
+        fleet: Fleet,
         entitlements: Entitlements,
         settings: Settings,
         shutdown: CancellationToken,
@@ -84,7 +86,7 @@ impl Api {
         let api = Arc::new(Self {
             upload_turns,
             store,
-            cluster,
+            fleet,
             entitlements,
             settings,
             reference,
@@ -106,10 +108,18 @@ impl Api {
             ref node_groups,
             startup_timeout_seconds,
             max_job_grace_seconds,
+            scale_to_zero_after_seconds,
             bursting,
             ..
         } = self.settings;
-        Offer { catalog, node_groups, startup_timeout_seconds, max_job_grace_seconds, bursting }
+        Offer {
+            catalog,
+            node_groups,
+            startup_timeout_seconds,
+            max_job_grace_seconds,
+            scale_to_zero_after_seconds,
+            bursting,
+        }
     }
 
     /// Mounts the API. It answers every path, so it goes last.

@@ -6,7 +6,7 @@ use berth_model::{
     admission::{Assignment, Grant, Preview},
     proton::Frozen,
 };
-use berth_store::{CLUSTER, Caller, Rehearsal};
+use berth_store::{Caller, Rehearsal};
 
 use crate::Api;
 
@@ -28,8 +28,7 @@ impl Api {
             reservations: &reservations,
             now,
         };
-        let (forecast, grant) =
-            berth_admission::forecast(&snapshot, &newcomer, &spec.sizes, CLUSTER);
+        let (forecast, grant) = berth_admission::forecast(&snapshot, &newcomer, &spec.sizes);
 
         // One that would wait is shown at its first size, on no flavor.
         let Grant { assignment, count } =
@@ -46,7 +45,7 @@ impl Api {
                 allows_root_images: caller.allows_root_images,
                 otlp_endpoint: self.settings.otlp_endpoint.as_deref(),
             };
-            objects = render::preview(self.cluster.install(), blueprint);
+            objects = render::preview(self.fleet.install(), blueprint);
         }
         Preview { forecast, runtime, scheduling: newcomer.scheduling, objects }
     }

@@ -1,9 +1,9 @@
 //! What every long-running command sets up.
 
-use std::{io, net::TcpListener};
+use std::{io, net::TcpListener, time::Duration};
 
 use anyhow::{Result, anyhow};
-use berth_cluster::Cluster;
+use berth_cluster::Fleet;
 use berth_store::Store;
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
@@ -32,12 +32,26 @@ pub async fn open_store(settings: &Settings) -> Result<Store> {
     Ok(opening.await.map_err(blame("databaseUrl"))?)
 }
 
-pub async fn connect(settings: &Settings) -> Result<(Store, Cluster)> {
+/// The fleet follows the registered clusters for as long as the process runs.
+pub async fn connect(settings: &Settings) -> Result<(Store, Fleet)> {
     let store = open_store(settings).await?;
-    let cluster = Cluster::connect(&settings.kubernetes, store.install_id().await?)
+    let fleet = Fleet::connect(&settings.kubernetes, store.install_id().await?)
         .await
         .map_err(blame("kubeconfig"))?;
-    Ok((store, cluster))
+    fleet.enrol(store.registrations().await?).await;
+    tokio::spawn(follow_registrations(store.clone(), fleet.clone()));
+    Ok((store, fleet))
+}
+
+async fn follow_registrations(store: Store, fleet: Fleet) {
+    const INTERVAL: Duration = Duration::from_secs(1);
+    loop {
+        tokio::time::sleep(INTERVAL).await;
+        match store.registrations().await {
+            Ok(registrations) => fleet.enrol(registrations).await,
+            Err(error) => tracing::debug!(%error, "cannot read the registered clusters"),
+        }
+    }
 }
 
 /// Binds before anything slower, so that a busy port is reported at once.

@@ -14,7 +14,7 @@ const SHUTDOWN_SECONDS: u64 = 25;
 
 pub async fn run(settings: Settings) -> Result<()> {
     let listener = process::listen("listen", settings.listen)?;
-    let (store, cluster) = process::connect(&settings).await?;
+    let (store, fleet) = process::connect(&settings).await?;
     let entitlements = match settings.account_service {
         Some(service) => Entitlements::Service(
             AccountService::new(service.url, service.token, service.timeout)
@@ -24,11 +24,11 @@ pub async fn run(settings: Settings) -> Result<()> {
     };
     let shutdown = process::shutdown_signal()?;
     let (api, feed) =
-        Api::new(store.clone(), cluster.clone(), entitlements, settings.api, shutdown.clone());
+        Api::new(store.clone(), fleet.clone(), entitlements, settings.api, shutdown.clone());
     tokio::spawn(feed);
     // The gateway follows changes until its last request is done.
     let drained = CancellationToken::new();
-    let (gateway, upkeep) = Gateway::new(store, cluster, settings.gateway, drained.clone());
+    let (gateway, upkeep) = Gateway::new(store, fleet, settings.gateway, drained.clone());
     let upkeep = tokio::spawn(upkeep);
 
     let app = move || {

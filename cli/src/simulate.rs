@@ -98,12 +98,13 @@ fn table(out: &mut impl Write, report: &Report, number: usize) -> io::Result<()>
     table.flush()
 }
 
-fn placement(Admitted { flavor, count, flavors }: &Admitted) -> String {
+fn placement(Admitted { flavor, count, cluster, flavors }: &Admitted) -> String {
     let on: Vec<_> = match flavors {
         Some(flavors) => {
             flavors.0.iter().map(|(resource, flavor)| format!(" {resource} on {flavor}")).collect()
         }
         None => flavor.iter().map(|flavor| format!(" on {flavor}")).collect(),
     };
-    format!("{count} {}{}", if *count == 1 { "pod" } else { "pods" }, on.join(","))
+    let place = if cluster.is_default() { String::new() } else { format!(" in {cluster}") };
+    format!("{count} {}{}{place}", if *count == 1 { "pod" } else { "pods" }, on.join(","))
 }

@@ -9,8 +9,8 @@ use crate::{process, settings::Settings};
 
 pub async fn run(settings: Settings) -> Result<()> {
     let listener = process::listen("workerListen", settings.worker_listen)?;
-    let (store, cluster) = process::connect(&settings).await?;
-    let workers = Workers::new(store, cluster, settings.workers);
+    let (store, fleet) = process::connect(&settings).await?;
+    let workers = Workers::new(store, fleet, settings.workers);
     let shutdown = process::shutdown_signal()?;
 
     let shared = web::Data::from(Arc::clone(&workers));

@@ -2,7 +2,10 @@
 
 use std::{num::NonZeroU32, path::PathBuf, sync::Arc, time::Duration};
 
-use berth_model::id::InstallId;
+use berth_model::{
+    cluster::{ClusterName, DialMode},
+    id::InstallId,
+};
 use governor::{Quota, RateLimiter};
 use kube::{
     Config,
@@ -20,6 +23,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 pub struct ClientSettings {
     /// Without one, the pod's own service account. `KUBECONFIG` and `~/.kube` are never consulted.
     pub kubeconfig: Option<PathBuf>,
+    pub dial_mode: DialMode,
     pub qps: NonZeroU32,
     pub burst: NonZeroU32,
 }
@@ -73,11 +77,11 @@ pub(crate) fn unless_gone<T>(result: kube::Result<T>) -> Result<()> {
 
 impl Cluster {
     /// Makes no call, so it succeeds while the cluster is down.
-    pub async fn connect(
+    pub(crate) async fn connect(
         settings: &ClientSettings,
         install: InstallId,
     ) -> Result<Self, ConnectError> {
-        let mut config = match &settings.kubeconfig {
+        let config = match &settings.kubeconfig {
             Some(path) => {
                 Config::from_custom_kubeconfig(
                     Kubeconfig::read_from(path)?,
@@ -87,6 +91,16 @@ impl Cluster {
             }
             None => Config::incluster()?,
         };
+        Ok(Self::new((ClusterName::default(), settings.dial_mode), config, settings, install)?)
+    }
+
+    /// Each cluster has a rate limit of its own.
+    pub(crate) fn new(
+        (name, dial_mode): (ClusterName, DialMode),
+        mut config: Config,
+        settings: &ClientSettings,
+        install: InstallId,
+    ) -> kube::Result<Self> {
         // kube's own retries would run inside the limiter, unseen by it.
         config.default_retry = false;
 
@@ -104,6 +118,6 @@ impl Cluster {
             }
         });
         let client = ClientBuilder::try_from(config)?.with_layer(&throttle).build();
-        Ok(Self { client, install, warnings: Default::default() })
+        Ok(Self { name, dial_mode, client, install, warnings: Default::default() })
     }
 }

@@ -10,7 +10,10 @@ use std::{
     time::Duration,
 };
 
-use berth_model::proton::Site;
+use berth_model::{
+    cluster::{ClusterName, DialMode},
+    proton::Site,
+};
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use http::{Request, Response, Uri, uri::PathAndQuery};
@@ -24,14 +27,14 @@ use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
 };
 use k8s_openapi::api::core::v1::Pod;
-use serde::Deserialize;
+
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
 };
 use tower::BoxError;
 
-use crate::{Cluster, client::root_cause};
+use crate::{Cluster, Fleet, client::root_cause};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Below the 2 s after which common Python servers close an idle connection. Through a port-forward
@@ -40,29 +43,29 @@ const IDLE_TIMEOUT: Duration = Duration::from_millis(1_500);
 
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum DialMode {
-    /// Pod addresses are routable from here.
-    Direct,
-    /// Through the API server.
-    PortForward,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Address(IpAddr),
-    Pod { namespace: String, name: String },
+    Pod { cluster: ClusterName, namespace: String, name: String },
 }
 
-impl DialMode {
-    pub fn target(self, site: &Site, pod: &str, address: IpAddr) -> Target {
-        match self {
-            Self::Direct => Target::Address(address),
-            Self::PortForward => {
-                Target::Pod { namespace: site.namespace.clone(), name: pod.into() }
-            }
+impl Target {
+    pub(crate) fn new(mode: DialMode, site: &Site, pod: &str, address: IpAddr) -> Self {
+        match mode {
+            DialMode::Direct => Self::Address(address),
+            DialMode::PortForward => Self::Pod {
+                cluster: site.cluster.clone(),
+                namespace: site.namespace.clone(),
+                name: pod.into(),
+            },
         }
+    }
+}
+
+impl Cluster {
+    /// `address` must have been read just now.
+    pub fn target(&self, site: &Site, pod: &str, address: IpAddr) -> Target {
+        Target::new(self.dial_mode, site, pod, address)
     }
 }
 
@@ -82,10 +85,10 @@ pub struct Dialer {
 }
 
 impl Dialer {
-    pub fn new(cluster: &Cluster) -> Self {
+    pub fn new(fleet: &Fleet) -> Self {
         let mut builder = Client::builder(TokioExecutor::new());
         builder.pool_timer(TokioTimer::new()).pool_idle_timeout(IDLE_TIMEOUT);
-        Self { client: builder.build(Connector(cluster.clone())) }
+        Self { client: builder.build(Connector(fleet.clone())) }
     }
 
     /// Sends `request`, of whose URI only the path and query count.
@@ -98,7 +101,9 @@ impl Dialer {
         // The pool is keyed by authority, so the authority has to say all that the connector needs.
         let authority = match target {
             Target::Address(address) => SocketAddr::new(*address, port).to_string(),
-            Target::Pod { namespace, name } => format!("{name}.{namespace}:{port}"),
+            Target::Pod { cluster, namespace, name } => {
+                format!("{name}.{namespace}.{cluster}:{port}")
+            }
         };
         let path = request
             .uri()
@@ -115,7 +120,7 @@ impl Dialer {
 }
 
 #[derive(Clone)]
-struct Connector(Cluster);
+struct Connector(Fleet);
 
 impl Connector {
     async fn connect(self, uri: Uri) -> Result<Box<dyn Duplex>, BoxError> {
@@ -125,10 +130,12 @@ impl Connector {
             stream.set_nodelay(true)?;
             return Ok(Box::new(stream));
         }
-        let (name, namespace) = authority.host().rsplit_once('.').ok_or("no namespace")?;
+        let (pod, cluster) = authority.host().rsplit_once('.').ok_or("no cluster")?;
+        let (name, namespace) = pod.rsplit_once('.').ok_or("no namespace")?;
         let port = authority.port_u16().ok_or("no port")?;
         // Its task runs on until the stream is dropped.
-        let mut forwarder = self.0.api::<Pod>(namespace).portforward(name, &[port]).await?;
+        let mut forwarder =
+            self.0.get(cluster)?.api::<Pod>(namespace).portforward(name, &[port]).await?;
         Ok(Box::new(forwarder.take_stream(port).ok_or("no stream")?))
     }
 }

@@ -6,7 +6,10 @@ use std::{
     net::IpAddr,
 };
 
-use berth_model::proton::Site;
+use berth_model::{
+    cluster::{ClusterName, DialMode},
+    proton::Site,
+};
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
@@ -15,25 +18,29 @@ use kube::{
 };
 use tokio::sync::watch;
 
-use crate::{Cluster, DialMode, Target, labels, orphans::site_of, plan::is_terminating, pods};
+use crate::{Cluster, Fleet, Target, labels, orphans::site_of, plan::is_terminating, pods};
 
 /// Ready pods by site. A site includes its namespace, so no pod can pose as another tenant's.
 #[derive(Default)]
 struct Ready(HashMap<Site, BTreeMap<String, IpAddr>>);
 
+/// One cluster's.
 #[derive(Default)]
 struct Index {
+    mode: DialMode,
     ready: Ready,
     is_live: bool,
 }
 
+type Indexes = HashMap<ClusterName, Index>;
+
 /// A view of the ready replicas of every proton.
 #[derive(Clone)]
-pub struct Endpoints(watch::Receiver<Index>);
+pub struct Endpoints(watch::Receiver<Indexes>);
 
 impl Ready {
-    fn update(&mut self, pod: &Pod, exists: bool) {
-        let Some(site) = site_of(&pod.metadata) else { return };
+    fn update(&mut self, cluster: &ClusterName, pod: &Pod, exists: bool) {
+        let Some(site) = site_of(cluster, &pod.metadata) else { return };
         let replica = pods::replica(pod);
         let address = replica
             .address
@@ -51,33 +58,36 @@ impl Ready {
     }
 }
 
-impl Cluster {
+impl Fleet {
     /// The view, and the future that keeps it current.
     pub fn endpoints(&self) -> (Endpoints, impl Future<Output = ()> + use<>) {
-        let (sender, receiver) = watch::channel(Index::default());
+        let (fleet, (sender, receiver)) = (self.clone(), watch::channel(Indexes::new()));
+        let upkeep = async move { fleet.for_each(|cluster| cluster.keep_index(&sender)).await };
+        (Endpoints(receiver), upkeep)
+    }
+}
+
+impl Cluster {
+    async fn keep_index(self, indexes: &watch::Sender<Indexes>) {
+        let (name, mut relisted) = (&self.name, Ready::default());
+        let edit = |change: &mut dyn FnMut(&mut Index)| {
+            indexes.send_modify(|indexes| change(indexes.entry(name.clone()).or_default()))
+        };
+        edit(&mut |index| (index.mode, index.is_live) = (self.dial_mode, false));
         let mut events =
             self.watch::<Pod>(Config::default().labels(&labels::select_install(self.install)));
-        let upkeep = async move {
-            let mut relisted = Ready::default();
-            while let Some(event) = events.next().await {
-                match event {
-                    Ok(Event::Init) => relisted = Ready::default(),
-                    Ok(Event::InitApply(pod)) => relisted.update(&pod, true),
-                    Ok(Event::InitDone) => {
-                        sender
-                            .send_replace(Index { ready: mem::take(&mut relisted), is_live: true });
-                    }
-                    Ok(Event::Apply(pod)) => {
-                        sender.send_modify(|index| index.ready.update(&pod, true))
-                    }
-                    Ok(Event::Delete(pod)) => {
-                        sender.send_modify(|index| index.ready.update(&pod, false))
-                    }
-                    Err(_) => sender.send_modify(|index| index.is_live = false),
-                }
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(Event::Init) => relisted = Ready::default(),
+                Ok(Event::InitApply(pod)) => relisted.update(name, &pod, true),
+                Ok(Event::InitDone) => edit(&mut |index| {
+                    (index.ready, index.is_live) = (mem::take(&mut relisted), true)
+                }),
+                Ok(Event::Apply(pod)) => edit(&mut |index| index.ready.update(name, &pod, true)),
+                Ok(Event::Delete(pod)) => edit(&mut |index| index.ready.update(name, &pod, false)),
+                Err(_) => edit(&mut |index| index.is_live = false),
             }
-        };
-        (Endpoints(receiver), upkeep)
+        }
     }
 }
 
@@ -85,37 +95,41 @@ impl Index {
     /// The `turn`th way to reach the site, counting round and round.
     fn target(
         &self,
-        mode: DialMode,
         site: &Site,
         service: Option<IpAddr>,
         leaving: &[String],
         turn: usize,
     ) -> Option<Target> {
         // While the watch is down, a pod's address may have passed to another tenant. Its name cannot.
-        if mode == DialMode::Direct && !self.is_live {
+        if self.mode == DialMode::Direct && !self.is_live {
             return service.map(Target::Address);
         }
         let mut staying = self.ready.0.get(site)?.iter().filter(|(pod, _)| !leaving.contains(pod));
         let (pod, address) = staying.nth(turn.checked_rem(staying.clone().count())?)?;
-        Some(mode.target(site, pod, *address))
+        Some(Target::new(self.mode, site, pod, *address))
     }
 }
 
 impl Endpoints {
     pub fn target(
         &self,
-        mode: DialMode,
         site: &Site,
         service: Option<IpAddr>,
         leaving: &[String],
         turn: usize,
     ) -> Option<Target> {
-        self.0.borrow().target(mode, site, service, leaving, turn)
+        self.0.borrow().get(&site.cluster)?.target(site, service, leaving, turn)
     }
 
-    /// Returns once the site has a ready replica.
-    pub async fn await_replica(&self, site: &Site) {
-        self.0.clone().wait_for(|index| index.ready.0.contains_key(site)).await.ok();
+    /// Returns once the site has a ready replica that is not leaving.
+    pub async fn await_replica(&self, site: &Site, leaving: &[String]) {
+        let has_one = |indexes: &Indexes| {
+            indexes
+                .get(&site.cluster)
+                .and_then(|index| index.target(site, None, leaving, 0))
+                .is_some()
+        };
+        self.0.clone().wait_for(has_one).await.ok();
     }
 }
 
@@ -141,30 +155,36 @@ mod tests {
 
     #[test]
     fn ready_replicas_of_the_sites_own_namespace_take_turns() {
-        let mut index = Index { is_live: true, ..Index::default() };
+        let mut index = Index { mode: DialMode::Direct, is_live: true, ..Index::default() };
         for pod in [
             pod("tenant", 1, true),
             pod("tenant", 2, false),
             pod("other", 3, true),
             pod("tenant", 4, true),
         ] {
-            index.ready.update(&pod, true);
+            index.ready.update(ClusterName::usual(), &pod, true);
         }
-        let targets =
-            [0, 1, 2].map(|turn| index.target(DialMode::Direct, &site(), None, &[], turn));
+        let targets = [0, 1, 2].map(|turn| index.target(&site(), None, &[], turn));
         assert_eq!(targets, [address(1), address(4), address(1)]);
-        assert_eq!(index.target(DialMode::Direct, &site(), None, &["pod-1".into()], 0), address(4));
+        assert_eq!(index.target(&site(), None, &["pod-1".into()], 0), address(4));
     }
 
     #[test]
     fn no_pod_address_is_dialled_while_the_watch_is_down() {
         let mut index = Index::default();
-        index.ready.update(&pod("tenant", 1, true), true);
-        let target = |mode| index.target(mode, &site(), Some([192, 0, 2, 99].into()), &[], 0);
+        index.ready.update(ClusterName::usual(), &pod("tenant", 1, true), true);
+        let mut target = |mode| {
+            index.mode = mode;
+            index.target(&site(), Some([192, 0, 2, 99].into()), &[], 0)
+        };
         assert_eq!(target(DialMode::Direct), address(99));
         assert_eq!(
             target(DialMode::PortForward),
-            Some(Target::Pod { namespace: "tenant".into(), name: "pod-1".into() })
+            Some(Target::Pod {
+                cluster: site().cluster,
+                namespace: "tenant".into(),
+                name: "pod-1".into()
+            })
         );
     }
 }

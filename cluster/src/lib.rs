@@ -6,8 +6,12 @@ mod build;
 mod client;
 mod dial;
 mod endpoints;
+mod fleet;
+mod inspection;
+mod kubeconfig;
 mod labels;
 mod logs;
+mod metrics;
 mod namespace;
 mod nodes;
 mod objects;
@@ -19,7 +23,10 @@ mod surplus;
 mod warnings;
 mod watch;
 
-use berth_model::id::InstallId;
+use berth_model::{
+    cluster::{ClusterName, DialMode},
+    id::InstallId,
+};
 
 pub use self::{
     attempt::{Attempt, AttemptState},
@@ -27,8 +34,9 @@ pub use self::{
         BuildJob, BuildOrder, BuilderSettings, REUSE_EXIT_CODE, RegistrySettings, StorageDriver,
     },
     client::{ClientSettings, ConnectError, Error, Result},
-    dial::{Body, DialError, DialMode, Dialer, Target},
+    dial::{Body, DialError, Dialer, Target},
     endpoints::Endpoints,
+    fleet::Fleet,
     logs::{Run, RunState, Tail},
     namespace::NamespaceState,
     objects::{Expected, Live},
@@ -40,12 +48,18 @@ pub use self::{
 /// One cluster, as one install sees it. Clones share a client and its rate limit.
 #[derive(Clone)]
 pub struct Cluster {
+    name: ClusterName,
+    dial_mode: DialMode,
     client: kube::Client,
     install: InstallId,
     warnings: warnings::Warnings,
 }
 
 impl Cluster {
+    pub fn name(&self) -> &ClusterName {
+        &self.name
+    }
+
     pub fn install(&self) -> InstallId {
         self.install
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use berth_model::proton::Site;
+use berth_model::{cluster::ClusterName, proton::Site};
 use k8s_openapi::api::{
     apps::v1::Deployment,
     batch::v1::Job,
@@ -37,7 +37,9 @@ impl Cluster {
             ListParams::default().labels(&labels::select_install(self.install)).limit(PAGE);
         loop {
             let page = api.list_metadata(&params).await?;
-            sites.extend(page.items.iter().filter_map(|object| site_of(&object.metadata)));
+            sites.extend(
+                page.items.iter().filter_map(|object| site_of(&self.name, &object.metadata)),
+            );
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 return Ok(());
@@ -46,9 +48,10 @@ impl Cluster {
     }
 }
 
-pub(crate) fn site_of(metadata: &ObjectMeta) -> Option<Site> {
+pub(crate) fn site_of(cluster: &ClusterName, metadata: &ObjectMeta) -> Option<Site> {
     Some(Site {
         workload: labels::get(metadata, labels::WORKLOAD)?.parse().ok()?,
+        cluster: cluster.clone(),
         namespace: metadata.namespace.clone()?,
         deployment: labels::get(metadata, labels::DEPLOYMENT)?.into(),
     })

@@ -1,5 +1,6 @@
 //! The proxy in front of workloads: it checks the caller's key, then streams to a ready replica.
 
+mod demand;
 mod exchange;
 mod headers;
 mod proxy;
@@ -7,20 +8,20 @@ mod refusal;
 mod relay;
 mod routes;
 mod traffic;
+mod waking;
 
-use std::{sync::Arc, time::Duration};
+use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use actix_web::web;
-use berth_cluster::{Cluster, DialMode, Dialer, Endpoints};
+use berth_cluster::{Dialer, Endpoints, Fleet, Target};
 use berth_model::workload::ENDPOINTS_PATH;
-use berth_store::Store;
+use berth_store::{Route, Store};
 use tokio_util::sync::CancellationToken;
 
-use self::{routes::Routes, traffic::Traffic};
+use self::{demand::Demand, routes::Routes, traffic::Traffic, waking::WaitingRooms};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    pub dial_mode: DialMode,
     /// How long a replica may take to begin its answer, from the last byte of the request.
     pub timeout: Duration,
     /// How long an answer or a WebSocket may carry nothing in either direction.
@@ -29,14 +30,21 @@ pub struct Settings {
     pub stale_limit: Duration,
     /// Whether an artifact's `routes` may open paths to callers without a key.
     pub routes_enabled: bool,
+    /// How long a request waits for a workload that is scaled to zero.
+    pub wake_timeout: Duration,
+    /// For each workload.
+    pub max_held_requests: NonZeroU32,
 }
 
 /// What all of a process's server threads share.
 pub struct Gateway {
-    cluster: Cluster,
+    store: Store,
+    fleet: Fleet,
     routes: Routes,
     endpoints: Endpoints,
     traffic: Traffic,
+    demand: Demand,
+    waiting: WaitingRooms,
     settings: Settings,
 }
 
@@ -44,28 +52,43 @@ impl Gateway {
     /// The gateway, and the future that keeps it current and reports its traffic until `shutdown`.
     pub fn new(
         store: Store,
-        cluster: Cluster,
+        fleet: Fleet,
         settings: Settings,
         shutdown: CancellationToken,
     ) -> (Arc<Self>, impl Future<Output = ()>) {
-        let (endpoints, watch) = cluster.endpoints();
+        let (endpoints, watch) = fleet.endpoints();
         let routes = Routes::new(store.clone(), settings.stale_limit);
-        let gateway =
-            Arc::new(Self { cluster, routes, endpoints, traffic: Traffic::default(), settings });
+        let gateway = Arc::new(Self {
+            store,
+            fleet,
+            routes,
+            endpoints,
+            traffic: Traffic::default(),
+            demand: Demand::default(),
+            waiting: WaitingRooms::default(),
+            settings,
+        });
         let shared = Arc::clone(&gateway);
         let upkeep = async move {
-            let Self { routes, traffic, .. } = &*shared;
-            let following = shutdown
-                .run_until_cancelled(async { tokio::join!(watch, routes.follow_changes(traffic)) });
-            tokio::join!(following, traffic.report(&store, &shutdown));
+            let Self { store, routes, traffic, demand, .. } = &*shared;
+            let following = shutdown.run_until_cancelled(async {
+                tokio::join!(watch, routes.follow_changes(traffic), demand.report(store))
+            });
+            tokio::join!(following, traffic.report(store, &shutdown));
             routes.end_lease().await;
         };
         (gateway, upkeep)
     }
 
+    fn replica(&self, route: &Route, turn: usize) -> Option<Target> {
+        self.endpoints
+            .target(&route.site, route.service_address, &route.leaving, turn)
+            .filter(|_| route.takes_requests)
+    }
+
     /// Mounts the gateway on one server thread, which gets its own pool of connections to pods.
     pub fn configure(self: &Arc<Self>, config: &mut web::ServiceConfig) {
-        let proxy = proxy::Proxy::new(Arc::clone(self), Dialer::new(&self.cluster));
+        let proxy = proxy::Proxy::new(Arc::clone(self), Dialer::new(&self.fleet));
         let scope = web::scope(ENDPOINTS_PATH).app_data(web::Data::new(proxy));
         config.service(scope.default_service(web::to(proxy::handle)));
     }

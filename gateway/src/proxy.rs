@@ -9,7 +9,8 @@ use berth_model::{
     status::WorkloadStatus,
     workload::ENDPOINTS_PATH,
 };
-use berth_store::{Address, KeyHash, Route};
+use berth_store::{Address, Elasticity, KeyHash, Route};
+use tokio::time::Instant;
 
 use crate::{
     Gateway,
@@ -80,11 +81,12 @@ impl Proxy {
         address: Option<Address>,
         path: &str,
     ) -> Result<Admitted, Refusal> {
-        let Gateway { routes, endpoints, traffic, settings, .. } = &*self.gateway;
+        let Gateway { routes, endpoints, traffic, demand, settings, .. } = &*self.gateway;
         if !settings.routes_enabled && !request.headers().contains_key(header::AUTHORIZATION) {
             return Err(Refusal::Unauthenticated);
         }
-        let mut readings = 1..MOST_READINGS;
+        let (mut readings, mut presence, deadline) =
+            (1..MOST_READINGS, None, Instant::now() + settings.wake_timeout);
         loop {
             let version = routes.version();
             let route = self.route(address).await?;
@@ -99,14 +101,32 @@ impl Proxy {
             if has_dot_segment(path) {
                 return Err(Refusal::Path);
             }
-            if route.status == WorkloadStatus::Running && self.replica(&route, 0).is_none() {
-                tokio::time::timeout(WATCH_LAG, endpoints.await_replica(&route.site)).await.ok();
+            if route.elasticity != Elasticity::Fixed && presence.is_none() {
+                presence = Some(demand.enter(route.site.workload));
+            }
+            if let Some(address) = address.filter(|_| self.gateway.is_worth_waiting_for(&route)) {
+                if let Err(bound) = self.gateway.hold(address, deadline).await {
+                    let present = self.route(Some(address)).await?.unwrap_or(route);
+                    let refusal = Refusal::StillWaking(bound, explain(&present, is_anonymous));
+                    traffic.enter(&present).answered(refusal.status_code().as_u16());
+                    return Err(refusal);
+                }
+                continue;
+            }
+            if route.status == WorkloadStatus::Running && self.gateway.replica(&route, 0).is_none()
+            {
+                tokio::time::timeout(
+                    WATCH_LAG,
+                    endpoints.await_replica(&route.site, &route.leaving),
+                )
+                .await
+                .ok();
             }
             // A request must be counted by the time that this gateway acknowledges a change, or its
             // pods could be ended under it. One that a change has overtaken is looked at again.
             let visit = traffic.enter(&route);
             if routes.version() == version || readings.next().is_none() {
-                return Ok(Admitted { route, auth, is_anonymous, visit });
+                return Ok(Admitted { route, auth, is_anonymous, visit: visit.with(presence) });
             }
         }
     }
@@ -116,7 +136,7 @@ impl Proxy {
         let routes = &self.gateway.routes;
         match routes.route(address, Freshness::Remembered).await? {
             // So that the refusal gives the present reason.
-            Some(route) if self.replica(&route, 0).is_none() => {
+            Some(route) if self.gateway.replica(&route, 0).is_none() => {
                 routes.route(address, Freshness::Present).await
             }
             known => Ok(known),
@@ -141,29 +161,21 @@ impl Proxy {
         Ok(route.ok_or(Refusal::NotFound)?.admits(&caller).map(|()| true)?)
     }
 
-    fn replica(&self, route: &Route, turn: usize) -> Option<Target> {
-        let Gateway { endpoints, settings, .. } = &*self.gateway;
-        endpoints
-            .target(settings.dial_mode, &route.site, route.service_address, &route.leaving, turn)
-            .filter(|_| route.is_admitted)
-    }
-
     pub fn next_turn(&self) -> usize {
         self.turn.replace(self.turn.get().wrapping_add(1))
     }
 
     pub fn target(&self, admitted: &Admitted, turn: usize) -> Result<Target, Refusal> {
-        let Route { status, summary, .. } = &*admitted.route;
-        // The reason may name an image or quote a log, which is not for the public.
-        let why = || {
-            if admitted.is_anonymous {
-                String::new()
-            } else {
-                format!(" It is {status}: {summary}")
-            }
-        };
-        self.replica(&admitted.route, turn).ok_or_else(|| Refusal::NotReady(why()))
+        let Admitted { route, is_anonymous, .. } = admitted;
+        self.gateway
+            .replica(route, turn)
+            .ok_or_else(|| Refusal::NotReady(explain(route, *is_anonymous)))
     }
+}
+
+/// The reason may name an image or quote a log, which is not for the public.
+fn explain(Route { status, summary, .. }: &Route, is_anonymous: bool) -> String {
+    if is_anonymous { String::new() } else { format!(" It is {status}: {summary}") }
 }
 
 /// What the path names, the endpoint's prefix, and the rest. Nothing is decoded: the replica gets

@@ -9,6 +9,8 @@ use actix_web::{
 use berth_cluster::DialError;
 use berth_model::problem::Problem;
 
+use crate::waking::Bound;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
@@ -23,6 +25,8 @@ pub enum Refusal {
     BrokenBody,
     #[error("The workload has no ready replica.{0}")]
     NotReady(String),
+    #[error("The workload has no ready replica yet, and {0}.{1}")]
+    StillWaking(Bound, String),
     #[error("The database cannot be reached, so the key cannot be checked.")]
     DatabaseUnavailable,
     #[error("The workload's replica failed: {0}")]
@@ -51,7 +55,9 @@ impl ResponseError for Refusal {
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::Path | Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
-            Self::NotReady(_) | Self::DatabaseUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::NotReady(_) | Self::StillWaking(..) | Self::DatabaseUnavailable => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Self::Replica(_) => StatusCode::BAD_GATEWAY,
             Self::Timeout(_) => StatusCode::GATEWAY_TIMEOUT,
         }

@@ -16,6 +16,8 @@ use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use crate::demand::Presence;
+
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 const REPORT_TIMEOUT: Duration = Duration::from_secs(10);
 /// While Postgres is away, samples pile up to this many and later ones are dropped.
@@ -47,6 +49,7 @@ pub struct Visit {
     route: Arc<Route>,
     began: Instant,
     concurrency: u32,
+    presence: Option<Presence>,
 }
 
 impl Traffic {
@@ -60,6 +63,7 @@ impl Traffic {
             route: Arc::clone(route),
             began: Instant::now(),
             concurrency,
+            presence: None,
         }
     }
 
@@ -93,6 +97,12 @@ impl Traffic {
 }
 
 impl Visit {
+    /// That then lasts as long as this does.
+    pub fn with(mut self, presence: Option<Presence>) -> Self {
+        self.presence = presence;
+        self
+    }
+
     pub fn answered(&self, status: u16) {
         let (took, now) = (self.began.elapsed(), Utc::now());
         self.counts.lock().sample(self.route.site.workload, self.route.proton, now).record(

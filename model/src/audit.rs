@@ -64,6 +64,7 @@ pub enum AuditSubject {
     Catalog,
     Build,
     ExecutionEnvironment,
+    Cluster,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

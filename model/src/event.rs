@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    autoscaling::Scaling,
     diagnosis::Cause,
     id::{ArtifactId, EventId, ProtonId, ReplacementId, UserId, WorkloadId},
     replica::StatusDetails,
@@ -58,6 +59,12 @@ pub enum EventType {
     Requeued,
     #[serde(rename = "Proton Retried")]
     Retried,
+    #[serde(rename = "Proton Scaled")]
+    Scaled,
+    #[serde(rename = "Proton Scale-Up Held")]
+    ScaleUpHeld,
+    #[serde(rename = "Proton Metric Missing")]
+    MetricMissing,
     #[serde(rename = "Proton Succeeded")]
     Succeeded,
     #[serde(rename = "Proton Failed")]
@@ -83,6 +90,10 @@ pub enum EventType {
 impl EventType {
     /// The event, if any, that a verdict is worth after one with that status and reason.
     pub fn of_verdict(verdict: &Verdict, status: WorkloadStatus, reason: &str) -> Option<Self> {
+        // Its waking has an event of its own.
+        if reason == Verdict::ASLEEP && verdict.status.is_wanted() {
+            return None;
+        }
         let is_refusal = verdict.cause == Some(Cause::Refused) && verdict.reason != reason;
         Self::of_transition(status, verdict.status).or(is_refusal.then_some(Self::Refused))
     }
@@ -110,6 +121,9 @@ pub struct EventDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub proton_id: ProtonId,
+    /// Set on the events of autoscaling.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaling: Option<Scaling>,
     /// Set on the events of a replacement, as the next three are.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replacement_id: Option<ReplacementId>,

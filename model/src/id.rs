@@ -127,6 +127,8 @@ ids! {
     EventId,
     /// Identifies one installation of Berth, which is one database.
     InstallId,
+    /// An organization's namespace in one cluster.
+    NamespaceId,
     /// Identifies an organization.
     OrganizationId,
     /// Identifies a proton.

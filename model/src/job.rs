@@ -22,6 +22,8 @@ pub struct JobRuntime {
     /// From SIGTERM to SIGKILL: the time to write a checkpoint. It is 30 by default, and the install
     /// sets the most.
     pub grace_period_seconds: Option<u32>,
+    /// Whether it starts over in another cluster when its own is lost, where it may still be running.
+    pub requeue_on_cluster_loss: bool,
 }
 
 impl JobRuntime {

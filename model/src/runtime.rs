@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{
     artifact::{ContainerGroup, default_group_name},
+    autoscaling::Autoscaling,
     decode::Ignored,
     fault::{Fault, Faults, Path},
     job::JobRuntime,
@@ -20,7 +21,7 @@ use crate::{
 pub const MAX_REPLICAS: u32 = 1_000;
 const LEAST_MEMORY: Memory = Memory::from_mebibytes(4);
 const LEAST_SPACE_BYTES: u64 = 1_000_000;
-const MAX_TARGET: f64 = 1e15;
+
 const MAX_BUNDLES: usize = 16;
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
@@ -50,9 +51,10 @@ pub struct Runtime {
 #[serde(rename_all = "camelCase", default)]
 pub struct GroupRuntime {
     pub name: String,
+    /// 1 by default, and null while `autoscaling` is enabled.
     #[schema(minimum = 1, maximum = 1000)]
     pub replica_count: Option<u32>,
-    /// Accepted only with `enabled: false`.
+
     #[serde(skip_serializing_if = "Option::is_none")]
     pub autoscaling: Option<Autoscaling>,
     /// Bundle ids, tried in order: the first that can be admitted sizes the pod.
@@ -98,28 +100,6 @@ impl Default for GroupRuntime {
 #[serde(rename_all = "lowercase")]
 pub enum BundleSelectionPolicy {
     Availability,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Autoscaling {
-    pub enabled: bool,
-    pub min_replica_count: u32,
-    pub max_replica_count: u32,
-    pub policies: Vec<ScalingPolicy>,
-}
-
-impl Default for Autoscaling {
-    fn default() -> Self {
-        Self { enabled: true, min_replica_count: 0, max_replica_count: 1, policies: Vec::new() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ScalingPolicy {
-    pub scaling_metric: Name,
-    pub target: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -270,15 +250,12 @@ impl GroupRuntime {
         if let Some(count) = self.replica_count {
             faults.within(at.field("replicaCount"), count, 1..=MAX_REPLICAS);
         }
-        if self.autoscaling.as_ref().is_some_and(|autoscaling| autoscaling.enabled) {
-            faults
-                .invalid(at.field("autoscaling"), "is not supported: give a replicaCount instead");
-        }
-        for (index, policy) in self.autoscaling.iter().flat_map(|each| &each.policies).enumerate() {
-            if !(0.0..=MAX_TARGET).contains(&policy.target) {
+        if let Some(autoscaling) = &self.autoscaling {
+            autoscaling.check(&at.field("autoscaling"), faults);
+            if autoscaling.enabled && self.replica_count.is_some() {
                 faults.invalid(
-                    at.field("autoscaling").field("policies").index(index).field("target"),
-                    format!("must be 0 to {MAX_TARGET}"),
+                    at.field("replicaCount"),
+                    "cannot be given while autoscaling is enabled",
                 );
             }
         }

@@ -89,6 +89,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// The reason of one that is scaled to zero.
+    pub const ASLEEP: &str = "ScaledToZero";
+
     pub fn new(status: WorkloadStatus, reason: &str, summary: impl AsRef<str>) -> Self {
         Self {
             status,

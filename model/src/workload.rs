@@ -65,6 +65,8 @@ pub struct Workload {
     pub runtime: Runtime,
     /// One in progress, one that has just completed, or the last one if it failed.
     pub replacement: Option<ReplacementSummary>,
+    /// How many replicas autoscaling wants now. Null for a fixed count.
+    pub desired_replica_count: Option<u32>,
     /// A job's deadline, or the end of a draft's lifetime where the install limits that.
     pub expires_at: Option<DateTime<Utc>>,
     /// Given when one workload is read, and in lists with `serviceStats=true`.

@@ -7,7 +7,7 @@ use berth_model::{event::EventType, id::WorkloadId, replacement::Step};
 use crate::{
     Result, Run, Store, Subject, Transaction,
     events::NewEvent,
-    evictions, jobs, replacements, routes, seconds, wakeups,
+    evictions, jobs, namespaces, replacements, routes, seconds, wakeups,
     workloads::{self, Locked},
 };
 
@@ -54,8 +54,9 @@ impl Store {
 async fn lifetime_left(tx: &mut Transaction, workload: Locked) -> Result<Option<Duration>> {
     let left = sqlx::query_scalar!(
         r#"SELECT extract(epoch FROM p.expires_at - now())::float8 AS "left!"
-           FROM protons p JOIN artifacts a ON a.id = p.artifact_id JOIN reservations r ON r.proton_id = p.id
-           WHERE p.id = $1 AND r.state = 'admitted' AND (a.status = 'draft' OR a.type = 'job') AND p.expires_at IS NOT NULL"#,
+           FROM protons p JOIN artifacts a ON a.id = p.artifact_id LEFT JOIN reservations r ON r.proton_id = p.id
+           WHERE p.id = $1 AND (r.state = 'admitted' OR p.desired = 0 AND r.id IS NULL)
+             AND (a.status = 'draft' OR a.type = 'job') AND p.expires_at IS NOT NULL"#,
         workload.proton.as_str(),
     );
     Ok(left.fetch_optional(&mut **tx).await?.map(seconds))
@@ -84,7 +85,8 @@ async fn purge_if_vacated(tx: &mut Transaction, id: WorkloadId) -> Result<bool> 
     .fetch_optional(&mut **tx)
     .await?;
     if let Some(row) = purged.as_ref().filter(|row| row.organization_waits) {
-        wakeups::wake(tx, &[Subject::Workload(id), Subject::Namespace(row.id)]).await?;
+        let namespaces = namespaces::subjects(tx, &[row.id]).await?;
+        wakeups::wake(tx, &[namespaces.as_slice(), &[Subject::Workload(id)]].concat()).await?;
     }
     Ok(purged.is_some())
 }

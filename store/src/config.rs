@@ -4,6 +4,7 @@ use berth_model::{
     audit::{AuditAction, AuditSubject},
     bundle::EnvironmentBundles,
     decode::Dialect,
+    fault::Fault,
     id::{OrganizationId, WorkloadId},
     placement::NodeGroups,
     queueing::{
@@ -16,8 +17,8 @@ use serde_json::{Value, json};
 use sqlx::{PgConnection, types::Json};
 
 use crate::{
-    Caller, Error, PlatformAdmin, Result, Store, Subject, Transaction, admission::revise,
-    audit::Audit, bundles, wakeups,
+    Caller, Error, Inspected, PlatformAdmin, Result, Store, Transaction, admission::revise,
+    audit::Audit, bundles, clusters, namespaces,
 };
 
 const NOT_FOUND: Error = Error::NotFound("document");
@@ -29,6 +30,8 @@ pub struct ConfigContext<'a> {
     pub node_groups: &'a NodeGroups,
     pub bundles: &'a EnvironmentBundles,
     pub requires_queue: bool,
+    /// One for each `Cluster` document that has a kubeconfig.
+    pub clusters: &'a [Inspected],
 }
 
 #[derive(Clone, Copy)]
@@ -51,8 +54,36 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         revise(&mut tx).await?;
         let (present, tenants) = load(&mut tx).await?;
-        let Applied { config, changes } =
+        let Applied { config, mut changes } =
             present.apply(documents, &tenants, context.node_groups)?;
+        for ((key, change), document) in changes.iter_mut().zip(documents) {
+            match (present.get(key), &document.spec) {
+                (before, Spec::Cluster(_)) => {
+                    match context.clusters.iter().find(|each| *each.registration.name == key.name) {
+                        Some(inspected)
+                            if clusters::register(&mut tx, &self.keyring, inspected).await? =>
+                        {
+                            change.note_secret("kubeconfig")
+                        }
+                        None if before.is_none() => {
+                            return Err(Fault::missing(
+                                document.spec_path().field("kubeconfig"),
+                                "is required",
+                            )
+                            .into());
+                        }
+                        _ => {}
+                    }
+                }
+                (Some(before @ Spec::Flavor(old)), Spec::Flavor(new))
+                    if old.cluster != new.cluster =>
+                {
+                    let what = format!("ResourceFlavor {}, whose cluster would change,", key.name);
+                    Error::unless_unused(&what, &workloads_using(&mut tx, key, before).await?)?;
+                }
+                _ => {}
+            }
+        }
         for (key, change) in
             changes.iter().filter(|(_, change)| change.action != ChangeAction::Unchanged)
         {
@@ -73,7 +104,7 @@ impl Store {
             }
         }
         let changed = changes.iter().filter(|(_, change)| change.action != ChangeAction::Unchanged);
-        wakeups::wake(&mut tx, &changed.filter_map(|(key, _)| namespace_of(key)).collect_vec())
+        namespaces::wake(&mut tx, &changed.filter_map(|(key, _)| namespaces_of(key)).collect_vec())
             .await?;
         if !dry_run {
             tx.commit().await?;
@@ -117,7 +148,10 @@ impl Store {
             Kind::Bundle => bundles::edit(&mut tx, admin, environment, &key.name, None).await?,
             _ => write(&mut tx, &admin.0, &key, (Some(spec), None), json!({})).await?,
         }
-        wakeups::wake(&mut tx, namespace_of(&key).as_slice()).await?;
+        if let (Kind::Cluster, Ok(cluster)) = (key.kind, key.name.clone().try_into()) {
+            clusters::unregister(&mut tx, &cluster).await?;
+        }
+        namespaces::wake(&mut tx, namespaces_of(&key).as_slice()).await?;
         Ok(tx.commit().await?)
     }
 }
@@ -139,9 +173,9 @@ impl DocumentName<'_> {
     }
 }
 
-/// The namespace that must follow a change of this document.
-fn namespace_of(key: &Key) -> Option<Subject> {
-    key.organization.filter(|_| key.kind.is_policy()).map(Subject::Namespace)
+/// Whose namespaces must follow a change of this document.
+fn namespaces_of(key: &Key) -> Option<OrganizationId> {
+    key.organization.filter(|_| key.kind.is_policy())
 }
 
 /// Those of these kinds. Bundles are kept elsewhere.
@@ -169,12 +203,12 @@ async fn load(db: &mut PgConnection) -> Result<(Config, Vec<Tenant>)> {
     let tenants = sqlx::query_as!(
         Tenant,
         "SELECT o.id, o.name, n.name AS namespace, n.is_bound FROM organizations o JOIN namespaces n ON n.organization_id = o.id
-         WHERE o.deleted_at IS NULL ORDER BY o.id",
+         WHERE o.deleted_at IS NULL AND n.cluster = 'default' ORDER BY o.id",
     )
     .fetch_all(&mut *db)
     .await?;
     Ok((
-        documents(db, &[Kind::OF_QUEUEING.as_slice(), &Kind::OF_SIZING].concat())
+        documents(db, &[Kind::OF_QUEUEING.as_slice(), &Kind::OTHERS].concat())
             .await?
             .into_iter()
             .chain(bundles)
@@ -240,8 +274,10 @@ async fn workloads_using(tx: &mut Transaction, key: &Key, spec: &Spec) -> Result
         _ => None,
     };
     let workloads = sqlx::query_scalar!(
-        "SELECT DISTINCT w.id FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
-         WHERE CASE $1::document_kind
+        "SELECT DISTINCT w.id FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id JOIN workloads w ON w.id = p.workload_id
+         WHERE (r.id IS NOT NULL OR $1::document_kind = 'Cluster') AND CASE $1
+             WHEN 'Cluster' THEN p.cluster = $2 AND (r.state <> 'pending'
+                 OR p.has_objects AND (SELECT unreachable_since IS NULL FROM clusters WHERE name = $2))
              WHEN 'ClusterQueue' THEN r.queue = $2
              WHEN 'LocalQueue' THEN w.organization_id = $3 AND coalesce(r.scheduling ->> 'queue', $5) IN ($2, $4)
              WHEN 'ResourceFlavor' THEN $2 IN (SELECT value FROM jsonb_each_text(r.flavors))

@@ -19,9 +19,8 @@ impl Store {
                       CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position, c.state AS cluster
                FROM workloads w
                JOIN protons p ON p.workload_id = w.id
-               JOIN namespaces n ON n.organization_id = w.organization_id
-               JOIN clusters c ON c.name = n.cluster
                LEFT JOIN reservations r ON r.proton_id = p.id
+               LEFT JOIN clusters c ON c.name = p.cluster AND r.state <> 'pending'
                WHERE w.id = $1 AND (p.id = w.proton_id OR p.id IN (
                    SELECT candidate_id FROM replacements WHERE workload_id = $1 AND is_open AND status <> 'canceling'
                ))

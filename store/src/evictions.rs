@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use berth_model::{
-    admission::{Displacers, Reason, ReasonCode},
+    admission::{Displacers, Reason, ReasonCode, Reservation},
+    audit::AuditAction,
     event::EventType,
     id::ProtonId,
     queueing::{Config, Configuration, Kind, RequeuingTimestamp},
     status::WorkloadStatus,
 };
+use serde_json::json;
 use sqlx::types::Json;
 
 use crate::{
-    Result, Transaction, config,
+    Result, Transaction, clusters, config,
     events::NewEvent,
     replacements, reservations, seconds,
     workloads::{self, Locked},
@@ -79,8 +81,34 @@ pub(crate) async fn evict(
     Ok(())
 }
 
+/// As [`evict`], but its quota is free at once, although its pods in a lost cluster may still run.
+pub(crate) async fn abandon(
+    tx: &mut Transaction,
+    proton: ProtonId,
+    reservation: &Reservation,
+    setback: &Reason,
+) -> Result<()> {
+    // A proton that shares the Deployment has gone first, and taken this one along.
+    if !clusters::leave_behind(tx, proton, None).await? {
+        return Ok(());
+    }
+    let ending = sqlx::query_scalar!(
+        "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
+         WHERE p.workload_id = $1 AND p.deployment = $2 AND r.state = 'releasing'",
+        reservation.workload.as_str(),
+        reservation.deployment,
+    );
+    for surplus in ending.fetch_all(&mut **tx).await? {
+        reservations::release(tx, surplus).await?;
+    }
+    let audit =
+        workloads::audit(AuditAction::ForceRelease, reservation.workload).details(json!(setback));
+    audit.record_in(tx, Some(reservation.organization), None).await?;
+    evict(tx, proton, &Eviction::new(EventType::Requeued, setback.clone())).await
+}
+
 /// How long the workload may go on holding a queue's quota without being ready. A replacement has a
-/// deadline of its own.
+/// deadline of its own, and so has a cluster that cannot be reached.
 pub(crate) async fn patience_left(
     tx: &mut Transaction,
     workload: Locked,
@@ -89,7 +117,8 @@ pub(crate) async fn patience_left(
         r#"SELECT (p.spec ->> 'startupTimeoutSeconds')::float8 - extract(epoch FROM now() - p.unready_since)::float8 AS "left!"
            FROM protons p JOIN reservations r ON r.proton_id = p.id
            WHERE p.id = $1 AND r.state = 'admitted' AND r.queue IS NOT NULL AND p.unready_since IS NOT NULL
-             AND NOT EXISTS (SELECT FROM replacements WHERE workload_id = p.workload_id AND is_open)"#,
+             AND NOT EXISTS (SELECT FROM replacements WHERE workload_id = p.workload_id AND is_open)
+             AND (SELECT unreachable_since IS NULL FROM clusters WHERE name = r.cluster)"#,
         workload.proton.as_str(),
     );
     // Only a look at its pods makes it `errored`. Without one, it may have become ready since.

@@ -8,9 +8,11 @@ mod admission;
 mod advance;
 mod artifacts;
 mod audit;
+mod autoscaling;
 mod builds;
 mod bundles;
 mod caller;
+mod clusters;
 mod config;
 mod connection;
 mod credentials;
@@ -32,6 +34,7 @@ mod replacements;
 mod reservations;
 mod retention;
 mod routes;
+mod scale_ups;
 mod sharing;
 mod signals;
 mod source;
@@ -51,8 +54,10 @@ use sqlx::PgPool;
 pub use self::{
     admission::{Commit, Filed, Launch, Launcher, News, Rehearsal, Ruling, Term},
     advance::Advance,
+    autoscaling::{Autoscaled, Outlook},
     builds::{BuildEnd, BuildGoal, BuildLog, BuiltImage, Turn},
     caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
+    clusters::Inspected,
     config::{ConfigContext, DocumentName},
     connection::ConnectError,
     credentials::Keyring,
@@ -64,7 +69,7 @@ pub use self::{
     reconcile::{DeploymentState, Goal, Observation, ProtonState, Report, Wanted},
     replacements::Change,
     retention::Retention,
-    routes::{Address, Draining, InFlight, Route, RouteChanges, RouteVersion},
+    routes::{Address, Draining, Elasticity, InFlight, Route, RouteChanges, RouteVersion},
     signals::{Signal, Subscription},
     source::{Content, Upload},
     statistics::Sample,
@@ -77,9 +82,6 @@ pub struct Store {
     pool: PgPool,
     keyring: Arc<Keyring>,
 }
-
-/// The only cluster there is.
-pub const CLUSTER: &str = "default";
 
 type Transaction = sqlx::PgTransaction<'static>;
 

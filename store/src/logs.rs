@@ -1,6 +1,7 @@
 //! The last lines of containers that have ended. A running container's log stays on its node.
 
 use berth_model::{
+    cluster::ClusterName,
     id::{ProtonId, WorkloadId},
     logs::{ContainerLog, LogLine},
     proton::Site,
@@ -32,8 +33,9 @@ impl Store {
         workloads::ensure_visible(&mut db, caller, workload).await?;
         let deployments = sqlx::query!(
             r#"SELECT n.name AS namespace, p.deployment,
-                      EXISTS (SELECT FROM protons WHERE workload_id = $1 AND deployment = p.deployment AND has_objects) AS "is_live!"
-               FROM protons p JOIN namespaces n ON n.organization_id = $2
+                      (SELECT cluster FROM protons WHERE workload_id = $1 AND deployment = p.deployment AND has_objects
+                       LIMIT 1) AS "live_in: ClusterName"
+               FROM protons p JOIN namespaces n ON n.organization_id = $2 AND n.cluster = 'default'
                WHERE p.workload_id = $1 AND (cardinality($3::text[]) = 0 OR p.id = ANY($3))
                GROUP BY n.name, p.deployment"#,
             workload.as_str(),
@@ -64,13 +66,15 @@ impl Store {
             lines: vec![LogLine { timestamp: row.updated_at, message: format!("ERROR {}", row.summary) }],
         });
         stored.extend(silent_failures.fetch_all(&mut *db).await?);
-        let live = deployments.into_iter().filter(|row| row.is_live);
-        Ok(LogSources {
-            sites: live
-                .map(|row| Site { workload, namespace: row.namespace, deployment: row.deployment })
-                .collect(),
-            stored,
-        })
+        let sites = deployments.into_iter().filter_map(|row| {
+            Some(Site {
+                workload,
+                cluster: row.live_in?,
+                namespace: row.namespace,
+                deployment: row.deployment,
+            })
+        });
+        Ok(LogSources { sites: sites.collect(), stored })
     }
 
     /// Keeps the lines of one run of a container, unless later ones of it are already kept.

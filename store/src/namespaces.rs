@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     budget::{Policies, Survey},
-    id::OrganizationId,
+    cluster::ClusterName,
+    id::{NamespaceId, OrganizationId},
     identity::Namespace,
 };
 use sqlx::types::Json;
 
-use crate::{Result, Run, Store, admission, wakeups};
+use crate::{Result, Run, Store, Subject, Transaction, admission, wakeups};
 
 #[derive(Debug)]
 pub enum NamespaceGoal {
@@ -20,24 +21,22 @@ pub enum NamespaceGoal {
 }
 
 impl Store {
-    /// `None` once the organization has been purged.
+    /// `None` once it has been purged.
     pub async fn namespace_goal(
         &self,
-        organization: OrganizationId,
-    ) -> Result<Option<NamespaceGoal>> {
+        id: NamespaceId,
+    ) -> Result<Option<(ClusterName, NamespaceGoal)>> {
         let goal = sqlx::query!(
-            r#"SELECT n.name, n.is_bound, o.deleted_at IS NOT NULL AS "is_deleted!",
+            r#"SELECT n.organization_id, n.cluster, n.name, n.is_bound, o.deleted_at IS NOT NULL AS "is_deleted!",
                       EXISTS (SELECT FROM workloads WHERE organization_id = o.id) AS "has_workloads!"
-               FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE o.id = $1"#,
-            organization.as_str(),
+               FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE n.id = $1"#, id.as_str(),
         )
         .map(|row| {
- let namespace = Namespace { organization, name: row.name, is_bound: row.is_bound };
- match (row.is_deleted, row.has_workloads) {
+ let namespace = Namespace { organization: row.organization_id, name: row.name, is_bound: row.is_bound }; let goal = match (row.is_deleted, row.has_workloads) {
   (false, _) => NamespaceGoal::Present(namespace),
   (true, true) => NamespaceGoal::Draining,
   (true, false) => NamespaceGoal::Absent(namespace),
- }
+ }; (row.cluster, goal)
 });
         Ok(goal.fetch_optional(&self.pool).await?)
     }
@@ -55,38 +54,78 @@ impl Store {
     pub async fn report_namespace(
         &self,
         run: Run,
-        organization: OrganizationId,
+        id: NamespaceId,
         labels: &BTreeMap<String, String>,
         survey: &Survey,
     ) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
-        let changed = sqlx::query!(
-            "UPDATE namespaces SET labels = $2, survey = $3 WHERE organization_id = $1 AND (labels, survey) IS DISTINCT FROM ($2, $3)",
-            organization.as_str(),
+        let is_news = sqlx::query!(
+            "SELECT FROM namespaces WHERE id = $1 AND (labels, survey) IS DISTINCT FROM ($2, $3)",
+            id.as_str(),
             Json(labels) as _,
             Json(survey) as _
         );
-        if changed.execute(&mut *tx).await?.rows_affected() == 0
-            || !wakeups::is_newest(&mut tx, run).await?
-        {
+        if is_news.fetch_optional(&self.pool).await?.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.pool.begin().await?;
+        admission::revise(&mut tx).await?;
+        if !wakeups::is_newest(&mut tx, run).await? {
             return Ok(tx.rollback().await?);
         }
-        admission::revise(&mut tx).await?;
-        Ok(tx.commit().await?)
-    }
-
-    /// Erases a deleted organization whose namespace is gone, and ends the run.
-    pub async fn purge_organization(&self, run: Run, id: OrganizationId) -> Result<()> {
-        // In batches: the cascade would take them all in one statement.
-        self.remove_unused_blobs(Some(id)).await?;
-        let mut tx = self.pool.begin().await?;
         sqlx::query!(
-            "WITH events AS (DELETE FROM events WHERE organization_id = $1)
-             DELETE FROM organizations WHERE id = $1 AND deleted_at IS NOT NULL",
+            "UPDATE namespaces SET labels = $2, survey = $3 WHERE id = $1",
             id.as_str(),
+            Json(labels) as _,
+            Json(survey) as _
         )
         .execute(&mut *tx)
         .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Forgets a deleted organization's namespace that is gone, and ends the run. The organization goes with its last one.
+    pub async fn purge_namespace(
+        &self,
+        run: Run,
+        id: NamespaceId,
+        organization: OrganizationId,
+    ) -> Result<()> {
+        // In batches: the cascade would take them all in one statement.
+        self.remove_unused_blobs(Some(organization)).await?;
+        let mut tx = self.pool.begin().await?;
+        // Or two that end together would each leave the organization to the other.
+        admission::revise(&mut tx).await?;
+        sqlx::query!("DELETE FROM namespaces WHERE id = $1", id.as_str()).execute(&mut *tx).await?;
+        purge_vacated_organizations(&mut tx).await?;
         wakeups::forget(tx, run).await
     }
+}
+
+pub(crate) async fn purge_vacated_organizations(tx: &mut Transaction) -> Result<()> {
+    sqlx::query!(
+        "WITH purged AS (
+             DELETE FROM organizations o
+             WHERE deleted_at IS NOT NULL AND NOT EXISTS (SELECT FROM namespaces WHERE organization_id = o.id) RETURNING id
+         )
+         DELETE FROM events WHERE organization_id IN (SELECT id FROM purged)",
+    ).execute(&mut **tx).await?;
+    Ok(())
+}
+
+/// Theirs in every cluster.
+pub(crate) async fn subjects(
+    tx: &mut Transaction,
+    organizations: &[OrganizationId],
+) -> Result<Vec<Subject>> {
+    let ids: Vec<_> = organizations.iter().map(OrganizationId::as_str).collect();
+    let found = sqlx::query_scalar!(
+        "SELECT id FROM namespaces WHERE organization_id = ANY($1)",
+        &ids as &[&str]
+    );
+    Ok(found.fetch_all(&mut **tx).await?.into_iter().map(Subject::Namespace).collect())
+}
+
+pub(crate) async fn wake(tx: &mut Transaction, organizations: &[OrganizationId]) -> Result<()> {
+    let subjects = subjects(tx, organizations).await?;
+    wakeups::wake(tx, &subjects).await
 }

@@ -17,8 +17,8 @@ use serde_json::json;
 use sqlx::types::Json;
 
 use crate::{
-    JobEnd, Result, Run, Store, Subject, Transaction, events::NewEvent, jobs, protons::set_status,
-    reservations, routes, seconds, wakeups, workloads,
+    JobEnd, Result, Run, Store, Subject, Transaction, autoscaling, events::NewEvent, jobs,
+    protons::set_status, reservations, routes, seconds, wakeups, workloads,
 };
 
 /// One Deployment and the protons that it serves: two, while only the count is being changed.
@@ -37,6 +37,10 @@ pub struct ProtonState {
     pub id: ProtonId,
     pub spec: ProtonSpec,
     pub goal: Goal,
+    pub is_active: bool,
+    pub desired: u32,
+    /// How long it has been charged for more replicas than it desires.
+    pub shrinking_for: Option<Duration>,
     pub status: WorkloadStatus,
     /// What was last wrong with it, unless it has run well since.
     pub cause: Option<Cause>,
@@ -90,6 +94,8 @@ impl DeploymentState {
 pub enum Report {
     Observed(Observation),
     Ended(JobEnd),
+    /// The pods that autoscaling has no more use for are gone.
+    Shrunk,
     Removed,
     StillThere(Reason),
     /// Past its deadline: the reservation is released although pods may remain.
@@ -107,16 +113,19 @@ pub struct Observation {
 }
 
 impl Store {
-    /// Those that should exist or may, and the active proton's in any case.
+    /// Those that should exist or may, and the active proton's if it has ever been admitted.
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
-            r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template,
-                      n.is_bound, p.hindrance, p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!",
+            r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template, n.cluster, n.is_bound, p.hindrance, p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!", p.desired, p.id = w.proton_id AS "is_active!",
+                      p.desired = 0 AND p.has_objects
+                          AND (SELECT mode <> 'draining' FROM clusters WHERE name = p.cluster) AS "lies_ready!",
+                      CASE WHEN r.state = 'admitted' AND r.count > p.desired
+                          THEN extract(epoch FROM now() - p.scaled_at)::float8 END AS shrinking_for,
                       coalesce(extract(epoch FROM now() - p.unready_since), 0)::float8 AS "unready_for!",
                       coalesce(extract(epoch FROM now() - r.state_since), 0)::float8 AS "in_state_for!"
                FROM workloads w
                JOIN protons p ON p.workload_id = w.id
-               JOIN namespaces n ON n.organization_id = w.organization_id
+               JOIN namespaces n ON n.organization_id = w.organization_id AND n.cluster = p.cluster
                LEFT JOIN reservations r ON r.proton_id = p.id
                WHERE w.id = $1 AND (p.id = w.proton_id OR p.has_objects OR r.state <> 'pending')
                ORDER BY p.deployment, p.id"#,
@@ -126,8 +135,10 @@ impl Store {
         for row in rows.fetch_all(&self.pool).await? {
             let goal = match (row.state, row.template, row.count) {
                 (Some(AdmissionState::Admitted), Some(template), Some(count)) => {
-                    Goal::Run { template, replicas: count.unsigned_abs() }
+                    Goal::Run { template, replicas: count.min(row.desired).unsigned_abs() }
                 }
+                // Its empty Deployment stays, so that it wakes with one write.
+                (None, Some(template), _) if row.lies_ready => Goal::Run { template, replicas: 0 },
                 (Some(AdmissionState::Releasing), ..) => {
                     Goal::Release { since: seconds(row.in_state_for), returns: row.returns }
                 }
@@ -137,6 +148,9 @@ impl Store {
                 id: row.id,
                 spec: row.spec.0,
                 goal,
+                is_active: row.is_active,
+                desired: row.desired.unsigned_abs(),
+                shrinking_for: row.shrinking_for.map(seconds),
                 status: row.status,
                 cause: row.hindrance.and_then(|verdict| verdict.0.cause),
                 unready_for: seconds(row.unready_for),
@@ -148,7 +162,12 @@ impl Store {
                 name: row.namespace.clone(),
                 is_bound: row.is_bound,
             };
-            let site = Site { workload, namespace: row.namespace, deployment: row.deployment };
+            let site = Site {
+                workload,
+                cluster: row.cluster,
+                namespace: row.namespace,
+                deployment: row.deployment,
+            };
             match deployments.last_mut().filter(|last| last.site == site) {
                 Some(shared) => shared.protons.push(proton),
                 None => deployments.push(DeploymentState {
@@ -246,6 +265,7 @@ async fn record(
             return reservations::keep_releasing(tx, proton.id, reason).await.map(|()| false);
         }
         Report::StillThere(_) => return Ok(false),
+        Report::Shrunk => autoscaling::shrink(tx, proton.id).await?,
         Report::Removed => {
             sqlx::query!(
                 "UPDATE protons SET has_objects = false WHERE id = $1 AND has_objects",

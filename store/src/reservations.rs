@@ -11,7 +11,7 @@ use berth_model::{
 };
 use sqlx::types::Json;
 
-use crate::{Result, Transaction, new_id, protons::set_status};
+use crate::{Result, Transaction, new_id, protons::set_status, scale_ups};
 
 /// How a request stands to the workload's other pods.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,13 +40,15 @@ pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start
     let (id, reasons): (ReservationId, _) = (new_id(), [unseen()]);
     sqlx::query!(
         "WITH proton AS (
-             UPDATE protons SET log_tail = '{}', hindrance = NULL, requeues = 0, retries = 0, exit_code = NULL WHERE id = $2 RETURNING *
+             UPDATE protons SET log_tail = '{}', hindrance = NULL, requeues = 0, retries = 0, exit_code = NULL,
+                 service_address = NULL, desired = greatest(desired, 1)
+             WHERE id = $2 RETURNING *
          ), superseded AS (
              UPDATE reservations r SET recreates = false FROM protons p, proton
              WHERE p.workload_id = proton.workload_id AND r.proton_id = p.id AND r.recreates
          )
          INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority, recreates)
-         SELECT $1, $2, greatest((spec ->> 'replicaCount')::integer - admitted_replicas(w.id, deployment), 0), $3,
+         SELECT $1, $2, greatest(desired - admitted_replicas(w.id, deployment), 0), $3,
                 w.scheduling, priority_of(w), $4
          FROM proton JOIN workloads w ON w.id = proton.workload_id",
         id.as_str(),
@@ -63,8 +65,11 @@ pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start
 /// Passes a change of the workload's importance or scheduling on. What is admitted takes only the priority.
 pub(crate) async fn reschedule(tx: &mut Transaction, workload: WorkloadId) -> Result<()> {
     sqlx::query!(
-        "UPDATE reservations r
-         SET priority = priority_of(w), scheduling = CASE r.state WHEN 'pending' THEN w.scheduling ELSE r.scheduling END
+        "WITH scale_up AS (
+             UPDATE scale_ups s SET version = s.version + 1 FROM reservations r JOIN protons p ON p.id = r.proton_id
+             WHERE r.id = s.reservation_id AND p.workload_id = $1
+         )
+         UPDATE reservations r SET priority = priority_of(w), scheduling = CASE r.state WHEN 'pending' THEN w.scheduling ELSE r.scheduling END
          FROM protons p JOIN workloads w ON w.id = p.workload_id WHERE p.id = r.proton_id AND w.id = $1",
         workload.as_str(),
     )
@@ -95,6 +100,7 @@ async fn end(tx: &mut Transaction, proton: ProtonId, outcome: Option<&Verdict>) 
         outcome.map(Json) as _,
     );
     match standing.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.has_objects)) {
+        None if is_asleep(tx, proton).await? => release(tx, proton).await,
         None => Ok(()),
         Some((AdmissionState::Pending, _)) => release(tx, proton).await,
         Some((AdmissionState::Admitted, has_objects)) => give_up(tx, proton, has_objects).await,
@@ -102,6 +108,11 @@ async fn end(tx: &mut Transaction, proton: ProtonId, outcome: Option<&Verdict>) 
             keep_releasing(tx, proton, &pods_are_ending()).await
         }
     }
+}
+
+async fn is_asleep(tx: &mut Transaction, proton: ProtonId) -> Result<bool> {
+    let desired = sqlx::query_scalar!("SELECT desired FROM protons WHERE id = $1", proton.as_str());
+    Ok(desired.fetch_one(&mut **tx).await? == 0)
 }
 
 /// Ends an admission: at once if it never reached the cluster, otherwise when its pods are gone.
@@ -126,7 +137,7 @@ fn pods_are_ending() -> Reason {
 pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId) -> Result<()> {
     sqlx::query!(
 "WITH split AS (
-               SELECT (t.spec ->> 'replicaCount')::integer AS kept, admitted_replicas(t.workload_id, t.deployment) AS total
+               SELECT t.desired AS kept, admitted_replicas(t.workload_id, t.deployment) AS total
                FROM protons f JOIN protons t ON t.deployment = f.deployment
                WHERE f.id = $1 AND t.id = $2
                  AND (SELECT count(*) FROM reservations WHERE proton_id IN ($1, $2) AND state = 'admitted') = 2
@@ -140,7 +151,8 @@ pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId
     )
     .execute(&mut **tx)
     .await?;
-    withdraw(tx, from).await
+    withdraw(tx, from).await?;
+    scale_ups::request(tx, to).await
 }
 
 /// Wants a proton again that was withdrawn. One that is still charged needs no new admission, unless
@@ -157,6 +169,7 @@ pub(crate) async fn reclaim(tx: &mut Transaction, proton: ProtonId, start: Start
         }
         Some((AdmissionState::Releasing, false)) => {
             set_state(tx, proton, AdmissionState::Admitted).await?;
+            scale_ups::request(tx, proton).await?;
             set_status(
                 tx,
                 proton,
@@ -199,7 +212,7 @@ pub(crate) async fn keep_releasing(
 pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
     let reasons = [unseen()];
     let sequel = sqlx::query!(
-        "WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND NOT returns),
+        r#"WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND NOT returns),
               requeued AS (
                   UPDATE reservations r
                   SET state = 'pending', state_since = now(), reasons = $2, count = (p.spec ->> 'replicaCount')::integer,
@@ -209,9 +222,10 @@ pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()
               ),
               token AS (DELETE FROM api_keys WHERE workload_id = (SELECT id FROM workloads WHERE proton_id = $1))
          UPDATE protons p
-         SET service_address = NULL, expires_at = NULL,
+         SET service_address = NULL, expires_at = NULL, desired = (p.spec ->> 'replicaCount')::integer,
              replicas = CASE WHEN p.replicas IS NULL OR r.outcome IS NOT NULL THEN p.replicas ELSE '[]' END
-         FROM reservations r WHERE p.id = $1 AND r.proton_id = p.id RETURNING r.setback, r.returns, r.outcome",
+         FROM protons own LEFT JOIN reservations r ON r.proton_id = own.id WHERE p.id = $1 AND own.id = $1
+         RETURNING r.setback AS "setback?", coalesce(r.returns, false) AS "returns!", r.outcome AS "outcome?""#,
         proton.as_str(),
         Json(&reasons) as _,
     )

@@ -27,8 +27,12 @@ impl Store {
         self.prune_builds(retention).await?;
         self.prune_source(retention.source).await?;
         sqlx::query!(
-            "WITH changes AS (DELETE FROM route_changes WHERE created_at < now() - interval '1 hour')
-             DELETE FROM gateway_leases WHERE expires_at < now() - interval '1 hour'",
+            "WITH changes AS (DELETE FROM route_changes WHERE created_at < now() - interval '1 hour'),
+             demand AS (
+                 DELETE FROM demand d
+                 WHERE measured_at < (SELECT max(measured_at) - interval '1 hour' FROM demand WHERE workload_id = d.workload_id)
+             )
+             DELETE FROM gateway_leases WHERE expires_at < now() - interval '1 day'",
         )
         .execute(&self.pool)
         .await?;

@@ -47,13 +47,23 @@ pub struct Route {
     pub service_address: Option<IpAddr>,
     pub status: WorkloadStatus,
     pub summary: String,
-    /// Without quota it gets no new request, whatever pods it still has.
-    pub is_admitted: bool,
+    /// Without quota, or on its way to zero, it gets no new request, whatever pods it still has.
+    pub takes_requests: bool,
+    pub elasticity: Elasticity,
     /// Pods that a scale-down is about to remove.
     pub leaving: Vec<String>,
     /// What its requests are counted under: the Deployment, and the drain that `leaving` is of.
     pub lane: String,
     shares: Shares,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elasticity {
+    Fixed,
+    Autoscaled,
+    /// It may scale to zero, and has not.
+    Awake,
+    Asleep,
 }
 
 impl Route {
@@ -91,12 +101,12 @@ impl Store {
             Address::Proton(id) => (None, Some(id.as_str())),
         };
         let route = sqlx::query!(
-            r#"SELECT w.id, w.organization_id, w.shares, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
-                      p.service_address, p.status, p.summary, w.leaving_pods, w.drain,
+            r#"SELECT w.id, w.organization_id, w.shares, n.cluster, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
+                      p.service_address, p.status, p.summary, w.leaving_pods, w.drain, p.desired,
                       EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state = 'admitted') AS "is_admitted!"
                FROM protons p
                JOIN workloads w ON w.id = p.workload_id
-               JOIN namespaces n ON n.organization_id = w.organization_id
+               JOIN namespaces n ON n.organization_id = w.organization_id AND n.cluster = coalesce(p.cluster, 'default')
                WHERE p.id = coalesce($2, (SELECT proton_id FROM workloads WHERE id = $1)) AND w.deleted_at IS NULL"#,
             workload,
             proton,
@@ -105,7 +115,7 @@ impl Store {
             Some(Route {
                 lane: format!("{}/{}", row.deployment, row.drain),
                 leaving: row.leaving_pods,
-                site: Site { workload: row.id, namespace: row.namespace, deployment: row.deployment },
+                site: Site { workload: row.id, cluster: row.cluster, namespace: row.namespace, deployment: row.deployment },
                 proton: row.proton,
                 organization: row.organization_id,
                 port: row.spec.port()?,
@@ -113,7 +123,13 @@ impl Store {
                 service_address: row.service_address.and_then(|address| address.parse().ok()),
                 status: row.status,
                 summary: row.summary,
-                is_admitted: row.is_admitted,
+                takes_requests: row.is_admitted && row.desired > 0,
+                elasticity: match (row.spec.scaler.as_ref().map(|scaler| scaler.least), row.desired) {
+                    (None, _) => Elasticity::Fixed,
+                    (_, 0) => Elasticity::Asleep,
+                    (Some(0), _) => Elasticity::Awake,
+                    (Some(_), _) => Elasticity::Autoscaled,
+                },
                 shares: row.shares.0,
             })
         });

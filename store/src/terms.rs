@@ -14,7 +14,7 @@ impl Store {
 pub(crate) async fn load(db: &mut PgConnection, organization: OrganizationId) -> Result<Terms> {
     let terms = sqlx::query!(
         r#"SELECT o.max_burst_factor, o.allow_unbounded_burst, o.volume_claims, n.survey, policies_of(o.id) AS "documents!: Json<Policies>"
-           FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE o.id = $1"#,
+           FROM organizations o JOIN namespaces n ON n.organization_id = o.id AND n.cluster = 'default' WHERE o.id = $1"#,
         organization.as_str(),
     )
     .map(|row| Terms {

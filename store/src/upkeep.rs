@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use berth_model::proton::Site;
+use berth_model::{cluster::ClusterName, id::OrganizationId, proton::Site};
 
 use crate::{Result, Store, Subject, wakeups};
 
@@ -17,14 +17,17 @@ impl Store {
     /// Those that these names in the cluster stand for. Most names are someone else's.
     pub async fn subjects_named(
         &self,
-        namespaces: &[String],
+        cluster: &ClusterName,
+        (namespaces, organizations): (&[String], &[OrganizationId]),
         deployments: &[String],
     ) -> Result<Vec<Subject>> {
         let mut subjects = Vec::new();
-        if !namespaces.is_empty() {
+        if !namespaces.is_empty() || !organizations.is_empty() {
             let found = sqlx::query_scalar!(
-                "SELECT organization_id FROM namespaces WHERE name = ANY($1)",
-                namespaces
+                "SELECT id FROM namespaces WHERE cluster = $1 AND (name = ANY($2) OR organization_id = ANY($3))",
+                &**cluster,
+                namespaces,
+                &organizations.iter().map(OrganizationId::as_str).collect::<Vec<_>>() as &[&str]
             );
             subjects.extend(found.fetch_all(&self.pool).await?.into_iter().map(Subject::Namespace));
         }
@@ -38,39 +41,51 @@ impl Store {
         Ok(subjects)
     }
 
-    /// Wakes everything that has or should have objects in the cluster, spread over `period`.
-    pub async fn wake_everything(&self, period: Duration) -> Result<()> {
+    /// Wakes everything that has or should have objects in this cluster, or in any, spread over `period`.
+    pub async fn wake_everything(
+        &self,
+        cluster: Option<&ClusterName>,
+        period: Duration,
+    ) -> Result<()> {
+        let cluster = cluster.map(|cluster| &**cluster);
         let workloads = sqlx::query_scalar!(
             "SELECT id FROM workloads w
-             WHERE holds_slot OR deleted_at IS NOT NULL
-                OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND has_objects)
-                OR EXISTS (SELECT FROM replacements WHERE workload_id = w.id AND is_open)",
+             WHERE (holds_slot OR deleted_at IS NOT NULL
+                    OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND has_objects)
+                    OR EXISTS (SELECT FROM replacements WHERE workload_id = w.id AND is_open))
+               AND ($1::text IS NULL OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND cluster = $1))",
+            cluster,
+        ).fetch_all(&self.pool).await?;
+        let namespaces = sqlx::query_scalar!(
+            "SELECT id FROM namespaces WHERE $1::text IS NULL OR cluster = $1",
+            cluster
         )
         .fetch_all(&self.pool)
         .await?;
-        let organizations =
-            sqlx::query_scalar!("SELECT id FROM organizations").fetch_all(&self.pool).await?;
-        let builds =
-            sqlx::query_scalar!("SELECT id FROM builds WHERE is_open OR namespace IS NOT NULL")
-                .fetch_all(&self.pool)
-                .await?;
+        let builds = sqlx::query_scalar!("SELECT id FROM builds WHERE (is_open OR namespace IS NOT NULL) AND coalesce($1, 'default') = 'default'", cluster).fetch_all(&self.pool).await?;
         let subjects = workloads
             .into_iter()
             .map(Subject::Workload)
-            .chain(organizations.into_iter().map(Subject::Namespace))
+            .chain(namespaces.into_iter().map(Subject::Namespace))
             .chain(builds.into_iter().map(Subject::Build));
         self.wake_in_batches(subjects, period).await
     }
 
     /// Those of `sites` that no proton wants, or is still removing.
     pub async fn unclaimed<'a>(&self, sites: &[&'a Site]) -> Result<Vec<&'a Site>> {
-        let claimed = sqlx::query_scalar!(
-            "SELECT deployment FROM protons p
-             WHERE workload_id = ANY($1) AND (has_objects OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id))",
+        let claimed = sqlx::query!(
+            r#"SELECT cluster AS "cluster!", deployment FROM protons p
+             WHERE workload_id = ANY($1) AND cluster IS NOT NULL AND (has_objects OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))"#,
             &sites.iter().map(|site| site.workload.as_str()).collect::<Vec<_>>() as &[&str],
         );
-        let claimed: HashSet<_> = claimed.fetch_all(&self.pool).await?.into_iter().collect();
-        Ok(sites.iter().copied().filter(|site| !claimed.contains(&site.deployment)).collect())
+        let claimed = claimed.fetch_all(&self.pool).await?;
+        let claimed: HashSet<_> =
+            claimed.iter().map(|row| (&row.cluster, &row.deployment)).collect();
+        Ok(sites
+            .iter()
+            .copied()
+            .filter(|site| !claimed.contains(&(&site.cluster, &site.deployment)))
+            .collect())
     }
 
     async fn wake_in_batches(

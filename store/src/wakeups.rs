@@ -8,24 +8,27 @@ use std::time::Duration;
 
 use apalis::prelude::TaskBuilder;
 use apalis_postgres::{Config, PostgresStorage, queries::push_tasks};
-use berth_model::id::{BuildId, OrganizationId, WorkloadId};
+use berth_model::{
+    cluster::ClusterName,
+    id::{BuildId, NamespaceId, WorkloadId},
+};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Store, Transaction};
 
-/// Each has its own apalis worker, so that builds hold up nothing else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Each has its own apalis worker, so that neither builds nor a slow cluster hold up anything else.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum JobQueue {
-    Reconcile,
+    Reconcile(ClusterName),
     Build,
 }
 
 impl JobQueue {
-    pub fn name(self) -> &'static str {
+    pub fn name(&self) -> String {
         match self {
-            Self::Reconcile => "reconcile",
-            Self::Build => "build",
+            Self::Reconcile(cluster) => format!("reconcile-{cluster}"),
+            Self::Build => "build".into(),
         }
     }
 }
@@ -36,7 +39,7 @@ impl JobQueue {
 pub enum Subject {
     /// All of its protons, and its replacement.
     Workload(WorkloadId),
-    Namespace(OrganizationId),
+    Namespace(NamespaceId),
     Build(BuildId),
 }
 
@@ -65,9 +68,9 @@ impl Subject {
         }
     }
 
-    fn queue(&self) -> JobQueue {
+    fn queue(&self, cluster: ClusterName) -> JobQueue {
         match self {
-            Self::Workload(_) | Self::Namespace(_) => JobQueue::Reconcile,
+            Self::Workload(_) | Self::Namespace(_) => JobQueue::Reconcile(cluster),
             Self::Build(_) => JobQueue::Build,
         }
     }
@@ -107,7 +110,7 @@ pub enum Next {
 }
 
 impl Store {
-    pub fn wakeup_queue(&self, queue: JobQueue, config: Config) -> PostgresStorage<Wakeup> {
+    pub fn wakeup_queue(&self, queue: &JobQueue, config: Config) -> PostgresStorage<Wakeup> {
         PostgresStorage::new(&self.pool).with_config(config.queue(queue.name()))
     }
 
@@ -194,16 +197,18 @@ pub(crate) async fn wake_within(
     )
     .execute(&mut **tx)
     .await?;
-    // A job that has been running or overdue for many minutes is taken as lost.
+    // A job that has been running or overdue for many minutes is taken as lost. Nor is one waited for that
+    // is on the queue of a cluster which its subject has left.
     let issued = sqlx::query!(
         r#"UPDATE wakeups
-           SET ticket = ticket + 1, started_at = NULL,
+           SET ticket = ticket + 1, started_at = NULL, cluster = cluster_of(subject),
                due_at = clock_timestamp() + make_interval(secs => $2 + random() * ($3 - $2))
            WHERE subject = ANY($1)
-             AND (started_at IS NULL OR started_at < now() - interval '5 minutes')
-             AND (due_at IS NULL OR due_at > clock_timestamp() + make_interval(secs => $3)
-                  OR due_at < now() - interval '15 minutes')
-           RETURNING subject, kind, ticket, extract(epoch FROM due_at)::float8 AS "due!""#,
+             AND ((started_at IS NULL OR started_at < now() - interval '5 minutes')
+                  AND (due_at IS NULL OR due_at > clock_timestamp() + make_interval(secs => $3)
+                       OR due_at < now() - interval '15 minutes')
+                  OR cluster <> cluster_of(subject))
+           RETURNING subject, kind, ticket, cluster AS "cluster!", extract(epoch FROM due_at)::float8 AS "due!""#,
         &ids as &[&str],
         delay.start().as_secs_f64(),
         delay.end().as_secs_f64(),
@@ -220,10 +225,10 @@ pub(crate) async fn wake_within(
             Wakeup { subject: Subject::from_row(row.kind, &row.subject)?, ticket: row.ticket };
         let payload = serde_json::to_vec(&job).ok()?;
         let task = TaskBuilder::new(payload).run_at_timestamp(whole_seconds(row.due)).build();
-        Some((job.subject.queue(), task))
+        Some((job.subject.queue(row.cluster), task))
     });
     for (queue, tasks) in tasks.into_group_map() {
-        push_tasks(&mut **tx, queue.name(), tasks).await?;
+        push_tasks(&mut **tx, &queue.name(), tasks).await?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 
 mod access;
 mod artifacts;
+mod autoscaling;
 mod bad_input;
 mod budget_arithmetic;
 mod budgets;
@@ -14,6 +15,8 @@ mod builds;
 mod bundles;
 mod bursting;
 mod clients;
+mod cluster_registration;
+mod clusters;
 mod conditions;
 mod config;
 mod credentials;
@@ -37,6 +40,7 @@ mod queues;
 mod quota_rollouts;
 mod repair;
 mod replacements;
+mod scaling_metrics;
 mod scheduler;
 mod simulate;
 mod startup;

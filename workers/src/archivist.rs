@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use berth_cluster::{Cluster, Live, Run, RunState, Tail};
+use berth_cluster::{Fleet, Live, Run, RunState, Tail};
 use berth_model::proton::Site;
 use berth_store::Store;
 use futures::{StreamExt, stream};
@@ -21,13 +21,13 @@ const MOST_REMEMBERED: usize = 10_000;
 #[derive(Clone)]
 pub struct Archivist {
     store: Store,
-    cluster: Cluster,
+    fleet: Fleet,
     seen: Arc<Mutex<HashSet<Run>>>,
 }
 
 impl Archivist {
-    pub fn new(store: Store, cluster: Cluster) -> Self {
-        Self { store, cluster, seen: Arc::default() }
+    pub fn new(store: Store, fleet: Fleet) -> Self {
+        Self { store, fleet, seen: Arc::default() }
     }
 
     /// Works in the background, so that it never holds up a reconcile.
@@ -62,15 +62,16 @@ impl Archivist {
 
     /// What is there goes first, in case this process does not live to see the container end.
     async fn keep(&self, site: &Site, run: &Run) -> Result<(), Error> {
+        let cluster = self.fleet.get(&site.cluster)?;
         let mut tail = Tail::new(LINES, BYTES);
-        tokio::time::timeout(PATIENCE, self.cluster.read_log(site, run, None, &mut tail))
+        tokio::time::timeout(PATIENCE, cluster.read_log(site, run, None, &mut tail))
             .await
             .unwrap_or(Ok(()))?;
         self.store(site, run, tail).await?;
         if run.state == RunState::Ending {
             let mut tail = Tail::new(LINES, BYTES);
             let followed =
-                tokio::time::timeout(PATIENCE, self.cluster.follow_log(site, run, &mut tail)).await;
+                tokio::time::timeout(PATIENCE, cluster.follow_log(site, run, &mut tail)).await;
             self.store(site, run, tail).await?;
             followed.unwrap_or(Ok(()))?;
         }

@@ -3,7 +3,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use berth_cluster::{Body, DialMode, Dialer};
+use berth_cluster::{Body, Dialer, Fleet};
 use berth_model::{
     id::ProtonId,
     proton::{ProtonSpec, Site},
@@ -23,14 +23,14 @@ const NO_ANSWER_YET: &str = "it has not answered yet";
 pub struct Gate {
     store: Store,
     dialer: Dialer,
-    mode: DialMode,
+    fleet: Fleet,
     /// The protons that this process has a request out to.
     knocking: Arc<Mutex<HashSet<ProtonId>>>,
 }
 
 impl Gate {
-    pub fn new(store: Store, dialer: Dialer, mode: DialMode) -> Self {
-        Self { store, dialer, mode, knocking: Arc::default() }
+    pub fn new(store: Store, fleet: Fleet) -> Self {
+        Self { store, dialer: Dialer::new(&fleet), fleet, knocking: Arc::default() }
     }
 
     /// Whether a request sent the way the gateway would has had any HTTP answer, or else why not.
@@ -47,7 +47,8 @@ impl Gate {
             return Ok(());
         }
         let address = replica.address.parse().map_err(|_| "the pod has no address")?;
-        let target = self.mode.target(site, &replica.name, address);
+        let cluster = self.fleet.get(&site.cluster).map_err(|error| error.to_string())?;
+        let target = cluster.target(site, &replica.name, address);
         let (id, limit, request) =
             (proton.id, proton.spec.startup_timeout(), request(&proton.spec));
         if !self.knocking.lock().insert(id) {

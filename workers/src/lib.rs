@@ -3,16 +3,20 @@
 //! | Part | Job |
 //! |---|---|
 //! | `scheduler` | admits and preempts, in the one process that leads |
+//! | `autoscaler` | sets the desired count of replicas, in that same process |
 //! | `queue`, `reconcile` | apalis jobs that bring one workload or namespace in line, and report on it |
 //! | `build` | apalis jobs, on a queue of their own, that take a build one step further |
 //! | `gate`, `archivist` | what those jobs leave running: a first request to a pod, and reading its last lines |
-//! | `observer` | watches the cluster and wakes those jobs |
-//! | `sweep` | wakes them without cause, removes orphans, and enforces retention |
+//! | `observer` | watches each cluster and wakes those jobs |
+//! | `sweep` | wakes them without cause, and enforces retention |
+//! | `leftovers` | removes stale copies and orphans from each cluster |
 
 mod archivist;
+mod autoscaler;
 mod backoff;
 mod build;
 mod gate;
+mod leftovers;
 mod observer;
 mod queue;
 mod reconcile;
@@ -28,10 +32,11 @@ use std::{
     time::Duration,
 };
 
-use berth_cluster::{Cluster, DialMode, Dialer, Peer};
+use berth_cluster::{Cluster, Fleet, Peer};
 use berth_model::admission::AdmissionSettings;
-use berth_store::{JobQueue, Retention, Store};
-use tokio_util::sync::CancellationToken;
+use berth_store::{JobQueue, Outlook, Retention, Store};
+use tokio::sync::watch;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::build::BuildSettings;
 use self::{archivist::Archivist, gate::Gate};
@@ -39,7 +44,8 @@ use self::{archivist::Archivist, gate::Gate};
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub max_concurrent_reconciles: NonZeroU32,
-    pub dial_mode: DialMode,
+    /// How long a cluster may be unreachable before its workloads are requeued.
+    pub cluster_loss: Duration,
     pub network_policy_peer: Peer,
     pub admission: AdmissionSettings,
     pub otlp_endpoint: Option<String>,
@@ -47,17 +53,20 @@ pub struct Settings {
     pub drain_timeout: Duration,
     pub release_timeout: Duration,
     pub retention: Retention,
+    pub outlook: Outlook,
     pub builds: BuildSettings,
     pub sweep_interval: Duration,
 }
 
 pub struct Workers {
     store: Store,
-    cluster: Cluster,
+    fleet: Fleet,
     gate: Gate,
     archivist: Archivist,
     settings: Settings,
-    sees_cluster: AtomicBool,
+    /// Changes when a job may be due, on any queue.
+    job_news: watch::Sender<()>,
+    sees_default_cluster: AtomicBool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,32 +80,43 @@ enum Error {
 }
 
 impl Workers {
-    pub fn new(store: Store, cluster: Cluster, settings: Settings) -> Arc<Self> {
-        let gate = Gate::new(store.clone(), Dialer::new(&cluster), settings.dial_mode);
-        let archivist = Archivist::new(store.clone(), cluster.clone());
+    pub fn new(store: Store, fleet: Fleet, settings: Settings) -> Arc<Self> {
+        let (gate, archivist) =
+            (Gate::new(store.clone(), fleet.clone()), Archivist::new(store.clone(), fleet.clone()));
         Arc::new(Self {
             store,
-            cluster,
+            fleet,
             gate,
             archivist,
             settings,
-            sees_cluster: AtomicBool::new(false),
+            job_news: watch::Sender::new(()),
+            sees_default_cluster: AtomicBool::new(false),
         })
     }
 
     /// Outlives any failure of Postgres or Kubernetes. On `shutdown` it lets running jobs finish.
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
-        let loops = async {
-            tokio::join!(
-                observer::watch_objects(&self),
-                observer::watch_nodes(&self),
-                sweep::run(&self),
-            )
+        let jobs = TaskTracker::new();
+        let work_on = |queue, until| jobs.spawn(queue::run(Arc::clone(&self), queue, until));
+        work_on(JobQueue::Build, shutdown.clone());
+        let tend = |cluster: Cluster| {
+            let (workers, until) = (&*self, shutdown.child_token());
+            work_on(JobQueue::Reconcile(cluster.name().clone()), until.clone());
+            async move {
+                let _ends_jobs = until.drop_guard();
+                tokio::join!(
+                    observer::watch_objects(workers, &cluster),
+                    observer::watch_nodes(workers, &cluster),
+                    leftovers::run(workers, &cluster)
+                );
+            }
         };
-        let jobs = [JobQueue::Reconcile, JobQueue::Build]
-            .map(|queue| tokio::spawn(queue::run(Arc::clone(&self), queue, shutdown.clone())));
+        let loops = async {
+            tokio::join!(self.fleet.for_each(tend), queue::relay_news(&self), sweep::run(&self))
+        };
         tokio::join!(scheduler::run(&self, &shutdown), shutdown.run_until_cancelled(loops));
-        futures::future::join_all(jobs).await;
+        jobs.close();
+        jobs.wait().await;
     }
 
     /// What keeps this process from working, if anything does.
@@ -104,6 +124,7 @@ impl Workers {
         if self.store.install_id().await.is_err() {
             return Some("The database cannot be reached.");
         }
-        (!self.sees_cluster.load(Ordering::Relaxed)).then_some("The cluster cannot be reached.")
+        (!self.sees_default_cluster.load(Ordering::Relaxed))
+            .then_some("The default cluster cannot be reached.")
     }
 }

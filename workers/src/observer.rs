@@ -2,8 +2,8 @@
 
 use std::{pin::pin, sync::atomic::Ordering, time::Duration};
 
-use berth_cluster::Change;
-use berth_model::admission::ClusterState;
+use berth_cluster::{Change, Cluster};
+use berth_model::{admission::ClusterState, cluster::ClusterName};
 use berth_store::{Result, Subject};
 use futures::StreamExt;
 
@@ -14,45 +14,54 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// A worker that could not see the cluster may have had the last word, so the others repeat theirs.
 const RESTATE_INTERVAL: Duration = Duration::from_secs(5);
 
-pub async fn watch_objects(workers: &Workers) {
-    let mut batches = pin!(workers.cluster.changes().ready_chunks(BATCH));
+pub async fn watch_objects(workers: &Workers, cluster: &Cluster) {
+    let mut batches = pin!(cluster.changes().ready_chunks(BATCH));
     while let Some(changes) = batches.next().await {
-        while let Err(error) = wake(workers, &changes).await {
+        while let Err(error) = wake(workers, cluster.name(), &changes).await {
             tracing::warn!(%error, "cannot record what changed in the cluster");
             tokio::time::sleep(RETRY_DELAY).await;
         }
     }
 }
 
-async fn wake(workers: &Workers, changes: &[Change]) -> Result<()> {
-    let (mut subjects, mut namespaces, mut deployments) = (Vec::new(), Vec::new(), Vec::new());
+async fn wake(workers: &Workers, cluster: &ClusterName, changes: &[Change]) -> Result<()> {
+    let (mut subjects, mut namespaces, mut organizations, mut deployments) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for change in changes {
         match change {
             Change::Workload(id) => subjects.push(Subject::Workload(*id)),
-            Change::Organization(id) => subjects.push(Subject::Namespace(*id)),
+            Change::Organization(id) => organizations.push(*id),
             Change::Build(id) => subjects.push(Subject::Build(*id)),
             Change::Namespace(name) => namespaces.push(name.clone()),
             Change::Deployment(name) => deployments.push(name.clone()),
             Change::Anything => {}
         }
     }
-    subjects.extend(workers.store.subjects_named(&namespaces, &deployments).await?);
+    subjects.extend(
+        workers.store.subjects_named(cluster, (&namespaces, &organizations), &deployments).await?,
+    );
     workers.store.wake(subjects).await?;
     if changes.contains(&Change::Anything) {
-        workers.store.wake_everything(Duration::ZERO).await?;
+        workers.store.wake_everything(Some(cluster), Duration::ZERO).await?;
     }
     Ok(())
 }
 
-pub async fn watch_nodes(workers: &Workers) {
-    let mut states = pin!(workers.cluster.states());
+pub async fn watch_nodes(workers: &Workers, cluster: &Cluster) {
+    let mut states = pin!(cluster.states());
     let Some(mut state) = states.next().await else { return };
     loop {
         let is_available = matches!(state, ClusterState::Available { .. });
-        if let Err(error) = workers.store.set_cluster_state(&state).await {
+        if let Err(error) = workers
+            .store
+            .set_cluster_state(cluster.name(), &state, workers.settings.cluster_loss)
+            .await
+        {
             tracing::warn!(%error, "cannot record the cluster's state");
         }
-        workers.sees_cluster.store(is_available, Ordering::Relaxed);
+        if cluster.name().is_default() {
+            workers.sees_default_cluster.store(is_available, Ordering::Relaxed);
+        }
         tokio::select! {
             Some(next) = states.next() => state = next,
             () = tokio::time::sleep(RESTATE_INTERVAL), if is_available => {}

@@ -23,11 +23,22 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 /// Most of them only look at a pod. A few send source to the registry.
 const BUILD_JOBS: usize = 8;
 
+/// One listener serves all queues, since each holds a connection. It is not apalis's own, which
+/// reconnects without a pause while Postgres is away.
+pub async fn relay_news(workers: &Workers) {
+    let signals = workers.store.subscribe(Signal::Jobs);
+    loop {
+        signals.next().await;
+        workers.job_news.send_replace(());
+    }
+}
+
 pub async fn run(workers: Arc<Workers>, queue: JobQueue, shutdown: CancellationToken) {
     let supervise = async {
         while !shutdown.is_cancelled() {
             // Its own task, so that a panic in apalis ends only this worker.
-            match tokio::spawn(run_one(Arc::clone(&workers), queue, shutdown.clone())).await {
+            match tokio::spawn(run_one(Arc::clone(&workers), queue.clone(), shutdown.clone())).await
+            {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => tracing::warn!(%error, "the job worker failed and starts over"),
                 Err(error) => tracing::error!(%error, "the job worker panicked and starts over"),
@@ -55,18 +66,16 @@ async fn run_one(
         .batch_size(1)
         .heartbeat_interval(HEARTBEAT)
         .missed_heartbeats(MISSED_HEARTBEATS);
-    // Not apalis's own listener, which reconnects without a pause while Postgres is away.
-    let news = stream::unfold(workers.store.subscribe(Signal::Jobs), |signals| async {
-        signals.next().await;
-        Some(((), signals))
+    let news = stream::unfold(workers.job_news.subscribe(), |mut news| async {
+        news.changed().await.ok().map(|()| ((), news))
     });
     let backend = workers
         .store
-        .wakeup_queue(queue, config)
+        .wakeup_queue(&queue, config)
         .poll_with_stream(news.boxed())
         .poll_with_interval(POLL_INTERVAL);
     let concurrency = match queue {
-        JobQueue::Reconcile => workers.settings.max_concurrent_reconciles.get() as usize,
+        JobQueue::Reconcile(_) => workers.settings.max_concurrent_reconciles.get() as usize,
         JobQueue::Build => BUILD_JOBS,
     };
     // Under a name used before, the new heartbeat would cover for the jobs of the dead worker.

@@ -1,5 +1,6 @@
-//! What one request could get now: a size, a count, a flavor from each group, and the victims for that.
+//! What one request could get now: a size, a cluster, a count, a flavor from each group, and the victims for that.
 
+mod clusters;
 mod obstacle;
 mod rating;
 mod scan;
@@ -8,11 +9,15 @@ use std::{rc::Rc, sync::Arc};
 
 use berth_model::{
     admission::{Assignment, Demand, Flavors, Grant, Reason, ReasonCode, Reservation, Wait},
-    queueing::FlavorName,
+    queueing::{ClusterName, FlavorName},
 };
 use itertools::Itertools;
 
-use self::{obstacle::Obstacle, rating::Mode, scan::Choice};
+use self::{
+    obstacle::Obstacle,
+    rating::{Mode, Rating},
+    scan::Choice,
+};
 use crate::{
     books::Books,
     budgets::Budgets,
@@ -22,9 +27,6 @@ use crate::{
     preemption::{Found, Method, Preemptor, Victims},
     tree::{AccountId, Queue},
 };
-
-/// A queue may list hundreds of flavors, and nobody reads that many reasons.
-const MOST_REASONS: usize = 8;
 
 /// A pending reservation, and the bounds on what it may be given.
 #[derive(Clone)]
@@ -59,6 +61,7 @@ impl Request<'_> {
 }
 
 pub struct Proposal {
+    pub cluster: ClusterName,
     pub size: usize,
     pub pods: u32,
     pub charges: Vec<Charge>,
@@ -66,6 +69,9 @@ pub struct Proposal {
     pub victims: Victims,
     /// Whether all of it is free at this moment.
     pub is_ready: bool,
+    rating: Rating,
+    /// Of its flavor, in the queue's first group.
+    place: usize,
 }
 
 pub struct Refusal<'a> {
@@ -87,45 +93,32 @@ pub struct Assessor<'s, 'a> {
     pub request: &'s Request<'a>,
     /// What its predecessor holds, which the books show as free meanwhile.
     pub credit: &'s [Charge],
+    /// In the cluster that is being looked at.
     pub obstacles: Vec<Obstacle<'a>>,
+    /// In those before it, each with its cluster if there are several.
+    pub met: Vec<(Option<&'a ClusterName>, Obstacle<'a>)>,
     pub usable: Vec<&'a FlavorName>,
     pub wish: Option<Proposal>,
 }
 
 impl<'a> Assessor<'_, 'a> {
     /// The first size that is free now, or else the first that can be had by waiting or preempting.
-    pub fn assess(mut self) -> Result<Proposal, Refusal<'a>> {
+    pub fn assess(mut self) -> Result<Proposal, Rc<Refusal<'a>>> {
         let mut later = None;
         for (size, demand) in self.request.sizes() {
             match self.at_size(size, demand) {
                 Some(proposal) if proposal.is_ready => return Ok(proposal),
-                Some(proposal)
-                    if proposal.victims.is_empty()
-                        && let Some(short) = self.shortage(&proposal) =>
-                {
-                    self.obstacles.push(short)
-                }
+
                 proposal => later = later.or(proposal),
             }
         }
-        later.ok_or_else(|| self.refuse())
-    }
-
-    fn shortage(&self, proposal: &Proposal) -> Option<Obstacle<'a>> {
-        proposal
-            .charges
-            .iter()
-            .copied()
-            .find(|charge| !self.books.settled.fits(*charge))
-            .map(Obstacle::Shortage)
+        later.ok_or_else(|| Rc::new(self.refuse()))
     }
 
     /// All pods or, by bisection, the most that either fit or find victims.
-    fn at_size(&mut self, size: usize, demand: &'a Demand) -> Option<Proposal> {
-        let menu = self.memo.menu(demand, || self.stock.menu(self.queue, demand));
-        let menu = menu.as_ref().as_ref().map_err(|reason| self.note(reason)).ok()?;
+    fn at_best_count(&mut self, size: usize, demand: &Demand, menu: &Menu<'a>) -> Option<Proposal> {
         let least = self.request.least_pods;
-        let room = self.budgets.room(self.request.reservation, demand, least);
+        let room = self.budgets.room(self.request.reservation, menu.cluster, demand, least);
         let most = room.map_err(|reason| self.note(&reason)).ok()?.min(self.request.most_pods);
         let earlier_obstacles = self.obstacles.len();
         let mut attempt = |pods| {
@@ -181,7 +174,7 @@ impl<'a> Assessor<'_, 'a> {
                 given_up.extend(offers.first().map(|offer| offer.name));
                 continue;
             }
-            let proposal = self.propose(size, pods, &choices);
+            let proposal = self.propose(menu.cluster, size, pods, &choices);
             if proposal.is_some() || !self.request.is_retry {
                 return proposal;
             }
@@ -214,14 +207,26 @@ impl<'a> Assessor<'_, 'a> {
     }
 
     /// Finds victims for the whole request, where any part of it needs them.
-    fn propose(&mut self, size: usize, pods: u32, choices: &[Choice]) -> Option<Proposal> {
+    fn propose(
+        &mut self,
+        cluster: &ClusterName,
+        size: usize,
+        pods: u32,
+        choices: &[Choice],
+    ) -> Option<Proposal> {
         let parts = choices.iter().flat_map(|choice| &choice.parts);
         let contested: Vec<_> = parts
             .clone()
             .filter(|(_, rating)| rating.needs_victims())
             .map(|(charge, _)| charge.account)
             .collect();
+        let policy = &self.queue.spec.flavor_fungibility;
         let proposal = Proposal {
+            cluster: cluster.clone(),
+            rating: choices
+                .iter()
+                .fold(Rating::PLAIN_FIT, |worst, choice| worst.or_worse(choice.rating, policy)),
+            place: choices.first().map_or(0, |choice| choice.offer.place),
             size,
             pods,
             charges: parts.clone().map(|(charge, _)| *charge).collect(),
@@ -266,17 +271,11 @@ impl<'a> Assessor<'_, 'a> {
     }
 
     fn refuse(self) -> Refusal<'a> {
-        let Self { books, queue, obstacles, usable, wish, .. } = self;
-        let mut reasons: Vec<Reason> = Vec::new();
-        for reason in obstacles
+        let Self { books, queue, met, usable, wish, .. } = self;
+        let worded = met
             .into_iter()
-            .map(|obstacle| obstacle.into_reason(queue, &books.settled))
-            .sorted_by_key(|reason| reason.code)
-        {
-            if reasons.len() < MOST_REASONS && !reasons.contains(&reason) {
-                reasons.push(reason);
-            }
-        }
+            .map(|(cluster, obstacle)| (cluster, obstacle.into_reason(queue, &books.settled)));
+        let reasons = clusters::foremost(worded.collect());
         Refusal { wait: Arc::new(Wait { queue: Some(queue.name.clone()), reasons }), usable, wish }
     }
 }
@@ -288,7 +287,12 @@ impl Proposal {
             accounts.map(|account| (account.resource.clone(), account.flavor.clone())).collect(),
         );
         Grant {
-            assignment: Assignment { queue: Some(queue.name.clone()), size: self.size, flavors },
+            assignment: Assignment {
+                queue: Some(queue.name.clone()),
+                cluster: self.cluster.clone(),
+                size: self.size,
+                flavors,
+            },
             count: self.pods,
         }
     }

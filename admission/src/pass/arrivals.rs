@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use berth_model::admission::{
-    Assignment, ClusterState, Decision, Grant, Reason, ReasonCode, Reservation, Standing, Wait,
+use berth_model::{
+    admission::{Assignment, Decision, Grant, Reason, ReasonCode, Reservation, Standing, Wait},
+    cluster::ClusterName,
 };
 use chrono::SecondsFormat;
 
@@ -75,7 +76,8 @@ impl<'a> Pass<'a> {
             .scheduling
             .min_replica_count
             .filter(|_| sibling.is_none())
-            .map(|least| least.max(running.unwrap_or(0)));
+            .map(|least| least.max(running.unwrap_or(0)))
+            .or(reservation.is_scale_up.then_some(1));
         Request {
             reservation,
             pinned: sibling.map(|assignment| Rc::new(assignment.clone().into_owned())),
@@ -120,46 +122,44 @@ impl<'a> Pass<'a> {
     }
 
     fn delay(&mut self, reservation: &Reservation) -> Option<Reason> {
-        match (&reservation.standing, &self.snapshot.circumstances.cluster) {
-            (_, Some(ClusterState::Unavailable { cause })) => Some(
-                ReasonCode::ClusterUnavailable
-                    .because(format!("The cluster cannot be reached: {cause}")),
-            ),
-            (_, None) => Some(
-                ReasonCode::AwaitingScheduler.because("No worker has looked at the cluster yet."),
-            ),
-            (Standing::Pending { not_before: Some(time), .. }, _) if *time > self.snapshot.now => {
+        match &reservation.standing {
+            Standing::Pending { not_before: Some(time), .. } if *time > self.snapshot.now => {
                 self.look_again_at(*time);
                 let time = time.to_rfc3339_opts(SecondsFormat::Secs, true);
                 Some(ReasonCode::BackingOff.because(format!("It joins the line again at {time}.")))
             }
-            (Standing::Pending { .. }, _) if self.awaits_own_pods(reservation) => {
-                Some(after_own_pods())
-            }
-            _ => self.budgets.closure(reservation),
+            Standing::Pending { .. } if self.awaits_own_pods(reservation) => Some(after_own_pods()),
+            _ => None,
         }
     }
 
+    /// Without a queue there are no flavors, and so only the default cluster.
     fn admit_without_quota(&mut self, request: &Request) {
         let reservation = request.reservation;
+        let cluster = ClusterName::usual();
+        let closure = self.stock.closures.get(cluster).cloned();
+        if let Some(closure) = closure.or_else(|| self.budgets.closure(reservation, cluster)) {
+            return self.keep_waiting(reservation, None, closure);
+        }
         if let Standing::Claiming(claim) = &reservation.standing
             && self.awaits_own_pods(reservation)
         {
-            return self.budgets.take(reservation, claim.assignment.size, claim.count);
+            return self.budgets.take(reservation, cluster, claim.assignment.size, claim.count);
         }
         let mut reasons = Vec::new();
         for (size, demand) in request.sizes() {
             let misfit = self.stock.nodes.misfit(demand, &[], &[]);
-            let count = match misfit
-                .map_or_else(|| self.budgets.room(reservation, demand, request.least_pods), Err)
-            {
+            let count = match misfit.map_or_else(
+                || self.budgets.room(reservation, cluster, demand, request.least_pods),
+                Err,
+            ) {
                 Ok(room) => room.min(request.most_pods),
                 Err(reason) => {
                     reasons.push(reason);
                     continue;
                 }
             };
-            self.budgets.take(reservation, size, count);
+            self.budgets.take(reservation, cluster, size, count);
             let grant = Grant { assignment: Assignment { size, ..Assignment::default() }, count };
             let decision = match request.has_predecessor() {
                 true => Decision::Preempt {

@@ -3,9 +3,9 @@
 use std::{borrow::Cow, collections::hash_map::Entry};
 
 use berth_model::{
-    admission::{Assignment, Decision, Flavors, ReasonCode, Reservation, Standing},
+    admission::{Assignment, Decision, Flavors, Reservation, Standing},
     id::WorkloadId,
-    queueing::{FlavorQuotas, StopPolicy},
+    queueing::FlavorQuotas,
 };
 use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet};
@@ -33,11 +33,11 @@ impl<'a> Pass<'a> {
             match &reservation.standing {
                 Standing::Pending { .. } | Standing::Claiming(_) => {}
                 Standing::Admitted { assignment, since } => {
-                    self.budgets.hold(reservation, assignment.size);
+                    self.budgets.hold(reservation, assignment);
                     admitted.push((reservation, assignment, *since));
                 }
                 Standing::Releasing(assignment) => {
-                    self.budgets.hold(reservation, assignment.size);
+                    self.budgets.hold(reservation, assignment);
                     self.holdings.releasing.insert(reservation.workload);
                     if let Some((queue, charges)) = self.charges(reservation, assignment) {
                         self.books.note_demand(queue, reservation);
@@ -52,11 +52,8 @@ impl<'a> Pass<'a> {
         });
         let mut holders = HashMap::default();
         for (reservation, assignment, since) in admitted {
-            let adopted = assignment
-                .queue
-                .is_none()
-                .then(|| self.adopt(reservation, assignment.size))
-                .flatten();
+            let adopted =
+                assignment.queue.is_none().then(|| self.adopt(reservation, assignment)).flatten();
             let assignment = adopted.map_or(Cow::Borrowed(assignment), Cow::Owned);
             if let Some(holder) = self.enter(reservation, &assignment, since) {
                 match holders.entry(&reservation.deployment) {
@@ -79,19 +76,24 @@ impl<'a> Pass<'a> {
         Some((queue, charges_of(self.stock.tree, queue, reservation, assignment)))
     }
 
-    /// `None` if no quota applies to it, or if it is drained.
+    /// `None` if no quota applies to it, or if it must leave.
     fn enter(
         &mut self,
         reservation: &'a Reservation,
         assignment: &Assignment,
         since: DateTime<Utc>,
     ) -> Option<Holder<'a>> {
-        let (queue, charges) = self.charges(reservation, assignment)?;
+        let charged = self.charges(reservation, assignment);
+        let departure = self.departure(
+            reservation,
+            &assignment.cluster,
+            charged.as_ref().map(|(queue, _)| *queue),
+        );
+        let must_leave = departure.map(|decision| self.decide(reservation, decision)).is_some();
+        let (queue, charges) = charged?;
         self.books.note_demand(queue, reservation);
-        if self.access.entrance_to(queue, reservation).stop_policy == StopPolicy::HoldAndDrain {
+        if must_leave {
             self.books.linger(queue, reservation.workload, &charges);
-            let message = format!("An admin is draining the queue {}.", queue.name);
-            self.decide(reservation, Decision::Drain(ReasonCode::QueueDrained.because(message)));
             return None;
         }
         self.books.admit(queue, reservation.workload, &charges);
@@ -100,7 +102,11 @@ impl<'a> Pass<'a> {
 
     /// It runs already, so it is charged whether or not there is room: to the first flavor of each group
     /// that suits it, and by preference to one that holds it.
-    fn adopt(&mut self, reservation: &Reservation, size: usize) -> Option<Assignment> {
+    fn adopt(
+        &mut self,
+        reservation: &Reservation,
+        &Assignment { ref cluster, size, .. }: &Assignment,
+    ) -> Option<Assignment> {
         let (queue, demand) =
             (self.access.entrance(reservation).ok()??.queue, reservation.sizes.get(size)?);
         let on = |listed: &FlavorQuotas| {
@@ -108,7 +114,12 @@ impl<'a> Pass<'a> {
                 listed.resources.iter().filter(|quota| demand.of(&quota.name).is_some());
             Flavors(requested.map(|quota| (quota.name.clone(), listed.name.clone())).collect())
         };
-        let assigned = |flavors| Assignment { queue: Some(queue.name.clone()), size, flavors };
+        let assigned = |flavors| Assignment {
+            queue: Some(queue.name.clone()),
+            cluster: cluster.clone(),
+            size,
+            flavors,
+        };
         let drawbacks = |listed: &&FlavorQuotas| {
             let flavor = self.stock.flavors.get(&*listed.name);
             let suits = flavor.is_some_and(|flavor| {
@@ -117,14 +128,18 @@ impl<'a> Pass<'a> {
             let charges = charges_of(self.stock.tree, queue, reservation, &assigned(on(listed)));
             (!suits, !charges.into_iter().all(|charge| self.books.settled.fits(charge)))
         };
-        let chosen = queue
-            .spec
-            .resource_groups
+        let is_here = |listed: &&FlavorQuotas| self.stock.cluster_of(listed) == cluster;
+        let groups = &queue.spec.resource_groups;
+        let chosen: Vec<_> = groups
             .iter()
-            .filter_map(|group| group.flavors.iter().min_by_key(drawbacks));
+            .filter_map(|group| group.flavors.iter().filter(is_here).min_by_key(drawbacks))
+            .collect();
+        if chosen.is_empty() && !groups.is_empty() {
+            return None;
+        }
         let assignment = match self.holdings.by_deployment.get(reservation.deployment.as_str()) {
             Some(of_sibling) => of_sibling.clone().into_owned(),
-            None => assigned(Flavors(chosen.flat_map(|listed| on(listed).0).collect())),
+            None => assigned(Flavors(chosen.into_iter().flat_map(|listed| on(listed).0).collect())),
         };
         self.decide(reservation, Decision::Adopt(assignment.clone()));
         Some(assignment)

@@ -1,14 +1,13 @@
 //! One pass: enter what runs, line up what waits, then take turns until every line is done.
 
 mod arrivals;
+mod departures;
 mod holdings;
 
 use std::{collections::BTreeMap, rc::Rc};
 
 use berth_model::{
-    admission::{
-        ClusterState, Decision, Displacers, Reason, ReasonCode, Reservation, Victim, Wait, Worded,
-    },
+    admission::{Decision, Displacers, Reason, ReasonCode, Reservation, Victim, Wait, Worded},
     queueing::{Amount, Reclaim},
 };
 use chrono::{DateTime, Utc};
@@ -25,7 +24,6 @@ use crate::{
     ledger::Charge,
     line::{Head, Line, Shape, Waiter},
     menu::Stock,
-    node_fit::Nodes,
     preemption::Method,
     tree::{NodeId, Queue, Tree},
     turns::{Bid, Turns},
@@ -47,19 +45,13 @@ type Lines<'a> = HashMap<NodeId, Line<'a>>;
 
 impl<'a> Pass<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, tree: &'a Tree<'a>, method: Method<'a>) -> Self {
-        let nodes = match &snapshot.circumstances.cluster {
-            Some(ClusterState::Available { nodes }) if !snapshot.settings.nodes_are_autoscaled => {
-                nodes.as_slice()
-            }
-            _ => &[],
-        };
         Self {
             snapshot,
             method,
             access: Access::new(snapshot, tree),
-            stock: Stock::new(&snapshot.circumstances.config, tree, Nodes::new(nodes)),
+            stock: Stock::new(snapshot, tree),
             books: Books::new(tree, method, snapshot.circumstances.revision),
-            budgets: Budgets::new(&snapshot.circumstances.budgets),
+            budgets: Budgets::new(&snapshot.circumstances.clusters),
             holdings: Holdings::default(),
             turns: Turns::new(tree, method),
             outcome: Outcome {
@@ -169,10 +161,11 @@ impl<'a> Pass<'a> {
             queue: line.queue,
             request,
             obstacles: Vec::new(),
+            met: Vec::new(),
             usable: Vec::new(),
             wish: None,
         };
-        let plan = assessor.assess().map_err(Rc::new);
+        let plan = assessor.assess();
         self.books.settled.charge(&credit);
         if let (Some(shape), Err(refusal)) = (shape, &plan) {
             line.memo.refusals.insert(shape, Rc::clone(refusal));
@@ -215,13 +208,13 @@ impl<'a> Pass<'a> {
 
     fn admit(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
         self.books.admit(queue, reservation.workload, &proposal.charges);
-        self.budgets.take(reservation, proposal.size, proposal.pods);
+        self.budgets.take(reservation, &proposal.cluster, proposal.size, proposal.pods);
         self.decide(reservation, Decision::Admit(proposal.grant(queue, &self.stock)));
     }
 
     fn promise(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {
         self.books.promise(queue, reservation.workload, &proposal.charges);
-        self.budgets.take(reservation, proposal.size, proposal.pods);
+        self.budgets.take(reservation, &proposal.cluster, proposal.size, proposal.pods);
     }
 
     fn await_release(&mut self, queue: &Queue, reservation: &Reservation, proposal: &Proposal) {

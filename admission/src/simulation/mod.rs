@@ -10,7 +10,7 @@ use berth_model::{
         ReasonCode, Reservation,
     },
     id::ReservationId,
-    queueing::FlavorName,
+    queueing::{ClusterName, FlavorName},
 };
 use chrono::{DateTime, Utc};
 use foldhash::HashMap;
@@ -41,6 +41,8 @@ pub struct Report {
 pub struct Admitted {
     pub flavor: Option<FlavorName>,
     pub count: u32,
+    #[serde(skip_serializing_if = "ClusterName::is_default")]
+    pub cluster: ClusterName,
     /// Where its queue has several resource groups.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flavors: Option<Flavors>,
@@ -81,6 +83,7 @@ impl Simulation {
             Admitted {
                 flavor: assignment.flavors.foremost().cloned(),
                 count,
+                cluster: assignment.cluster,
                 flavors: has_groups.then_some(assignment.flavors),
             }
         };
@@ -99,7 +102,7 @@ impl Simulation {
                     }));
                     report.wait.insert(name(id), vec![reason]);
                 }
-                Decision::Drain(reason) => {
+                Decision::Drain(reason) | Decision::Abandon(reason) => {
                     report.evict.insert(name(id), Eviction::Drained(reason.code));
                 }
                 Decision::Adopt(_) => {}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use berth_model::{
     admission::{
-        Assignment, Circumstances, ClusterState, Demand, Flavors, Reservation, SizePool, Standing,
+        Assignment, Circumstances, ClusterFacts, Demand, Flavors, Reservation, SizePool, Standing,
     },
     decode::{self, Dialect},
     fault::{Fault, Faults, Path},
@@ -122,10 +122,13 @@ impl Simulation {
                 }
             }
         })?;
-        let cluster = Some(ClusterState::Available { nodes: Vec::new() });
+        let clusters = config
+            .flavors()
+            .map(|(_, flavor)| (flavor.cluster.clone(), ClusterFacts::with_nodes(Vec::new())))
+            .collect();
         Ok(Self {
             id,
-            circumstances: Circumstances { config, cluster, ..Circumstances::default() },
+            circumstances: Circumstances { config, clusters, ..Circumstances::default() },
             reservations,
             now,
         })
@@ -184,14 +187,23 @@ impl Workload {
         let demand = Demand::new(self.requests.clone(), Placement::default());
         let standing = match runs_in {
             None => Standing::NEW,
-            Some((config, queue)) => Standing::Admitted {
-                assignment: Assignment {
-                    queue: Some(self.queue.clone()),
-                    size: 0,
-                    flavors: self.flavors(&demand, config, queue)?,
-                },
-                since: self.admitted_at.unwrap_or(self.created_at).0,
-            },
+            Some((config, queue)) => {
+                let flavors = self.flavors(&demand, config, queue)?;
+                let cluster = config
+                    .flavors_of(&flavors)
+                    .first()
+                    .map(|flavor| flavor.cluster.clone())
+                    .unwrap_or_default();
+                Standing::Admitted {
+                    assignment: Assignment {
+                        queue: Some(self.queue.clone()),
+                        cluster,
+                        size: 0,
+                        flavors,
+                    },
+                    since: self.admitted_at.unwrap_or(self.created_at).0,
+                }
+            }
         };
         let id = RawId::new(0, number as u64);
         Ok(Reservation {
@@ -211,6 +223,8 @@ impl Workload {
             sizes: pool.share(vec![demand]),
             count,
             recreates: false,
+            is_scale_up: false,
+            may_run_twice: true,
             standing,
             displacers: Default::default(),
         })

@@ -25,11 +25,7 @@ fn with_budget(mut world: World, of: &str, limit: u32, used_by_others: u32) -> W
     let documents = from_value(json!({"quotas": {"budget": {"hard": {"cpu": limit}}}})).unwrap();
     let survey = from_value(json!({"usedByOthers": {"budget": {"cpu": used_by_others}}})).unwrap();
     let organization = world.get(of).organization;
-    world
-        .simulation
-        .circumstances
-        .budgets
-        .insert(organization, Budget::new("team", documents, survey));
+    world.cluster("default").budgets.insert(organization, Budget::new("team", documents, survey));
     world
 }
 

@@ -1,5 +1,6 @@
 mod budgets;
 mod cases;
+mod clusters;
 mod examples;
 mod extensions;
 mod nodes;

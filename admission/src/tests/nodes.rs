@@ -52,7 +52,7 @@ fn waits_because(
     let mut world =
         World::new(&scenario(&[queue("q", 0, json!({}))], &[], &[work("new", "q", 1, 0)]));
     world.simulation.circumstances.config = Default::default();
-    world.simulation.circumstances.cluster = Some(cluster.clone());
+    world.cluster("default").state = Some(cluster.clone());
     world.get("new").scheduling.queue = None;
     world.get("new").sizes = [shape.into()].into();
     let settings = AdmissionSettings { nodes_are_autoscaled, requires_queue: false };
@@ -76,7 +76,7 @@ fn with_flavors(x: Value, y: Value, shapes: &[PodShape]) -> World {
     let pending: Vec<_> =
         (0..shapes.len()).map(|index| work(&format!("w{index}"), "q", 1, 0)).collect();
     let mut world = World::new(&scenario(&config, &[], &pending));
-    world.simulation.circumstances.cluster =
+    world.cluster("default").state =
         Some(ClusterState::Available { nodes: vec![node("cpu", 8, 4), gpu_node()] });
     for (reservation, shape) in world.simulation.reservations.iter_mut().zip(shapes) {
         reservation.sizes = [shape.clone().into()].into();
@@ -168,7 +168,7 @@ fn nothing_is_admitted_to_a_cluster_that_is_down() {
     let cluster = ClusterState::Unavailable { cause: "connection refused".into() };
     assert_eq!(
         waits_because(&cluster, true, pod(1, 1)).unwrap(),
-        "ClusterUnavailable: The cluster cannot be reached: connection refused"
+        "ClusterUnavailable: The cluster default cannot be reached: connection refused"
     );
 }
 

@@ -18,7 +18,12 @@ fn worlds() -> impl Iterator<Item = (u64, Dice, Value, World, Vec<Reservation>)>
     let seeds = std::env::var("BERTH_SEEDS").map_or(300, |count| count.parse().unwrap());
     (0..seeds).chain(CIRCULAR).map(|seed| {
         let mut dice = Dice::new(seed);
-        let scenario = dice.scenario(WORKLOADS);
+        let mut scenario = dice.scenario(WORKLOADS);
+        if seed % 4 == 0 {
+            let config = scenario["config"].as_array_mut().unwrap();
+            config.retain(|document| document["metadata"]["name"] != "y");
+            config.extend(flavor_in("y", "far"));
+        }
         let mut world = World::new(&scenario);
         let arrivals = std::mem::take(&mut world.simulation.reservations);
         (seed, dice, scenario, world, arrivals)
@@ -74,7 +79,7 @@ fn no_limit_is_exceeded_and_no_constraint_broken_while_pods_come_and_go() {
             }
             Decision::Preempt { .. } => assert!(!subject.scheduling.cannot_preempt, "seed {seed}"),
             Decision::Wait(wait) => assert!(!wait.reasons.is_empty(), "seed {seed}"),
-            Decision::Adopt(_) | Decision::Drain(_) => panic!("seed {seed}"),
+            Decision::Adopt(_) | Decision::Drain(_) | Decision::Abandon(_) => panic!("seed {seed}"),
         });
     }
     assert!(

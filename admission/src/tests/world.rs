@@ -1,7 +1,7 @@
 //! Scenarios in few words, and a stand-in for the store that carries decisions out.
 
 use berth_model::{
-    admission::{Decision, Reservation, Standing},
+    admission::{ClusterFacts, Decision, Reservation, Standing},
     id::ReservationId,
 };
 use chrono::TimeDelta;
@@ -12,6 +12,14 @@ use crate::{schedule, simulation::Simulation};
 
 pub fn document(kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+/// With the document of its cluster.
+pub fn flavor_in(name: &str, cluster: &str) -> [Value; 2] {
+    [
+        merged(document("Cluster", cluster, json!({})), json!({"apiVersion": "berth/v1"})),
+        document("ResourceFlavor", name, json!({"cluster": cluster})),
+    ]
 }
 
 pub fn merged(mut base: Value, more: Value) -> Value {
@@ -102,6 +110,14 @@ impl World {
         self.simulation.reservations.iter_mut().find(|each| each.deployment == name).unwrap()
     }
 
+    pub fn cluster(&mut self, name: &str) -> &mut ClusterFacts {
+        self.simulation
+            .circumstances
+            .clusters
+            .entry(name.to_owned().try_into().unwrap())
+            .or_insert(ClusterFacts::with_nodes(Vec::new()))
+    }
+
     pub fn reasons(&self, name: &str) -> Vec<String> {
         self.simulation.run().wait[name]
             .iter()
@@ -165,6 +181,7 @@ impl World {
                 }
             }
             Decision::Drain(_) => self.begin_release(id),
+            Decision::Abandon(_) => self.by_id(id).standing = Standing::NEW,
             Decision::Wait(_) => match &mut self.by_id(id).standing {
                 Standing::Pending { is_retry, .. } => *is_retry = true,
                 claiming => *claiming = Standing::NEW,

@@ -49,7 +49,7 @@ async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Js
         ("ORGANIZATION_ADMIN", caller.role == Role::Admin),
     ];
     Ok(Json(AccountInfo {
-        limits: api.entitlements.of(&caller).await?,
+        limits: api.entitlements.of(&api.store, &caller).await?,
         volume_claims: api.store.volume_claims(&caller).await?,
         uid: caller.user,
         email: caller.username.clone(),

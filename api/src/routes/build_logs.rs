@@ -92,7 +92,7 @@ async fn entries(
     let log = match api.store.build_log(caller, build.id).await? {
         BuildLog::Stored(log) => log,
         BuildLog::Live(namespace) => {
-            let live = patiently(api.cluster.build_log(&namespace, build.id)).await;
+            let live = patiently(api.fleet.default_cluster().build_log(&namespace, build.id)).await;
             // A worker may have stored it and removed the pod meanwhile.
             match api.store.build_log(caller, build.id).await? {
                 BuildLog::Stored(log) => log,

@@ -100,7 +100,8 @@ async fn gather(
     let mut runs: Vec<(&Site, Run)> = Vec::new();
     for site in &sources.sites {
         let present = api
-            .cluster
+            .fleet
+            .get(&site.cluster)?
             .runs(site)
             .await?
             .into_iter()
@@ -109,7 +110,7 @@ async fn gather(
     }
     let read = async |(site, run): (&Site, Run)| {
         let mut tail = Tail::new(LINES, BYTES);
-        api.cluster.read_log(site, &run, filter.start_time, &mut tail).await?;
+        api.fleet.get(&site.cluster)?.read_log(site, &run, filter.start_time, &mut tail).await?;
         Ok::<_, berth_cluster::Error>(ContainerLog {
             pod: run.pod,
             container: run.container,

@@ -71,7 +71,7 @@ async fn roll_out(
     workload: WorkloadId,
     change: Change<'_>,
 ) -> Result<HttpResponse> {
-    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(caller).await?);
+    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&api.store, caller).await?);
     let replacement =
         api.store.begin_replacement(caller, workload, change, api.offer(&catalog), limits).await?;
     Ok(HttpResponse::Accepted().json(replacement))

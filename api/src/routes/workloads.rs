@@ -70,7 +70,7 @@ async fn create(
             &fault::Path::of("artifact"),
         )?;
     }
-    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&caller).await?);
+    let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&api.store, &caller).await?);
     if dry_run {
         let rehearsal =
             api.store.rehearse_workload(&caller, &input, api.offer(&catalog), limits).await?;
@@ -157,7 +157,7 @@ async fn start(
     Called(origin): Called,
     path: Path<WorkloadPath>,
 ) -> Result<HttpResponse> {
-    let limits = api.entitlements.of(&caller).await?;
+    let limits = api.entitlements.of(&api.store, &caller).await?;
     let outcome = match api.store.start_workload(&caller, path.workload_id, limits).await? {
         true => (StatusCode::ACCEPTED, "The workload is starting."),
         false => (StatusCode::OK, "The workload is already starting or running."),

@@ -5,17 +5,19 @@ mod sources;
 
 use std::{net::SocketAddr, num::NonZeroU32, path::Path, sync::Arc, time::Duration};
 
-use berth_cluster::{ClientSettings, DialMode, Peer};
+use berth_cluster::{ClientSettings, Peer};
 use berth_model::{
     admission::AdmissionSettings,
+    autoscaling::MAX_IDLE_SECONDS,
     bundle::{BundleSource, EnvironmentBundles},
+    cluster::{DialMode, MAX_LOSS_SECONDS},
     decode::Dialect,
     limits::InstallLimits,
     placement::NodeGroups,
     runtime::MAX_STARTUP_TIMEOUT_SECONDS,
     sizing::Bursting,
 };
-use berth_store::{Keyring, Retention};
+use berth_store::{Keyring, Outlook, Retention};
 use berth_workers::BuildSettings;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -63,6 +65,14 @@ impl Settings {
             requires_queue: from.value("requireQueue")?.unwrap_or(false),
         };
         let builds = builds::read(&mut from)?;
+        let (account_service, stale_limit) = (
+            account_service(&mut from)?,
+            seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
+        );
+        let outlook = Outlook {
+            gateway_stale_limit: stale_limit,
+            has_outside_limits: account_service.is_some(),
+        };
         let settings = Self {
             keyring: Arc::new(keyring(&mut from)?),
             database_url: database_url.clone().unwrap_or_default(),
@@ -72,13 +82,13 @@ impl Settings {
             log: from.value("log")?.unwrap_or_else(|| "warn,berth=info".into()),
             kubernetes: ClientSettings {
                 kubeconfig,
+                dial_mode,
                 qps: from.number("kubernetesClientConfigQPS", 150, 1..=100_000)?,
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
-            account_service: account_service(&mut from)?,
+            account_service,
             api: api(&mut from, routes_enabled, admission, &builds)?,
             gateway: berth_gateway::Settings {
-                dial_mode,
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
                 routes_enabled,
                 idle_timeout: seconds(from.number(
@@ -86,9 +96,11 @@ impl Settings {
                     300,
                     1..=DAY_SECONDS,
                 )?),
-                stale_limit: seconds(from.number("gatewayStaleSeconds", 300, 2..=DAY_SECONDS)?),
+                stale_limit,
+                wake_timeout: seconds(from.number("wakeTimeoutSeconds", 120, 1..=DAY_SECONDS)?),
+                max_held_requests: from.number("maxHeldRequests", 500, 1..=100_000)?,
             },
-            workers: workers(&mut from, dial_mode, admission, builds)?,
+            workers: workers(&mut from, admission, outlook, builds)?,
         };
         // A misspelt key is the likelier cause of a missing one.
         from.refuse_unknown_keys()?;
@@ -137,6 +149,9 @@ fn api(
         routes_enabled,
         admission,
         max_job_grace_seconds: from.number("maxJobGracePeriodSeconds", 300, 1..=DAY_SECONDS)?.get(),
+        scale_to_zero_after_seconds: from
+            .number("scaleToZeroAfterSeconds", DAY_SECONDS, 1..=MAX_IDLE_SECONDS)?
+            .get(),
         startup_timeout_seconds: from
             .number("startupTimeoutSeconds", 1_800, 1..=MAX_STARTUP_TIMEOUT_SECONDS)?
             .get(),
@@ -145,8 +160,8 @@ fn api(
 
 fn workers(
     from: &mut Sources,
-    dial_mode: DialMode,
     admission: AdmissionSettings,
+    outlook: Outlook,
     builds: BuildSettings,
 ) -> Result<berth_workers::Settings, Error> {
     let mut days = |key, default| from.number(key, default, 1..=36_500);
@@ -159,7 +174,7 @@ fn workers(
     };
     Ok(berth_workers::Settings {
         max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
-        dial_mode,
+        cluster_loss: seconds(from.number("clusterLossSeconds", 300, 1..=MAX_LOSS_SECONDS)?),
         network_policy_peer: from.document("networkPolicyPeer", Dialect::BODY, Peer::check)?,
         admission,
         otlp_endpoint: from.value("workloadOtlpEndpoint")?,
@@ -170,6 +185,7 @@ fn workers(
         release_timeout: seconds(from.number("releaseTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
         sweep_interval: seconds(from.number("sweepIntervalSeconds", 300, 1..=DAY_SECONDS)?),
         retention,
+        outlook,
         builds,
     })
 }

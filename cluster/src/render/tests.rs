@@ -9,6 +9,7 @@ pub fn install() -> InstallId {
 
 pub fn site() -> Site {
     Site {
+        cluster: Default::default(),
         workload: RawId::new(2, 2).into(),
         namespace: "tenant".into(),
         deployment: "proton-3".into(),

@@ -9,5 +9,10 @@
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]
+# To tell whether a cluster that is being registered is this one.
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: [kube-system]
+  verbs: [get]
 {{- end }}
 {{ include "berth.identity" (dict "root" . "component" "api" "rules" (include "berth.api.rules" .)) }}

@@ -35,5 +35,8 @@
 - apiGroups: [""]
   resources: [events, nodes]
   verbs: [list, watch]
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
 {{- end }}
 {{ include "berth.identity" (dict "root" . "component" "workers" "rules" (include "berth.workers.rules" .)) }}

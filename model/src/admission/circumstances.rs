@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Reason, ReasonCode};
 use crate::{
     budget::Budget,
+    cluster::{ClusterMode, ClusterName},
     id::OrganizationId,
     placement::Taint,
     quantity::{Cpu, Memory},
@@ -17,12 +19,40 @@ pub struct Circumstances {
     /// Grows with each change of the rest.
     pub revision: i64,
     pub config: Config,
-    /// Of each organization's namespace.
+    /// Of each organization's namespace in the default cluster.
     pub labels: HashMap<OrganizationId, BTreeMap<String, String>>,
-    /// Of the organizations whose namespace holds anything back.
-    pub budgets: HashMap<OrganizationId, Budget>,
+    pub clusters: BTreeMap<ClusterName, ClusterFacts>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClusterFacts {
     /// `None` until a worker has looked.
-    pub cluster: Option<ClusterState>,
+    pub state: Option<ClusterState>,
+    pub mode: ClusterMode,
+    pub is_lost: bool,
+    /// Their pods may still run, on quota that was given back.
+    pub stale_copies: u64,
+    /// Of the organizations whose namespace here holds anything back.
+    pub budgets: HashMap<OrganizationId, Budget>,
+}
+
+impl ClusterFacts {
+    pub fn with_nodes(nodes: Vec<Node>) -> Self {
+        Self { state: Some(ClusterState::Available { nodes }), ..Self::default() }
+    }
+
+    /// Why it gets no new work, if that is so.
+    pub fn closure(&self, name: &ClusterName) -> Option<Reason> {
+        use ReasonCode::{AwaitingScheduler, ClusterCordoned, ClusterUnavailable};
+        let reason = match (self.mode, &self.state, self.stale_copies) {
+            (ClusterMode::Cordoned | ClusterMode::Draining, ..) => ClusterCordoned.because(format!("An admin has cordoned the cluster {name}.")),
+            (_, None, _) => AwaitingScheduler.because(format!("No worker has looked at the cluster {name} yet.")),
+            (_, Some(ClusterState::Unavailable { cause }), _) => ClusterUnavailable.because(format!("The cluster {name} cannot be reached: {cause}")),
+            (.., copies @ 1..) => ClusterUnavailable.because(format!("The cluster {name} has {copies} stale copies of workloads, which are removed first.")),
+            _ => return None,
+        };
+        Some(Reason { cluster: Some(name.clone()), ..reason })
+    }
 }
 
 /// The install's settings that bear on admission.

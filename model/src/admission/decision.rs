@@ -21,8 +21,10 @@ pub enum Decision {
     Wait(Arc<Wait>),
     /// Charge what ran without a queue to the one that its organization now has.
     Adopt(Assignment),
-    /// Evict it, since its queue says `HoldAndDrain`.
+    /// Evict it, since its queue or its cluster is being drained.
     Drain(Reason),
+    /// Requeue it at once, and leave its pods in a cluster that is lost.
+    Abandon(Reason),
 }
 
 #[derive(Debug, PartialEq)]

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{EvictionReason, Flavors, Reason};
 use crate::{
     id::WorkloadId,
-    queueing::{FlavorName, QueueName, Scheduling},
+    queueing::{ClusterName, FlavorName, QueueName, Scheduling},
     runtime::Runtime,
 };
 
@@ -33,7 +33,7 @@ pub struct Forecast {
     pub queue: Option<QueueName>,
     pub flavor: Option<FlavorName>,
     pub flavors: Flavors,
-    pub cluster: Option<String>,
+    pub cluster: Option<ClusterName>,
     /// The id of the bundle that would size it.
     pub bundle: Option<String>,
     pub replica_count: Option<u32>,

@@ -11,7 +11,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::{circumstances::*, decision::*, demand::*, forecast::*, reason::*, reservation::*};
-use crate::queueing::{FlavorName, QueueName};
+use crate::queueing::{ClusterName, FlavorName, QueueName};
 
 /// Where a workload stands with admission.
 #[derive(Debug, Serialize, ToSchema)]
@@ -24,13 +24,13 @@ pub struct Admission {
     pub flavor: Option<FlavorName>,
     /// By resource.
     pub flavors: Flavors,
-    pub cluster: Option<String>,
+    pub cluster: Option<ClusterName>,
     /// Among those that wait in its queue; 1 is next.
     pub position: Option<u64>,
     pub priority: i32,
     /// How many replicas were admitted. With `minReplicaCount`, it may be fewer than were asked for.
     pub replica_count: Option<u32>,
-    /// Why it waits, to be admitted or to be released.
+    /// Why it waits: to be admitted, to scale up, or to be released.
     pub reasons: Vec<Reason>,
 }
 

@@ -5,12 +5,18 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::status::{Verdict, WorkloadStatus};
+use crate::{
+    cluster::ClusterName,
+    status::{Verdict, WorkloadStatus},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Reason {
     pub code: ReasonCode,
     pub message: String,
+    /// Set if the reason is the cluster itself, or if the queue has flavors in several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterName>,
     /// For `ExceedsNamespaceQuota`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shortfall: Option<Box<Shortfall>>,
@@ -34,7 +40,10 @@ impl From<Shortfall> for Reason {
         let message = format!(
             "The namespace's ResourceQuota {quota} has too little {resource} left: requested {requested}, used {used}, limit {limit}."
         );
-        Self { code: ReasonCode::ExceedsNamespaceQuota, message, shortfall: Some(shortfall.into()) }
+        Self {
+            shortfall: Some(shortfall.into()),
+            ..ReasonCode::ExceedsNamespaceQuota.because(message)
+        }
     }
 }
 
@@ -43,6 +52,8 @@ impl From<Shortfall> for Reason {
 pub enum ReasonCode {
     Preempted,
     QueueDrained,
+    ClusterDrained,
+    ClusterLost,
     NotReadyInTime,
     AwaitingScheduler,
     ClusterUnavailable,
@@ -58,6 +69,7 @@ pub enum ReasonCode {
     RequiresPreemption,
     BehindEarlierWorkload,
     InsufficientQuota,
+    ClusterCordoned,
     ExceedsMaximumQuota,
     ExceedsNamespaceQuota,
     RefusedByNamespace,
@@ -70,7 +82,7 @@ pub enum ReasonCode {
 
 impl ReasonCode {
     pub fn because(self, message: impl Into<String>) -> Reason {
-        Reason { code: self, message: message.into(), shortfall: None }
+        Reason { code: self, message: message.into(), cluster: None, shortfall: None }
     }
 }
 
@@ -81,6 +93,18 @@ impl fmt::Display for ReasonCode {
 }
 
 impl Reason {
+    /// Says which cluster it holds for, unless it does already.
+    pub fn on(self, cluster: &ClusterName) -> Self {
+        match self.cluster {
+            Some(_) => self,
+            None => Self {
+                message: format!("Cluster {cluster}: {}", self.message),
+                cluster: Some(cluster.clone()),
+                ..self
+            },
+        }
+    }
+
     pub fn verdict(&self, status: WorkloadStatus) -> Verdict {
         Verdict::new(status, &self.code.to_string(), &self.message)
     }
@@ -95,7 +119,9 @@ pub fn waiting(setback: Option<&Reason>, reasons: &[Reason]) -> Verdict {
     let status = match code {
         _ if is_held => WorkloadStatus::Suspended,
         ReasonCode::QueueDrained => WorkloadStatus::Suspended,
-        ReasonCode::Preempted => WorkloadStatus::Interrupted,
+        ReasonCode::Preempted | ReasonCode::ClusterDrained | ReasonCode::ClusterLost => {
+            WorkloadStatus::Interrupted
+        }
         ReasonCode::NotReadyInTime => WorkloadStatus::Errored,
         _ => WorkloadStatus::Submitted,
     };

@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use super::Demand;
 use crate::{
     id::{OrganizationId, ReservationId, WorkloadId},
-    queueing::{FlavorName, QueueName, ResourceName, Scheduling},
+    queueing::{ClusterName, FlavorName, QueueName, ResourceName, Scheduling},
 };
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,10 @@ pub struct Reservation {
     pub count: u32,
     /// Its workload's other pods must be gone before its own start, so it may count on their quota.
     pub recreates: bool,
+    /// It adds to an autoscaled proton's pods, and takes as many as it can get.
+    pub is_scale_up: bool,
+    /// It may start elsewhere while its pods in a lost cluster may still run.
+    pub may_run_twice: bool,
     pub standing: Standing,
     pub displacers: Displacers,
 }
@@ -80,6 +84,7 @@ impl Standing {
 pub struct Assignment {
     /// `None` where no quota applies.
     pub queue: Option<QueueName>,
+    pub cluster: ClusterName,
     /// Which of the reservation's sizes.
     pub size: usize,
     pub flavors: Flavors,

@@ -60,7 +60,11 @@ fn advice(code: ReasonCode) -> (Stage, &'static str) {
     use ReasonCode::*;
     let in_queue = |remedy| (Stage::Queue, remedy);
     match code {
-        ClusterUnavailable => (Stage::Cluster, MEND_CLUSTER),
+        ClusterUnavailable | ClusterLost => (Stage::Cluster, MEND_CLUSTER),
+        ClusterCordoned | ClusterDrained => (
+            Stage::Cluster,
+            "Ask an admin to uncordon the cluster, or choose a queue with flavors in another.",
+        ),
         NoNodeFits => {
             (Stage::NodeFit, "Choose a smaller size, or ask an admin for a node that holds it.")
         }

@@ -4,13 +4,14 @@ use super::{Mode, ProtonSpec, Size};
 use crate::{
     admission::PodShape,
     artifact::{ArtifactSpec, ArtifactType, Container, ContainerGroup},
+    autoscaling::Scaler,
     budget::Policies,
     bundle::Catalog,
     fault::{Fault, Faults, Path},
     id::CredentialId,
     placement::NodeGroups,
     quantity::BurstFactor,
-    runtime::Runtime,
+    runtime::{GroupRuntime, Runtime},
     sizing::{self, Bursting, Rules, Sizing},
     volume::{ClaimGrant, Volume},
 };
@@ -22,6 +23,7 @@ pub struct Offer<'a> {
     pub node_groups: &'a NodeGroups,
     pub startup_timeout_seconds: u32,
     pub max_job_grace_seconds: u32,
+    pub scale_to_zero_after_seconds: u32,
     pub bursting: Bursting,
 }
 
@@ -88,6 +90,7 @@ pub fn freeze(
     let mode = mode(kind, group, &mut runtime, offer)?;
 
     let mut group_runtime = runtime.group_for(group);
+    let (replica_count, scaler) = scale(kind, mode, &mut group_runtime, offer)?;
     let rules = Rules {
         catalog: offer.catalog,
         bursting: terms.bursting(offer.bursting),
@@ -104,7 +107,8 @@ pub fn freeze(
             .collect::<Result<_, _>>()?,
         volumes: terms.grant(group_runtime.volumes.as_deref().unwrap_or_default())?,
         mode,
-        replica_count: *group_runtime.replica_count.get_or_insert(1),
+        replica_count,
+        scaler,
         startup_timeout_seconds: runtime
             .startup_timeout_seconds
             .unwrap_or(offer.startup_timeout_seconds),
@@ -112,6 +116,25 @@ pub fn freeze(
     runtime.container_groups = vec![group_runtime];
     spec.sizes.first().into_iter().for_each(|size| runtime.show(size));
     Ok(Frozen { spec, runtime })
+}
+
+/// How many replicas it starts with, and what changes that. Also fills in the runtime's defaults.
+pub(crate) fn scale(
+    kind: ArtifactType,
+    mode: Mode,
+    group: &mut GroupRuntime,
+    offer: Offer,
+) -> Result<(u32, Option<Scaler>), Faults> {
+    let at = group_path().field("autoscaling");
+    match (group.autoscaling.as_mut().filter(|autoscaling| autoscaling.enabled), mode) {
+        (None, _) => Ok((*group.replica_count.get_or_insert(1), None)),
+        (Some(_), Mode::Job(_)) => Err(Fault::invalid(at, "is not for a job").into()),
+        (Some(autoscaling), Mode::Service { port }) => {
+            let scaler =
+                autoscaling.freeze(&at, (kind, port), offer.scale_to_zero_after_seconds)?;
+            Ok((scaler.floor(), Some(scaler)))
+        }
+    }
 }
 
 fn unrunnable() -> Fault {

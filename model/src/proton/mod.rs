@@ -8,11 +8,14 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub(crate) use self::freeze::scale;
 pub use self::freeze::{Frozen, Offer, Terms, freeze};
 use crate::{
     admission::PodShape,
     artifact::{Artifact, Container, EnvironmentVariable, VariableSource},
+    autoscaling::Scaler,
     build::is_built,
+    cluster::ClusterName,
     id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     identity::UserSummary,
     job::JobRuntime,
@@ -105,7 +108,10 @@ pub struct ProtonSpec {
     pub sizes: Vec<Size>,
     pub volumes: Vec<Volume>,
     pub mode: Mode,
+    /// With a scaler, how many it starts with.
     pub replica_count: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaler: Option<Scaler>,
     pub startup_timeout_seconds: u32,
 }
 
@@ -140,6 +146,15 @@ impl ProtonSpec {
             Mode::Service { .. } => None,
             Mode::Job(job) => Some(job),
         }
+    }
+
+    pub fn most_replicas(&self) -> u32 {
+        self.scaler.as_ref().map_or(self.replica_count, |scaler| scaler.most)
+    }
+
+    /// How many it needs to take over from a proton that runs so many.
+    pub fn replicas_after(&self, running: u32) -> u32 {
+        running.min(self.most_replicas()).max(self.replica_count)
     }
 
     pub fn startup_timeout(&self) -> Duration {
@@ -185,10 +200,11 @@ impl ProtonSpec {
     }
 }
 
-/// Where a proton's objects are in its cluster, and the labels that they carry.
+/// Where a proton's objects are, and the labels that they carry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub workload: WorkloadId,
+    pub cluster: ClusterName,
     pub namespace: String,
     /// The name of the Deployment or the Job, and of the Service and NetworkPolicy beside it.
     pub deployment: String,

@@ -81,6 +81,7 @@ impl Config {
             (Kind::ResourceFlavor, spec) => {
                 quotas(groups_of(spec)).any(|(flavor, _)| **flavor == *name)
             }
+            (Kind::Cluster, Spec::Flavor(flavor)) => *flavor.cluster == *name,
             (Kind::Cohort, Spec::ClusterQueue(queue)) => queue.cohort_name.as_deref() == Some(name),
             (Kind::Cohort, Spec::Cohort(cohort)) => cohort.parent_name.as_deref() == Some(name),
             (Kind::ClusterQueue, Spec::LocalQueue(local)) => *local.cluster_queue == *name,
@@ -138,6 +139,9 @@ impl Config {
         match &document.spec {
             Spec::LocalQueue(local) => {
                 require(Kind::ClusterQueue, &local.cluster_queue, at.field("clusterQueue"))
+            }
+            Spec::Flavor(flavor) if !flavor.cluster.is_default() => {
+                require(Kind::Cluster, &flavor.cluster, at.field("cluster"))
             }
             Spec::Cohort(_) => {
                 let line: Vec<_> = self.ancestry(&document.name).collect();

@@ -49,6 +49,18 @@ pub struct FieldChange {
 }
 
 impl Change {
+    /// For a field that is stored elsewhere, and whose values are not shown.
+    pub fn note_secret(&mut self, path: &str) {
+        if self.action != ChangeAction::Created {
+            self.action = ChangeAction::Updated;
+            self.fields.push(FieldChange {
+                path: path.into(),
+                before: json!("<secret>"),
+                after: json!("<secret>"),
+            });
+        }
+    }
+
     pub(super) fn between(present: Option<&Spec>, document: &Document) -> Self {
         let mut fields = Vec::new();
         if let Some(present) = present {

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     budget::{LimitRange, ResourceQuota},
     bundle::{Bundle, BundleSource},
+    cluster::{ClusterName, ClusterSpec},
     decode::{self, Dialect},
     fault::{Fault, Faults, Path},
     placement::NodeGroups,
@@ -41,6 +42,7 @@ pub enum Kind {
     Configuration,
     Bundle,
     WorkloadPriorityClass,
+    Cluster,
     ResourceFlavor,
     Cohort,
     ClusterQueue,
@@ -56,6 +58,7 @@ pub enum Spec {
     Configuration(Configuration),
     Bundle(Bundle),
     PriorityClass(PriorityClass),
+    Cluster(ClusterSpec),
     Flavor(Flavor),
     Cohort(Cohort),
     ClusterQueue(ClusterQueue),
@@ -100,8 +103,8 @@ impl Kind {
         Self::ClusterQueue,
         Self::LocalQueue,
     ];
-    pub const OF_SIZING: [Self; 4] =
-        [Self::Bundle, Self::ResourceQuota, Self::LimitRange, Self::Preset];
+    pub const OTHERS: [Self; 5] =
+        [Self::Bundle, Self::Cluster, Self::ResourceQuota, Self::LimitRange, Self::Preset];
 
     /// The one that is written comes first.
     fn api_versions(self) -> &'static [&'static str] {
@@ -109,7 +112,7 @@ impl Kind {
             Self::Configuration => {
                 &["config.kueue.x-k8s.io/v1beta2", "config.kueue.x-k8s.io/v1beta1"]
             }
-            Self::Bundle | Self::Preset => &["berth/v1"],
+            Self::Bundle | Self::Cluster | Self::Preset => &["berth/v1"],
             Self::ResourceQuota | Self::LimitRange => &["v1"],
             Self::Cohort => {
                 &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"]
@@ -157,6 +160,7 @@ impl Spec {
             Kind::Configuration => read(fields, dialect, Self::Configuration),
             Kind::Bundle => read(fields, dialect, Self::Bundle),
             Kind::WorkloadPriorityClass => read(fields, dialect, Self::PriorityClass),
+            Kind::Cluster => read(fields, dialect, Self::Cluster),
             Kind::ResourceFlavor => read(fields, dialect, Self::Flavor),
             Kind::Cohort => read(fields, dialect, Self::Cohort),
             Kind::ClusterQueue => read(fields, dialect, Self::ClusterQueue),
@@ -172,6 +176,7 @@ impl Spec {
             Self::Configuration(_) => Kind::Configuration,
             Self::Bundle(_) => Kind::Bundle,
             Self::PriorityClass(_) => Kind::WorkloadPriorityClass,
+            Self::Cluster(_) => Kind::Cluster,
             Self::Flavor(_) => Kind::ResourceFlavor,
             Self::Cohort(_) => Kind::Cohort,
             Self::ClusterQueue(_) => Kind::ClusterQueue,
@@ -233,7 +238,7 @@ impl Document {
         label(self.spec.kind(), self.namespace.as_deref(), &self.name)
     }
 
-    pub(super) fn spec_path(&self) -> Path {
+    pub fn spec_path(&self) -> Path {
         spec_path(self.spec.kind(), self.path())
     }
 
@@ -244,6 +249,7 @@ impl Document {
             Spec::Configuration(configuration) => configuration.check(&at, faults),
             Spec::Bundle(bundle) => bundle.check(&at, node_groups, faults),
             Spec::PriorityClass(_) => {}
+            Spec::Cluster(cluster) => cluster.check(&at, faults),
             Spec::Flavor(flavor) => flavor.check(&at, faults),
             Spec::Cohort(cohort) => cohort.check(&at, faults),
             Spec::ClusterQueue(queue) => queue.check(&at, faults),
@@ -293,6 +299,13 @@ fn checked_name(kind: Kind, name: Option<String>) -> Result<String, Fault> {
         (_, None) => Err(Fault::missing(Path::ROOT, "is required")),
         // A bundle's id has rules of its own.
         (Kind::Bundle, Some(id)) => Ok(id),
+        (Kind::Cluster, Some(name)) => match ClusterName::try_from(name.clone()) {
+            Ok(cluster) if cluster.is_default() => Err(Fault::invalid(
+                Path::ROOT,
+                "is taken by the cluster that the install's settings name",
+            )),
+            other => other.map(|_| name).map_err(|cause| Fault::invalid(Path::ROOT, cause)),
+        },
         (_, Some(name)) => QueueName::try_from(name.clone())
             .map(|_| name)
             .map_err(|cause| Fault::invalid(Path::ROOT, cause)),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::unsupported;
+use super::{ClusterName, unsupported};
 use crate::{
     decode::Ignored,
     fault::{Faults, Path},
@@ -15,6 +15,8 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Flavor {
+    #[serde(skip_serializing_if = "ClusterName::is_default")]
+    pub cluster: ClusterName,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub node_labels: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

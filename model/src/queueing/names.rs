@@ -5,7 +5,7 @@ use std::{borrow::Borrow, fmt, ops::Deref, sync::Arc};
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use crate::text::{Quoted, is_dns_subdomain, is_qualified_name};
+use crate::text::{Quoted, is_dns_label, is_dns_subdomain, is_qualified_name};
 
 const SUBDOMAIN: &str =
     "at most 253 lowercase letters, digits, - and ., with a letter or digit at each end";
@@ -17,7 +17,7 @@ macro_rules! names {
         #[serde(try_from = "String")]
         #[schema(value_type = String)]
         #[sqlx(transparent, no_pg_array)]
-        pub struct $name(Arc<str>);
+        pub struct $name(pub(crate) Arc<str>);
 
         impl TryFrom<String> for $name {
             type Error = String;
@@ -63,6 +63,8 @@ names! {
     FlavorName: is_dns_subdomain, SUBDOMAIN;
     /// The name of a ClusterQueue or of a LocalQueue.
     QueueName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a cluster.
+    ClusterName: is_dns_label, "at most 63 lowercase letters, digits and -, with a letter or digit at each end";
     /// The name of a Cohort.
     CohortName: is_dns_subdomain, SUBDOMAIN;
     /// The name of a WorkloadPriorityClass.

@@ -2,10 +2,10 @@
 
 use crate::{
     artifact::Artifact,
-    fault::Faults,
+    fault::{Faults, Path},
     limits::{Limit, Limits},
-    proton::{Frozen, Offer, ProtonSpec, Terms, freeze},
-    runtime::{GroupRuntime, MAX_REPLICAS, Runtime},
+    proton::{Frozen, Offer, ProtonSpec, Terms, freeze, scale},
+    runtime::{GroupRuntime, Runtime},
     sizing::Sources,
 };
 
@@ -38,14 +38,14 @@ impl Candidate {
             offer,
             terms,
         )?;
-        let requested = frozen.spec.replica_count;
+        let requested = frozen.spec.most_replicas();
         Ok(match limits.max_workload_replicas.map(Limit::get).filter(|limit| requested > *limit) {
-            Some(limit) => Self { frozen: frozen.with_count(limit), capped_from: Some(requested) },
+            Some(limit) => Self { frozen: frozen.capped_at(limit), capped_from: Some(requested) },
             None => Self { frozen, capped_from: None },
         })
     }
 
-    /// For `PATCH .../settings`. A change of the count alone keeps the frozen spec, so that it restarts
+    /// For `PATCH .../settings`. A change of the scale alone keeps the frozen spec, so that it restarts
     /// no pod even if the draft or the bundle has been edited since.
     pub fn for_settings(
         current: &Frozen,
@@ -61,13 +61,7 @@ impl Candidate {
             group.resolved_bundle.clone_from(&present.resolved_bundle);
             group.resolved_resources.clone_from(&present.resolved_resources);
         }
-        let count = runtime.container_groups.first().and_then(|group| group.replica_count);
-        let rescaled = count
-            .filter(|count| {
-                *count != current.spec.replica_count && (1..=MAX_REPLICAS).contains(count)
-            })
-            .map(|count| current.clone().with_count(count))
-            .filter(|rescaled| rescaled.runtime == runtime);
+        let rescaled = current.rescaled(artifact, &runtime, offer);
         let refrozen = || {
             freeze(
                 artifact.kind,
@@ -81,17 +75,18 @@ impl Candidate {
         Ok(Self { frozen: rescaled.map_or_else(refrozen, Ok)?, capped_from: None })
     }
 
-    /// Whether it differs from `current` in its count and nothing else, and so can take over its pods.
+    /// Whether it differs from `current` in its scale and nothing else, and so can take over its pods.
     /// One that differs in nothing is how people restart their pods.
     pub fn only_rescales(&self, current: &ProtonSpec) -> bool {
         let spec = &self.frozen.spec;
-        spec.replica_count != current.replica_count && pod_of(spec) == pod_of(current)
+        (spec.replica_count, &spec.scaler) != (current.replica_count, &current.scaler)
+            && pod_of(spec) == pod_of(current)
     }
 }
 
 /// Without what makes no difference to a pod.
 fn pod_of(spec: &ProtonSpec) -> ProtonSpec {
-    let mut spec = ProtonSpec { replica_count: 1, ..spec.clone() };
+    let mut spec = ProtonSpec { replica_count: 1, scaler: None, ..spec.clone() };
     for container in spec.sizes.iter_mut().flat_map(|size| &mut size.resolved.containers) {
         container.sources = Sources::default();
     }
@@ -115,6 +110,9 @@ fn inheriting(current: &Frozen, artifact: &Artifact, mut runtime: Runtime) -> Ru
 }
 
 fn inherit_group(group: &mut GroupRuntime, present: &GroupRuntime) {
+    if let Some((given, present)) = group.autoscaling.as_mut().zip(present.autoscaling.as_ref()) {
+        given.inherit(present);
+    }
     group.shared_memory = group.shared_memory.or(present.shared_memory);
     group.scratch_space = group.scratch_space.or(present.scratch_space);
     group.volumes = group.volumes.take().or_else(|| present.volumes.clone());
@@ -130,12 +128,30 @@ fn inherit_group(group: &mut GroupRuntime, present: &GroupRuntime) {
 }
 
 impl Frozen {
-    fn with_count(mut self, count: u32) -> Self {
-        self.spec.replica_count = count;
-        self.runtime
-            .container_groups
-            .iter_mut()
-            .for_each(|group| group.replica_count = Some(count));
+    /// If `runtime` is valid, and differs from its own in the count or the autoscaling and in nothing else.
+    fn rescaled(&self, artifact: &Artifact, runtime: &Runtime, offer: Offer) -> Option<Self> {
+        Faults::collect(|faults| runtime.check(&Path::ROOT, faults)).ok()?;
+        let (mut given, mut rescaled) = (runtime.clone(), self.clone());
+        let (group, own) =
+            (given.container_groups.first_mut()?, rescaled.runtime.container_groups.first_mut()?);
+        (rescaled.spec.replica_count, rescaled.spec.scaler) =
+            scale(artifact.kind, self.spec.mode, group, offer).ok()?;
+        (own.replica_count, own.autoscaling) = (group.replica_count, group.autoscaling.clone());
+        (rescaled.runtime == given && rescaled.spec != self.spec).then_some(rescaled)
+    }
+
+    fn capped_at(mut self, limit: u32) -> Self {
+        let spec = &mut self.spec;
+        spec.replica_count = spec.replica_count.min(limit);
+        for group in &mut self.runtime.container_groups {
+            match spec.scaler.as_mut().zip(group.autoscaling.as_mut()) {
+                Some((scaler, shown)) => {
+                    (scaler.least, scaler.most) = (scaler.least.min(limit), limit);
+                    (shown.min_replica_count, shown.max_replica_count) = (scaler.least, limit);
+                }
+                None => group.replica_count = Some(limit),
+            }
+        }
         self
     }
 }

@@ -15,13 +15,13 @@ use sqlx::types::Json;
 
 use super::{Filed, Term, waits};
 use crate::{
-    Error, Result, Store, Subject, Transaction,
+    Error, Result, Store, Subject, Transaction, clusters,
     events::NewEvent,
-    evictions::{Eviction, evict},
+    evictions::{self, Eviction, evict},
     protons::set_status,
     replacements,
     reservations::raise_generation,
-    routes, wakeups, workloads,
+    routes, scale_ups, wakeups, workloads,
 };
 
 pub struct Ruling<'a> {
@@ -77,18 +77,44 @@ impl Store {
         .await?;
         let unchanged = unchanged(&mut tx, &concerned).await?;
 
-        let (mut woken, mut evicted, mut waits) =
+        let (mut woken, mut rerouted, mut waits) =
             (Vec::new(), Vec::<WorkloadId>::new(), Vec::new());
         for ruling in rulings.iter().filter(|ruling| {
             ruling.concerned().all(|filed| unchanged.contains(&filed.reservation.id))
         }) {
             let subject = ruling.subject;
+            let Reservation { id, workload, recreates, is_scale_up, .. } = subject.reservation;
             match ruling.decision {
+                Decision::Wait(wait) if is_scale_up => {
+                    scale_ups::hold(
+                        &mut tx,
+                        id,
+                        &wait.reasons,
+                        None,
+                        subject.has_other_cause_than(wait),
+                    )
+                    .await?;
+                    continue;
+                }
+                Decision::Admit(grant) if is_scale_up => {
+                    scale_ups::admit(&mut tx, id, grant.count).await?
+                }
                 Decision::Wait(wait) => {
                     waits.push((subject, &**wait));
                     continue;
                 }
-                Decision::Admit(grant) => admit(&mut tx, subject, grant, launcher).await?,
+                Decision::Admit(grant) => {
+                    if clusters::leave_behind(
+                        &mut tx,
+                        subject.proton,
+                        Some(&grant.assignment.cluster),
+                    )
+                    .await?
+                    {
+                        rerouted.push(workload);
+                    }
+                    admit(&mut tx, subject, grant, launcher).await?;
+                }
                 Decision::Adopt(assignment) => adopt(&mut tx, subject, assignment).await?,
                 Decision::Drain(reason) => {
                     evict(
@@ -97,29 +123,46 @@ impl Store {
                         &Eviction::new(EventType::Requeued, reason.clone()),
                     )
                     .await?;
-                    evicted.push(subject.reservation.workload);
+                    rerouted.push(workload);
+                }
+                Decision::Abandon(reason) => {
+                    evictions::abandon(&mut tx, subject.proton, &subject.reservation, reason)
+                        .await?;
+                    rerouted.push(workload);
                 }
                 Decision::Preempt { claim, victims, reason } => {
                     for (filed, victim) in ruling.victims.iter().zip(victims) {
                         evict(&mut tx, filed.proton, &preemption(subject, filed, victim)).await?;
-                        evicted.push(filed.reservation.workload);
+                        rerouted.push(filed.reservation.workload);
                     }
-                    stake_claim(&mut tx, subject, claim, reason).await?;
+                    match is_scale_up {
+                        true => {
+                            scale_ups::hold(
+                                &mut tx,
+                                id,
+                                std::slice::from_ref(reason),
+                                Some(claim.count),
+                                true,
+                            )
+                            .await?
+                        }
+                        false => stake_claim(&mut tx, subject, claim, reason).await?,
+                    }
                 }
             }
-            let Reservation { workload, recreates, .. } = subject.reservation;
+
             if recreates && replacements::clear_way(&mut tx, workload, subject.proton).await? {
-                evicted.push(workload);
+                rerouted.push(workload);
             }
             woken.push(workload);
         }
         woken.extend(waits::record(&mut tx, &waits).await?);
         wakeups::wake(
             &mut tx,
-            &woken.iter().chain(&evicted).copied().map(Subject::Workload).collect_vec(),
+            &woken.iter().chain(&rerouted).copied().map(Subject::Workload).collect_vec(),
         )
         .await?;
-        for workload in evicted {
+        for workload in rerouted {
             routes::forget(&mut tx, workload.as_str()).await?;
         }
         tx.commit().await?;
@@ -137,7 +180,8 @@ async fn unchanged(tx: &mut Transaction, filed: &[&Filed]) -> Result<HashSet<Res
     let (ids, versions): (Vec<_>, Vec<_>) =
         filed.iter().map(|filed| (filed.reservation.id.as_str(), filed.version)).unzip();
     let found = sqlx::query_scalar!(
-        "SELECT r.id FROM reservations r JOIN unnest($1::text[], $2::integer[]) AS seen (id, version) USING (id, version)",
+        r#"SELECT r.id AS "id!: ReservationId" FROM (SELECT id, version FROM reservations UNION ALL SELECT id, version FROM scale_ups) AS r
+           JOIN unnest($1::text[], $2::integer[]) AS seen (id, version) USING (id, version)"#,
         &ids as &[&str],
         &versions,
     );
@@ -163,26 +207,26 @@ async fn admit(
     grant: &Grant,
     launcher: &impl Launcher,
 ) -> Result<()> {
-    let Grant { assignment: Assignment { queue, size, flavors }, count } = grant;
+    let Grant { assignment: Assignment { queue, cluster, size, flavors }, count } = grant;
     let admitted = sqlx::query!(
         "UPDATE reservations r
          SET state = 'admitted', state_since = now(), reasons = '[]', count = $2, queue = $3, size = $4, flavors = $5,
-             claimed_count = NULL, setback = NULL, returns = false, not_before = NULL, recreates = false
+             claimed_count = NULL, setback = NULL, returns = false, not_before = NULL, recreates = false, cluster = $7
          FROM protons p, organizations o JOIN namespaces n ON n.organization_id = o.id
-         WHERE r.id = $1 AND r.state = 'pending' AND p.id = r.proton_id AND o.id = $6 AND n.cluster = r.cluster
+         WHERE r.id = $1 AND r.state = 'pending' AND p.id = r.proton_id AND o.id = $6 AND n.cluster = $7
          RETURNING p.spec, n.name AS namespace, o.allow_root_images",
         subject.reservation.id.as_str(),
         count.cast_signed(),
         queue.as_deref(),
         *size as i32,
         Json(flavors) as _,
-        subject.reservation.organization.as_str(),
-    );
+        subject.reservation.organization.as_str(), &**cluster, );
     // An eviction earlier in this transaction may have withdrawn it.
     let Some(row) = admitted.fetch_optional(&mut **tx).await? else { return Ok(()) };
     let (spec, size) = (&*row.spec, row.spec.sizes.get(*size).ok_or(Error::NotFound("size"))?);
     let site = Site {
         workload: subject.reservation.workload,
+        cluster: cluster.clone(),
         namespace: row.namespace,
         deployment: subject.reservation.deployment.clone(),
     };
@@ -199,25 +243,27 @@ async fn admit(
     };
     let total = sqlx::query_scalar!(
         r#"UPDATE protons p
-           SET expires_at = now() + make_interval(secs => $3), unready_since = NULL,
+           SET expires_at = coalesce(expires_at, now() + make_interval(secs => $3)), unready_since = NULL, cluster = $5,
                runtime = jsonb_set(runtime, '{containerGroups,0}', (runtime #> '{containerGroups,0}') || $4),
                template = coalesce((
                    SELECT other.template FROM protons other JOIN reservations r ON r.proton_id = other.id
                    WHERE other.workload_id = p.workload_id AND other.deployment = p.deployment AND other.id <> p.id
                      AND r.state = 'admitted' LIMIT 1
                ), $2)
-           WHERE id = $1 RETURNING admitted_replicas(workload_id, deployment) AS "total!""#,
+           WHERE id = $1 RETURNING least(admitted_replicas(workload_id, deployment), desired) AS "total!""#,
         subject.proton.as_str(),
         template,
         lifetime,
-        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}),
+        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}), &**cluster,
     )
     .fetch_one(&mut **tx)
     .await?;
     raise_generation(tx, subject.proton).await?;
-    let count = total.unsigned_abs().min(spec.replica_count);
+    if spec.scaler.is_some() {
+        scale_ups::request(tx, subject.proton).await?;
+    }
     let summary = format!(
-        "Admitted for {count} × {}{}.",
+        "Admitted for {total} × {}{}.",
         size.shape.resources,
         whereabouts(&grant.assignment)
     );
@@ -262,13 +308,14 @@ async fn assign(
 ) -> Result<bool> {
     let (count, reason) = claim.unzip();
     let assigned = sqlx::query!(
-        "UPDATE reservations SET queue = $2, size = $3, flavors = $4, claimed_count = $5, reasons = $6 WHERE id = $1",
+        "UPDATE reservations SET queue = $2, size = $3, flavors = $4, claimed_count = $5, reasons = $6, cluster = $7 WHERE id = $1",
         subject.reservation.id.as_str(),
         assignment.queue.as_deref(),
         assignment.size as i32,
         Json(&assignment.flavors) as _,
         count.map(u32::cast_signed),
         Json(reason.as_slice()) as _,
+        &*assignment.cluster,
     );
     Ok(assigned.execute(&mut **tx).await?.rows_affected() > 0)
 }
@@ -276,5 +323,12 @@ async fn assign(
 fn whereabouts(assignment: &Assignment) -> String {
     let on: String =
         assignment.flavors.distinct().map(|flavor| format!(", on the flavor {flavor}")).collect();
-    assignment.queue.as_ref().map(|queue| format!(" in the queue {queue}{on}")).unwrap_or_default()
+    let cluster = &assignment.cluster;
+    let of =
+        if cluster.is_default() { String::new() } else { format!(" of the cluster {cluster}") };
+    assignment
+        .queue
+        .as_ref()
+        .map(|queue| format!(" in the queue {queue}{on}{of}"))
+        .unwrap_or_default()
 }

@@ -1,9 +1,11 @@
 //! Reads what admission decides on: all of it once, and after that only what has changed.
 
+use std::collections::HashMap;
+
 use berth_model::{
     admission::{
-        AdmissionState, Assignment, Circumstances, Grant, PodShape, Reason, Reservation, SizePool,
-        Standing,
+        AdmissionState, Assignment, Circumstances, ClusterFacts, Grant, PodShape, Reason,
+        Reservation, SizePool, Standing,
     },
     budget::{Budget, Policies, Survey},
     id::{ProtonId, ReservationId},
@@ -11,6 +13,7 @@ use berth_model::{
     queueing::{Kind, QueueName},
 };
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
 use sqlx::{PgConnection, types::Json};
 
 use super::Term;
@@ -95,7 +98,7 @@ pub(crate) async fn rehearsal(
     let own = sqlx::query!(
         "SELECT r.id, r.queued_at, p.spec, p.runtime, n.name AS namespace
          FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
-         JOIN namespaces n USING (organization_id, cluster) WHERE p.id = $1",
+         JOIN namespaces n ON n.organization_id = w.organization_id AND n.cluster = r.cluster WHERE p.id = $1",
         proton.as_str(),
     )
     .fetch_one(&mut *tx)
@@ -114,11 +117,16 @@ pub(crate) async fn rehearsal(
         .config
         .local_queues()
         .any(|(organization, ..)| organization == newcomer.organization);
-    let has_rivals = has_queue || circumstances.budgets.contains_key(&newcomer.organization);
+    let has_rivals = has_queue
+        || circumstances
+            .clusters
+            .values()
+            .any(|facts| facts.budgets.contains_key(&newcomer.organization));
     let others = if has_rivals { load_all(&mut db, &mut pool).await? } else { Vec::new() };
     let others = others.into_iter().map(|filed| filed.reservation).collect();
     let site = Site {
         workload: newcomer.workload,
+        cluster: Default::default(),
         namespace: own.namespace,
         deployment: newcomer.deployment.clone(),
     };
@@ -127,24 +135,34 @@ pub(crate) async fn rehearsal(
 }
 
 async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
-    let head = sqlx::query!("SELECT s.revision, c.state FROM scheduler s, clusters c")
-        .fetch_one(&mut *db)
-        .await?;
+    let revision =
+        sqlx::query_scalar!("SELECT revision FROM scheduler").fetch_one(&mut *db).await?;
+    let clusters = sqlx::query!(
+  r#"SELECT name, state, mode, is_lost, (SELECT count(*) FROM stale_copies WHERE cluster = c.name) AS "stale_copies!"
+           FROM clusters c"#
+).map(|row| (row.name, ClusterFacts { state: row.state.map(|state| state.0), mode: row.mode, is_lost: row.is_lost, stale_copies: row.stale_copies.unsigned_abs(), budgets: Default::default() }))
+.fetch_all(&mut *db).await?;
     let namespaces = sqlx::query!(
-        r#"SELECT organization_id, name, labels, survey, policies_of(organization_id) AS "documents!: Json<Policies>" FROM namespaces
+        r#"SELECT organization_id, cluster, name, labels, survey, policies_of(organization_id) AS "documents!: Json<Policies>" FROM namespaces
            WHERE organization_id IN (SELECT organization_id FROM documents WHERE kind <> 'Preset') OR survey IS DISTINCT FROM $1"#,
  Json(Survey::default()) as _,
 ).fetch_all(&mut *db).await?;
     let mut circumstances = Circumstances {
-        revision: head.revision,
+        revision,
         config: config::documents(db, &Kind::OF_QUEUEING).await?.into_iter().collect(),
-        cluster: head.state.map(|state| state.0),
+        clusters: clusters.into_iter().collect(),
         ..Circumstances::default()
     };
     for row in namespaces {
         let budget = Budget::new(&row.name, row.documents.0, row.survey.map(|survey| survey.0));
-        circumstances.budgets.extend((!budget.is_open()).then_some((row.organization_id, budget)));
-        circumstances.labels.insert(row.organization_id, row.labels.0);
+        if let Some(facts) =
+            circumstances.clusters.get_mut(&row.cluster).filter(|_| !budget.is_open())
+        {
+            facts.budgets.insert(row.organization_id, budget);
+        }
+        if row.cluster.is_default() {
+            circumstances.labels.insert(row.organization_id, row.labels.0);
+        }
     }
     Ok(circumstances)
 }
@@ -152,7 +170,11 @@ async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
 /// In parts, so that no statement's time grows with the install.
 async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<Filed>> {
     const PART: usize = 10_000;
-    let ids = sqlx::query_scalar!("SELECT id FROM reservations").fetch_all(&mut *db).await?;
+    let ids = sqlx::query_scalar!(
+        r#"SELECT id AS "id!: ReservationId" FROM reservations UNION ALL SELECT id FROM scale_ups"#
+    )
+    .fetch_all(&mut *db)
+    .await?;
     let mut all = Vec::with_capacity(ids.len());
     for part in ids.chunks(PART) {
         all.extend(load(db, part, pool).await?);
@@ -160,22 +182,80 @@ async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<File
     Ok(all)
 }
 
+/// To admission, a scale-up is one more reservation for its proton's Deployment.
 async fn load(
+    db: &mut PgConnection,
+    ids: &[ReservationId],
+    pool: &mut SizePool,
+) -> Result<Vec<Filed>> {
+    let mut all = load_reservations(db, ids, pool).await?;
+    if all.len() == ids.iter().unique().count() {
+        return Ok(all);
+    }
+    let scale_ups = sqlx::query!(
+        "SELECT s.id, s.reservation_id, s.count, s.claimed_count, s.reasons, s.version, s.queued_at, w.scheduling
+         FROM scale_ups s JOIN reservations r ON r.id = s.reservation_id JOIN protons p ON p.id = r.proton_id
+         JOIN workloads w ON w.id = p.workload_id WHERE s.id = ANY($1)",
+   &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
+ );
+    let scale_ups: HashMap<_, _> = scale_ups
+        .fetch_all(&mut *db)
+        .await?
+        .into_iter()
+        .map(|row| (row.reservation_id, row))
+        .collect();
+    let growing = load_reservations(db, &scale_ups.keys().copied().collect_vec(), pool).await?;
+    all.extend(growing.into_iter().filter_map(|Filed { reservation, queue, proton, .. }| {
+        let (row, Standing::Admitted { assignment, .. }) =
+            (scale_ups.get(&reservation.id)?, &reservation.standing)
+        else {
+            return None;
+        };
+        let standing = match row.claimed_count {
+            Some(count) => Standing::Claiming(Grant {
+                assignment: assignment.clone(),
+                count: count.unsigned_abs(),
+            }),
+            None => Standing::Pending { not_before: None, is_retry: !row.reasons.is_empty() },
+        };
+        let reservation = Reservation {
+            id: row.id,
+            scheduling: row.scheduling.0.clone(),
+            queued_at: row.queued_at,
+            count: row.count.unsigned_abs(),
+            is_scale_up: true,
+            standing,
+            ..reservation
+        };
+        Some(Filed {
+            reservation,
+            queue,
+            reasons: row.reasons.0.clone(),
+            setback: None,
+            proton,
+            version: row.version,
+        })
+    }));
+    Ok(all)
+}
+
+async fn load_reservations(
     db: &mut PgConnection,
     ids: &[ReservationId],
     pool: &mut SizePool,
 ) -> Result<Vec<Filed>> {
     let filed = sqlx::query!(
         r#"SELECT r.id, r.version, r.proton_id, r.count, r.state, r.state_since, r.reasons, r.scheduling, r.priority,
-                  r.queued_at, r.not_before, r.recreates, r.is_retry, r.queue, r.size, r.flavors, r.claimed_count,
+                  r.queued_at, r.not_before, r.recreates, r.is_retry, r.queue, r.cluster, r.size, r.flavors, r.claimed_count,
                   r.setback, r.displacers, p.workload_id, p.deployment, w.organization_id,
+                  coalesce((p.spec #> '{mode,job,requeueOnClusterLoss}')::boolean, true) AS "may_run_twice!",
                   jsonb_path_query_array(p.spec, '$.sizes[*].shape') AS "shapes!: Json<Vec<PodShape>>"
            FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
            WHERE r.id = ANY($1)"#,
         &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
     )
     .map(|row| {
-        let assignment = Assignment { queue: row.queue.clone(), size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
+        let assignment = Assignment { queue: row.queue.clone(), cluster: row.cluster, size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
         let standing = match (row.state, row.claimed_count) {
             (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before, is_retry: row.is_retry },
             (AdmissionState::Pending, Some(count)) => Standing::Claiming(Grant { assignment, count: count.unsigned_abs() }),
@@ -193,6 +273,8 @@ async fn load(
             sizes: pool.share(row.shapes.0.into_iter().map(Into::into).collect()),
             count: row.count.unsigned_abs(),
             recreates: row.recreates,
+                is_scale_up: false,
+                may_run_twice: row.may_run_twice,
             standing,
             displacers: row.displacers.0,
         };

@@ -10,7 +10,9 @@ use berth_model::{
 };
 use serde_json::{Value, json};
 
-use crate::{KeyHash, Result, Store, audit::Audit, identity::new_secret, new_id, workloads};
+use crate::{
+    KeyHash, Result, Store, audit::Audit, clusters, identity::new_secret, new_id, workloads,
+};
 
 impl Store {
     pub async fn secret_material(
@@ -95,9 +97,11 @@ impl Store {
         let prefix = self.keyring.prefix()?;
         let stale = sqlx::query!(
             r#"SELECT id AS "id!", sealed AS "sealed!"
-               FROM (SELECT id, sealed FROM credentials UNION ALL SELECT id, sealed FROM api_keys) AS secrets
+               FROM (SELECT id, sealed FROM credentials UNION ALL SELECT id, sealed FROM api_keys
+                     UNION ALL SELECT $2 || name, sealed FROM clusters) AS secrets
                WHERE substring(sealed FOR length($1::bytea)) <> $1"#,
             prefix,
+            clusters::owner(""),
         )
         .fetch_all(&self.pool)
         .await?;
@@ -105,7 +109,8 @@ impl Store {
             let resealed =
                 self.keyring.seal(&row.id, &self.keyring.open::<Value>(&row.id, &row.sealed)?)?;
             sqlx::query!(
-                "WITH credential AS (UPDATE credentials SET sealed = $3 WHERE id = $1 AND sealed = $2)
+                "WITH credential AS (UPDATE credentials SET sealed = $3 WHERE id = $1 AND sealed = $2),
+                 cluster AS (UPDATE clusters SET sealed = $3 WHERE sealed = $2)
                  UPDATE api_keys SET sealed = $3 WHERE id = $1 AND sealed = $2",
                 row.id,
                 row.sealed,

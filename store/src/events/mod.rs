@@ -3,6 +3,7 @@
 mod stream;
 
 use berth_model::{
+    autoscaling::Scaling,
     event::{Event, EventDetails, EventType},
     id::{EventId, ProtonId, ReplacementId, UserId, WorkloadId},
     page::{Slice, Window},
@@ -81,6 +82,7 @@ impl NewEvent {
                 message: message.into(),
                 reason: None,
                 proton_id: proton,
+                scaling: None,
                 replacement_id: None,
                 artifact_id: None,
                 candidate_proton_ids: None,
@@ -95,6 +97,11 @@ impl NewEvent {
 
     pub fn because(mut self, reason: &str) -> Self {
         self.details.reason = Some(reason.into());
+        self
+    }
+
+    pub fn of_scaling(mut self, scaling: Scaling) -> Self {
+        self.details.scaling = Some(scaling);
         self
     }
 

@@ -12,10 +12,10 @@ use berth_model::{
 use sqlx::{PgConnection, types::Json};
 
 use crate::{
-    Error, PlatformAdmin, Result, Store, Subject, Transaction, admission,
+    Error, PlatformAdmin, Result, Store, Transaction, admission,
     audit::Audit,
     idempotency::{Claim, claim},
-    routes, wakeups, workloads,
+    namespaces, routes, workloads,
 };
 
 const NOT_FOUND: Error = Error::NotFound("organization");
@@ -139,7 +139,7 @@ impl Store {
         sqlx::query!("DELETE FROM catalogs WHERE organization_id = $1", id.as_str())
             .execute(&mut *tx)
             .await?;
-        wakeups::wake(&mut tx, &[Subject::Namespace(id)]).await?;
+        namespaces::wake(&mut tx, &[id]).await?;
         routes::commit_and_forget(self, tx, id.as_str()).await
     }
 }
@@ -206,14 +206,21 @@ pub(super) async fn insert(
         .execute(&mut **tx)
         .await
         .map_err(Error::or_taken(NAME_TAKEN))?;
+    // Also keeps a cluster from being registered unseen.
+    admission::revise(tx).await?;
     sqlx::query!(
-        "INSERT INTO namespaces (organization_id, name, is_bound, survey) VALUES ($1, coalesce($2, 'berth-' || $1), $2 IS NOT NULL, $3)",
-  id.as_str(), bound_to, bound_to.is_none().then(|| Json(Survey::default())) as _,
- ).execute(&mut **tx).await.map_err(Error::or_taken("Another organization has this namespace, or is still being removed from it."))?;
-    if bound_to.is_some() {
-        admission::revise(tx).await?;
-    }
-    wakeups::wake(tx, &[Subject::Namespace(id)]).await
+        "INSERT INTO namespaces (organization_id, cluster, name, is_bound, survey)
+         SELECT $1, name, coalesce($2, 'berth-' || $1), $2 IS NOT NULL, $3 FROM clusters",
+        id.as_str(),
+        bound_to,
+        bound_to.is_none().then(|| Json(Survey::default())) as _,
+    )
+    .execute(&mut **tx)
+    .await
+    .map_err(Error::or_taken(
+        "Another organization has this namespace, or is still being removed from it.",
+    ))?;
+    namespaces::wake(tx, &[id]).await
 }
 
 async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
@@ -254,7 +261,7 @@ async fn load(
         "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
                 n.is_bound, o.max_burst_factor, o.allow_unbounded_burst, o.volume_claims,
                 o.allow_root_images, o.priority_classes, o.is_suspended, o.revision, o.created_at, o.updated_at
-         FROM organizations o JOIN namespaces n ON n.organization_id = o.id
+         FROM organizations o JOIN namespaces n ON n.organization_id = o.id AND n.cluster = 'default'
          WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
          ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3",
         id.as_ref().map(OrganizationId::as_str),

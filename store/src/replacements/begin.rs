@@ -19,7 +19,7 @@ use sqlx::types::Json;
 
 use super::{NOT_FOUND, Open, clear_way, find_open, read, refuse_if_open};
 use crate::{
-    Caller, Error, Result, Store, Subject, Transaction, artifacts,
+    Caller, Error, Result, Store, Subject, Transaction, artifacts, autoscaling,
     credentials::check_references,
     idempotency::{Claim, claim},
     new_id,
@@ -74,9 +74,12 @@ impl Store {
             (workload, proton),
             artifact.id,
             &candidate.frozen,
-            beside,
+            (beside, current.running),
         )
         .await?;
+        if shares_pods {
+            autoscaling::hold_still(&mut tx, locked.proton).await?;
+        }
         let (kind, strategy, config) = match change {
             Change::Artifact(input) => (ReplacementKind::Replacement, input.strategy, input.config),
             Change::Settings(input) => {
@@ -92,7 +95,7 @@ impl Store {
             recreates: strategy == Strategy::Recreate && !was_stopped && !shares_pods,
         };
         open.insert(&mut tx, caller, workload, kind, strategy, config).await?;
-        let count = candidate.frozen.spec.replica_count;
+        let count = candidate.frozen.spec.most_replicas();
         open.event(&mut tx, EventType::ReplacementStarted, "A replacement was requested.")
             .await?
             .by(caller.user)
@@ -182,12 +185,16 @@ struct Current {
     artifact: Artifact,
     frozen: Frozen,
     is_admitted: bool,
+    /// How many replicas it has.
+    running: u32,
 }
 
 impl Current {
     async fn load(tx: &mut Transaction, caller: &Caller, workload: Locked) -> Result<Self> {
         let row = sqlx::query!(
-            r#"SELECT p.artifact_id, p.spec, p.runtime, r.state AS "state?"
+            r#"SELECT p.artifact_id, p.spec, p.runtime, r.state AS "state?",
+                      CASE r.state WHEN 'admitted' THEN least(r.count, p.desired) ELSE 0 END AS "running!"
+              
                FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id WHERE p.id = $1"#,
             workload.proton.as_str(),
         )
@@ -197,6 +204,7 @@ impl Current {
             artifact: artifacts::load_one(tx, caller, row.artifact_id).await?,
             frozen: Frozen { spec: row.spec.0, runtime: row.runtime.0 },
             is_admitted: row.state == Some(AdmissionState::Admitted),
+            running: row.running.unsigned_abs(),
         })
     }
 
@@ -226,7 +234,7 @@ impl Current {
                 )?;
                 // A change of the count alone is not frozen again.
                 terms.grant(&candidate.frozen.spec.volumes)?;
-                limits.allow_replicas(candidate.frozen.spec.replica_count)?;
+                limits.allow_replicas(candidate.frozen.spec.most_replicas())?;
                 return Ok((self.artifact.clone(), candidate));
             }
         };

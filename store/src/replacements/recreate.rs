@@ -22,7 +22,7 @@ pub(crate) async fn clear_way(
     };
     let is_due = sqlx::query!(
         "UPDATE replacements SET previous_grant = (
-             SELECT jsonb_build_object('queue', queue, 'size', size, 'flavors', flavors, 'count', count)
+             SELECT jsonb_build_object('queue', queue, 'cluster', cluster, 'size', size, 'flavors', flavors, 'count', count)
              FROM reservations WHERE proton_id = previous_id AND state = 'admitted'
          )
          WHERE id = $1 AND switched_at IS NULL AND status = 'submitted'",
@@ -50,9 +50,9 @@ impl Open {
         reservations::withdraw(tx, self.candidate).await?;
         reservations::reclaim(tx, self.previous, Start::After).await?;
         sqlx::query!(
-            "UPDATE reservations r SET queue = g.queue, size = g.size, flavors = g.flavors, claimed_count = g.count
-             FROM replacements s, jsonb_to_record(s.previous_grant) AS g (queue text, size integer, flavors jsonb, count integer)
-             WHERE $2 AND s.id = $1 AND r.proton_id = s.previous_id AND r.state = 'pending' AND g.count IS NOT NULL",
+            "UPDATE reservations r SET queue = g.queue, cluster = g.cluster, size = g.size, flavors = g.flavors, claimed_count = g.count
+             FROM replacements s, jsonb_to_record(s.previous_grant) AS g (queue text, cluster text, size integer, flavors jsonb, count integer)
+             WHERE $2 AND s.id = $1 AND r.proton_id = s.previous_id AND r.state = 'pending' AND g.cluster IN (SELECT name FROM clusters)",
             self.id.as_str(),
             has_quota,
         )

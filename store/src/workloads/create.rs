@@ -72,7 +72,7 @@ impl Store {
         let (artifact, (frozen, scheduling)) =
             self.resolve_artifact(tx, caller, input, offer).await?;
         queues::check_scheduling(tx, caller, &scheduling, frozen.spec.replica_count).await?;
-        limits.allow_replicas(frozen.spec.replica_count)?;
+        limits.allow_replicas(frozen.spec.most_replicas())?;
         claim_slot(tx, caller, limits).await?;
         if input.artifact_id.is_some() {
             artifacts::refuse_busy_draft(tx, artifact, id).await?;
@@ -94,7 +94,7 @@ impl Store {
         )
         .execute(&mut **tx)
         .await?;
-        insert_proton(tx, caller, (id, proton), artifact, &frozen, None).await?;
+        insert_proton(tx, caller, (id, proton), artifact, &frozen, (None, 0)).await?;
         NewEvent::new(EventType::Created, proton, "The workload was created.")
             .by(caller.user)
             .record(tx)
@@ -158,19 +158,19 @@ async fn settle(
     Ok((freeze(kind, spec, pull, runtime, offer, &terms)?, scheduling))
 }
 
-/// With `beside`, the proton shares that one's Deployment rather than having its own.
+/// With `beside`, the proton shares that one's Deployment rather than having its own. It takes over from so many `running` replicas.
 pub(crate) async fn insert_proton(
     tx: &mut Transaction,
     caller: &Caller,
     (workload, id): (WorkloadId, ProtonId),
     artifact: ArtifactId,
     frozen: &Frozen,
-    beside: Option<ProtonId>,
+    (beside, running): (Option<ProtonId>, u32),
 ) -> Result<()> {
     let credentials = frozen.spec.credentials();
     sqlx::query!(
-        "INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, credentials, deployment)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce((SELECT deployment FROM protons WHERE id = $8), 'proton-' || $1))",
+        "INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, credentials, desired, deployment)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $9, coalesce((SELECT deployment FROM protons WHERE id = $8), 'proton-' || $1))",
         id.as_str(),
         workload.as_str(),
         caller.user.as_str(),
@@ -178,7 +178,7 @@ pub(crate) async fn insert_proton(
         Json(&frozen.spec) as _,
         Json(&frozen.runtime) as _,
         &credentials.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
-        beside.as_ref().map(ProtonId::as_str),
+        beside.as_ref().map(ProtonId::as_str), frozen.spec.replicas_after(running).cast_signed(),
     )
     .execute(&mut **tx)
     .await?;

@@ -128,8 +128,8 @@ fn changes(workload: Locked, effect: Effect) -> Result<bool> {
 pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
     replacements::abandon(tx, workload).await?;
     let wanted = sqlx::query_scalar!(
-        "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
-         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.returns)",
+        "SELECT p.id FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id
+         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.returns OR p.desired = 0)",
         workload.id.as_str(),
     );
     for proton in wanted.fetch_all(&mut **tx).await? {

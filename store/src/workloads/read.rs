@@ -1,6 +1,6 @@
 use berth_model::{
     access::Access,
-    admission::{Admission, AdmissionState},
+    admission::{Admission, AdmissionState, Reason},
     artifact::{ArtifactSummary, ArtifactType},
     filter::WorkloadFilter,
     id::{ArtifactId, RepositoryId, UserId, WorkloadId},
@@ -142,10 +142,12 @@ async fn load(
                   CASE WHEN a.status = 'draft' OR a.type = 'job' THEN p.expires_at END AS expires_at,
                   a.name AS artifact_name, a.type AS kind, a.status AS artifact_status, a.version, a.repository_id,
                   r.state AS "admission?", r.reasons AS "reasons?", r.setback, r.queue, r.flavors AS "flavors?",
+                  (SELECT reasons FROM scale_ups WHERE reservation_id = r.id) AS "held_back: Json<Vec<Reason>>",
+                  CASE WHEN p.is_autoscaled AND w.holds_slot THEN p.desired END AS desired,
                   r.cluster AS "cluster?", r.priority AS "priority?",
                   CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position,
                   CASE WHEN r.state = 'admitted' THEN
-                      least(admitted_replicas(w.id, p.deployment), (p.spec ->> 'replicaCount')::integer)
+                      least(admitted_replicas(w.id, p.deployment), p.desired)
                   END AS admitted_replicas,
                   s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
            FROM workloads w
@@ -199,7 +201,15 @@ async fn load(
                 position: row.position.map(i64::unsigned_abs),
                 priority: row.priority.unwrap_or_default(),
                 replica_count: row.admitted_replicas.map(i32::unsigned_abs),
-                reasons: setback.into_iter().chain(row.reasons.unwrap_or_default().0).collect(),
+                reasons: setback
+                    .into_iter()
+                    .chain(
+                        [row.reasons, row.held_back]
+                            .into_iter()
+                            .flatten()
+                            .flat_map(|reasons| reasons.0),
+                    )
+                    .collect(),
             }
         }),
         job: (row.kind == ArtifactType::Job).then_some(JobProgress {
@@ -224,6 +234,7 @@ async fn load(
             candidate_proton_ids: row.candidate.into_iter().collect(),
             message,
         }),
+        desired_replica_count: row.desired.map(i32::unsigned_abs),
         expires_at: row.expires_at,
         request_stats: None,
         last_response: None,

@@ -6,6 +6,7 @@
 #[allow(dead_code, unused_imports, reason = "most of it serves the tests")]
 mod harness;
 mod upload;
+mod wake;
 
 use harness::json;
 
@@ -14,6 +15,7 @@ async fn main() {
     let name = std::env::args().nth(1).unwrap_or_default();
     let (berth, baseline) = match name.as_str() {
         "upload" => upload::run().await,
+        "wake" => wake::run().await,
         _ => panic!("there is no benchmark {name:?}"),
     };
     println!(

@@ -7,15 +7,19 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use super::{Json, Tenant, Value, Workload, json, provided, until};
+use super::{Json, Process, Tenant, Value, Workload, json, provided, until};
 
 pub fn kubectl_command() -> Command {
+    kubectl_for(&provided("BERTH_TEST_KUBECONFIG"))
+}
+
+pub fn kubectl_for(kubeconfig: &str) -> Command {
     let mut kubectl = Command::new("kubectl");
-    kubectl.env("KUBECONFIG", provided("BERTH_TEST_KUBECONFIG"));
+    kubectl.env("KUBECONFIG", kubeconfig);
     kubectl
 }
 
-fn output_of(command: &mut Command) -> String {
+pub fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
@@ -26,6 +30,13 @@ pub async fn kubectl(arguments: &[&str]) -> String {
     let mut command = kubectl_command();
     command.args(arguments);
     tokio::task::spawn_blocking(move || output_of(&mut command)).await.unwrap()
+}
+
+/// The API server over plain HTTP, on loopback.
+pub async fn kubectl_proxy(mut kubectl: Command) -> Process {
+    kubectl.args(["proxy", "--port=0", "--reject-paths=^$"]);
+    Process::start(&mut kubectl, |line| Some(line.strip_prefix("Starting to serve on ")?.into()))
+        .await
 }
 
 pub async fn kubectl_json(arguments: &[&str]) -> Value {
@@ -70,35 +81,40 @@ pub fn kubeconfig(cluster: Value, user: Value) -> String {
     config.to_string()
 }
 
+/// Gives the `cluster` of the kubeconfig `admin`.
+pub fn install_chart(admin: &str) -> Value {
+    let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../helm/berth");
+    let install =
+        ["upgrade", "--install", "berth", chart, "--namespace=berth", "--create-namespace"];
+    output_of(Command::new("helm").env("KUBECONFIG", admin).args(install));
+    let view = output_of(kubectl_for(admin).args([
+        "config",
+        "view",
+        "--raw",
+        "--minify",
+        "--output=json",
+    ]));
+    serde_json::from_str::<Value>(&view).unwrap()["clusters"][0]["cluster"].take()
+}
+
+/// A kubeconfig's `user` for one of the chart's service accounts.
+pub fn login_of(admin: &str, account: &str) -> Value {
+    let issue =
+        ["create", "token", &format!("berth-{account}"), "--namespace=berth", "--duration=6h"];
+    json!({"token": output_of(kubectl_for(admin).args(issue)).trim()})
+}
+
 /// A kubeconfig for one of the chart's service accounts, `api` or `workers`.
 pub fn kubeconfig_for(account: &str) -> PathBuf {
     static DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| {
         let admin = provided("BERTH_TEST_KUBECONFIG");
-        let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../helm/berth");
-        let install =
-            ["upgrade", "--install", "berth", chart, "--namespace=berth", "--create-namespace"];
-        output_of(Command::new("helm").env("KUBECONFIG", &admin).args(install));
-
-        let view = output_of(kubectl_command().args([
-            "config",
-            "view",
-            "--raw",
-            "--minify",
-            "--output=json",
-        ]));
-        let cluster =
-            serde_json::from_str::<Value>(&view).unwrap()["clusters"][0]["cluster"].take();
-        let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let (cluster, directory) = (install_chart(&admin), Path::new(env!("CARGO_TARGET_TMPDIR")));
         for account in ["api", "workers"] {
-            let issue = [
-                "create",
-                "token",
-                &format!("berth-{account}"),
-                "--namespace=berth",
-                "--duration=6h",
-            ];
-            let user = json!({"token": output_of(kubectl_command().args(issue)).trim()});
-            fs::write(directory.join(account), kubeconfig(cluster.clone(), user)).unwrap();
+            fs::write(
+                directory.join(account),
+                kubeconfig(cluster.clone(), login_of(&admin, account)),
+            )
+            .unwrap();
         }
         directory.into()
     });

@@ -1,11 +1,13 @@
 mod budgets;
 mod builds;
 mod client;
+mod clusters;
 mod install;
 mod kubernetes;
 mod process;
 mod queues;
 mod relay;
+mod scaling;
 mod source;
 mod specs;
 mod streams;
@@ -15,8 +17,8 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::{
-    budgets::*, builds::*, client::*, install::*, kubernetes::*, process::*, queues::*, relay::*,
-    source::*, specs::*, streams::*,
+    budgets::*, builds::*, client::*, clusters::*, install::*, kubernetes::*, process::*,
+    queues::*, relay::*, scaling::*, source::*, specs::*, streams::*,
 };
 
 /// Far longer than anything takes; it only turns a hang into a failure.

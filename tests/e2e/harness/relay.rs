@@ -1,6 +1,6 @@
-//! A TCP relay that a test can cut, watch, or have hold a request back.
+//! A TCP relay that a test can cut, slow down, watch, or have hold a request back.
 
-use std::{io::Write, sync::Arc};
+use std::{io::Write, sync::Arc, time::Duration};
 
 use tempfile::NamedTempFile;
 use tokio::{
@@ -11,11 +11,15 @@ use tokio::{
 };
 use url::Url;
 
-use super::{Database, Process, json, kubeconfig, kubeconfig_for, until};
+use super::{
+    Database, Process, json, kubeconfig, kubeconfig_for, kubectl_for, kubectl_proxy, until,
+};
 
 #[derive(Default)]
 struct State {
     is_cut: bool,
+    /// Of each packet towards the server.
+    delay: Duration,
     /// Connections that were accepted during a cut, and closed at once.
     turned_away: u32,
     /// A request whose first line has all of these parts waits.
@@ -54,16 +58,7 @@ impl Relay {
 
     /// `kubectl proxy` takes the TLS off, so that the relay can read requests.
     pub async fn to_kubernetes(account: &str) -> Self {
-        let mut command = super::kubectl_command();
-        command.env("KUBECONFIG", kubeconfig_for(account)).args([
-            "proxy",
-            "--port=0",
-            "--reject-paths=^$",
-        ]);
-        let proxy = Process::start(&mut command, |line| {
-            Some(line.strip_prefix("Starting to serve on ")?.into())
-        })
-        .await;
+        let proxy = kubectl_proxy(kubectl_for(kubeconfig_for(account).to_str().unwrap())).await;
         let address = proxy.origin.replace("http://", "");
         let (mut relay, port) = Self::start(move || TcpStream::connect(address.clone())).await;
 
@@ -72,6 +67,14 @@ impl Relay {
         file.write_all(config.as_bytes()).unwrap();
         relay.setting = file.path().to_str().unwrap().into();
         relay._upstream = Some((proxy, file));
+        relay
+    }
+
+    /// Its setting is the address to use in place of `server`. TLS passes through.
+    pub async fn to_server(server: &str) -> Self {
+        let address = server.replace("https://", "");
+        let (mut relay, port) = Self::start(move || TcpStream::connect(address.clone())).await;
+        relay.setting = format!("https://127.0.0.1:{port}");
         relay
     }
 
@@ -94,6 +97,10 @@ impl Relay {
 
     pub fn cut(&self) {
         self.state.send_modify(|state| state.is_cut = true);
+    }
+
+    pub fn delay(&self, delay: Duration) {
+        self.state.send_modify(|state| state.delay = delay);
     }
 
     pub fn hold(&self, parts: &[&str]) {
@@ -167,6 +174,10 @@ async fn carry_requests(
                 state.seen.push(line.clone());
             });
             state.subscribe().wait_for(|state| !state.holds(&line)).await.ok();
+        }
+        let delay = state.borrow().delay;
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
         }
         to.write_all(&buffer[..length]).await?;
     }

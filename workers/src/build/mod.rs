@@ -115,12 +115,13 @@ impl Running<'_> {
     /// Gives its end, if that has come.
     async fn look(&self) -> Result<Option<BuildEnd>, Error> {
         let Self {
-            workers: Workers { store, cluster, settings, .. },
+            workers: Workers { store, fleet, settings, .. },
             build,
             registry,
             namespace,
             ..
         } = *self;
+        let cluster = fleet.default_cluster();
         let timeout = settings.builds.timeout;
         let mut live = cluster.read_build(namespace, build.id).await?;
         if live.is_gone(Utc::now()) && build.elapsed < timeout {
@@ -171,12 +172,13 @@ impl Running<'_> {
 
     async fn start(&self, time_left: Duration) -> Result<(), Error> {
         let Self {
-            workers: Workers { store, cluster, settings, .. },
+            workers: Workers { store, fleet, settings, .. },
             build,
             registry,
             namespace,
             ..
         } = *self;
+        let cluster = fleet.default_cluster();
         let source_image = match &build.source_image {
             Some(image) => image.clone(),
             None => {
@@ -226,7 +228,7 @@ impl Running<'_> {
 async fn read_log(workers: &Workers, namespace: &str, id: BuildId) -> Vec<ContainerLog> {
     let insist = async {
         loop {
-            match workers.cluster.build_log(namespace, id).await {
+            match workers.fleet.default_cluster().build_log(namespace, id).await {
                 Ok(log) => return log,
                 Err(error) => tracing::warn!(%error, "cannot read a build's log"),
             }
@@ -262,10 +264,10 @@ async fn clean_up(workers: &Workers, build: &BuildGoal) -> Result<Option<Next>, 
 
 /// Gives `None` when nothing of the build is left in the cluster.
 async fn remove(workers: &Workers, namespace: &str, id: BuildId) -> Result<Option<Next>, Error> {
-    let live = workers.cluster.read_build(namespace, id).await?;
+    let live = workers.fleet.default_cluster().read_build(namespace, id).await?;
     if live.is_gone(Utc::now()) {
         return Ok(None);
     }
-    workers.cluster.remove_build(namespace, &live).await?;
+    workers.fleet.default_cluster().remove_build(namespace, &live).await?;
     Ok(Some(LOOK_AGAIN))
 }

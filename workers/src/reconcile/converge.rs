@@ -1,6 +1,6 @@
 //! Reads, plans and writes until a Deployment and its companions are as the database says.
 
-use berth_cluster::{Error as ClusterError, Expected, Live, plan};
+use berth_cluster::{Cluster, Error as ClusterError, Expected, Live, plan};
 use berth_store::{DeploymentState, Draining, Error as StoreError, Goal, Wanted};
 
 use super::job;
@@ -36,8 +36,12 @@ pub async fn converge(
         // The objects first and the goal after, or their versions would be no fence.
         let expected =
             state.protons.first().map_or(Expected::ANYTHING, |proton| Expected::of(&proton.spec));
-        let live = match workers.cluster.read(&state.site, expected).await {
-            Ok(live) => live,
+        let read = async {
+            let cluster = workers.fleet.get(&state.site.cluster)?;
+            Box::pin(cluster.read(&state.site, expected)).await.map(|live| (cluster, live))
+        };
+        let (cluster, live) = match read.await {
+            Ok(read) => read,
             Err(failure) => {
                 return Ok(Some(Outcome {
                     state,
@@ -52,11 +56,11 @@ pub async fn converge(
         state = current;
 
         let round = match state.wanted() {
-            Some(wanted) => write_to_run(workers, &state, wanted, &live).await,
+            Some(wanted) => Box::pin(write_to_run(workers, &cluster, &state, wanted, &live)).await,
             None if state.protons.iter().any(|proton| job::has_outrun_eviction(proton, &live)) => {
                 Ok(Round::Settled)
             }
-            None => write_to_remove(workers, &state, &live).await,
+            None => Box::pin(write_to_remove(workers, &cluster, &state, &live)).await,
         };
         let (failure, draining) = match round {
             Ok(Round::Settled) => (None, 0),
@@ -78,13 +82,14 @@ pub async fn converge(
 
 async fn write_to_run(
     workers: &Workers,
+    cluster: &Cluster,
     state: &DeploymentState,
     wanted: Wanted<'_>,
     live: &Live,
 ) -> Result<Round, Error> {
-    let Workers { store, cluster, settings, .. } = workers;
+    let Workers { store, settings, .. } = workers;
     let (site, Wanted { spec, template, replicas, retries }) = (&state.site, wanted);
-    if let requests @ 1.. = drain_surplus(workers, state, replicas, live).await? {
+    if let requests @ 1.. = drain_surplus(workers, cluster, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
     }
     let organization = state.namespace.organization;
@@ -112,6 +117,7 @@ async fn write_to_run(
 
 async fn write_to_remove(
     workers: &Workers,
+    cluster: &Cluster,
     state: &DeploymentState,
     live: &Live,
 ) -> Result<Round, Error> {
@@ -126,13 +132,14 @@ async fn write_to_remove(
     {
         return Ok(Round::Draining(requests));
     }
-    workers.cluster.execute(&state.site, plan).await?;
+    cluster.execute(&state.site, plan).await?;
     Ok(Round::Again)
 }
 
 /// Takes the pods that a scale-down removes out of service, and says how many requests they may still have.
 async fn drain_surplus(
     workers: &Workers,
+    cluster: &Cluster,
     state: &DeploymentState,
     staying: u32,
     live: &Live,
@@ -140,7 +147,7 @@ async fn drain_surplus(
     let (site, is_shrinking) = (&state.site, may_drain(workers, state));
     let leaving = if is_shrinking { live.surplus(staying) } else { Vec::new() };
     if leaving != state.leaving_pods {
-        workers.cluster.mark_surplus(site, live, &leaving).await?;
+        cluster.mark_surplus(site, live, &leaving).await?;
         workers.store.set_leaving_pods(site.workload, &leaving).await?;
     }
     match is_shrinking && live.has_more_pods_than(staying) {
@@ -151,8 +158,8 @@ async fn drain_surplus(
 
 fn may_drain(workers: &Workers, state: &DeploymentState) -> bool {
     let limit = workers.settings.drain_timeout;
-    state
-        .protons
-        .iter()
-        .any(|proton| matches!(proton.goal, Goal::Release { since, .. } if since < limit))
+    state.protons.iter().any(|proton| match proton.goal {
+        Goal::Release { since, .. } => since < limit,
+        _ => proton.shrinking_for.is_some_and(|time| time < limit),
+    })
 }

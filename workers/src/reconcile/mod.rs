@@ -15,10 +15,11 @@ use crate::{Workers, backoff, build};
 #[tracing::instrument(name = "reconcile", skip_all, fields(subject = ?job.subject))]
 pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
     let Some(run) = workers.store.begin_run(job).await? else { return Ok(()) };
+    // Kubernetes objects are large. Unboxed, the futures that hold them overflow a debug build's stack.
     let outcome = match job.subject {
-        Subject::Workload(id) => workload::reconcile(workers, run, id).await,
-        Subject::Namespace(id) => namespace::reconcile(workers, run, id).await,
-        Subject::Build(id) => build::advance(workers, run, id).await,
+        Subject::Workload(id) => Box::pin(workload::reconcile(workers, run, id)).await,
+        Subject::Namespace(id) => Box::pin(namespace::reconcile(workers, run, id)).await,
+        Subject::Build(id) => Box::pin(build::advance(workers, run, id)).await,
     };
     match outcome {
         Ok(()) => Ok(()),

@@ -1,41 +1,47 @@
 use std::time::Duration;
 
-use berth_cluster::NamespaceState;
-use berth_model::{budget::Survey, id::OrganizationId, identity::Namespace};
+use berth_cluster::{Cluster, NamespaceState};
+use berth_model::{budget::Survey, id::NamespaceId, identity::Namespace};
 use berth_store::{NamespaceGoal, Next, Run};
 
 use crate::{Error, Workers};
 
-pub async fn reconcile(
-    workers: &Workers,
-    run: Run,
-    organization: OrganizationId,
-) -> Result<(), Error> {
-    let Workers { store, cluster, .. } = workers;
-    let next = match store.namespace_goal(organization).await? {
-        None => return Ok(store.forget_run(run).await?),
-        Some(NamespaceGoal::Present(namespace)) => match keep(workers, run, &namespace).await {
-            // A workload's job got there first, or Kubernetes has updated a quota's status.
-            Err(Error::Cluster(berth_cluster::Error::Stale)) => Next::After(Duration::ZERO),
-            kept => kept.map(|()| Next::WhenWoken)?,
-        },
-        Some(NamespaceGoal::Draining) => Next::WhenWoken,
-        Some(NamespaceGoal::Absent(namespace)) => match cluster.remove_namespace(&namespace).await?
-        {
-            NamespaceState::Gone => return Ok(store.purge_organization(run, organization).await?),
+pub async fn reconcile(workers: &Workers, run: Run, id: NamespaceId) -> Result<(), Error> {
+    let store = &workers.store;
+    let Some((cluster, goal)) = store.namespace_goal(id).await? else {
+        return Ok(store.forget_run(run).await?);
+    };
+    let cluster = workers.fleet.get(&cluster)?;
+    let next = match goal {
+        NamespaceGoal::Present(namespace) => {
+            match keep(workers, &cluster, run, (id, &namespace)).await {
+                // A workload's job got there first, or Kubernetes has updated a quota's status.
+                Err(Error::Cluster(berth_cluster::Error::Stale)) => Next::After(Duration::ZERO),
+                kept => kept.map(|()| Next::WhenWoken)?,
+            }
+        }
+        NamespaceGoal::Draining => Next::WhenWoken,
+        NamespaceGoal::Absent(namespace) => match cluster.remove_namespace(&namespace).await? {
+            NamespaceState::Gone => {
+                return Ok(store.purge_namespace(run, id, namespace.organization).await?);
+            }
             NamespaceState::Terminating => Next::WhenWoken,
         },
     };
     Ok(store.end_run(run, next).await?)
 }
 
-async fn keep(workers: &Workers, run: Run, namespace: &Namespace) -> Result<(), Error> {
-    let (Workers { store, cluster, settings, .. }, organization) =
-        (workers, namespace.organization);
+async fn keep(
+    workers: &Workers,
+    cluster: &Cluster,
+    run: Run,
+    (id, namespace): (NamespaceId, &Namespace),
+) -> Result<(), Error> {
+    let (Workers { store, settings, .. }, organization) = (workers, namespace.organization);
     let Some(labels) = cluster.ensure_namespace(namespace, &settings.network_policy_peer).await?
     else {
         let survey = Survey { is_missing: true, ..Survey::default() };
-        return Ok(store.report_namespace(run, organization, &Default::default(), &survey).await?);
+        return Ok(store.report_namespace(run, id, &Default::default(), &survey).await?);
     };
     // The objects first and the goal after, or their versions would be no fence.
     let live = cluster.read_policies(namespace).await?;
@@ -44,6 +50,6 @@ async fn keep(workers: &Workers, run: Run, namespace: &Namespace) -> Result<(), 
     let enforced =
         if namespace.is_bound { Ok(()) } else { cluster.enforce(namespace, &wanted, &live).await };
     let survey = cluster.survey(namespace, &wanted, &live).await?;
-    store.report_namespace(run, organization, &labels, &survey).await?;
+    store.report_namespace(run, id, &labels, &survey).await?;
     Ok(enforced?)
 }

@@ -42,7 +42,9 @@ pub async fn observe(
 
     // Fewer may have been admitted than were asked for.
     let admitted = outcome.state.wanted().map_or(0, |wanted| wanted.replicas);
-    let (site, wanted) = (&outcome.state.site, proton.spec.replica_count.min(admitted));
+    // Replicas that autoscaling adds are no reason to call it unready, but a candidate must carry the whole load.
+    let needed = if proton.is_active { proton.spec.replica_count } else { proton.desired };
+    let (site, wanted) = (&outcome.state.site, needed.min(admitted));
     let replicas = match proton.spec.mode {
         Mode::Service { .. } => live.replicas(),
         Mode::Job(_) => {
@@ -69,10 +71,15 @@ pub async fn observe(
         verdict::examine(&facts)
     };
     let (verdict, log_tail, next) = match (finding, proton.spec.port()) {
+        _ if proton.desired == 0 => (verdict::asleep(), Some(Vec::new()), Next::WhenWoken),
         (Finding::Ready(_), None) => (verdict::job::running(wanted), None, Next::WhenWoken),
         (Finding::Ready(replica), Some(port)) => {
             match workers.gate.pass(site, proton, replica, port).await {
-                Ok(()) => (verdict::running(wanted), Some(Vec::new()), Next::WhenWoken),
+                Ok(()) => (
+                    verdict::running(&replicas, proton.desired.min(admitted)),
+                    Some(Vec::new()),
+                    Next::WhenWoken,
+                ),
                 Err(cause) => (
                     wait.unless_over(verdict::unreachable(port, &cause)),
                     None,
@@ -126,7 +133,7 @@ pub async fn last_words(
         .filter(|run| run.pod == pod && run.container == container && run.is_over())
         .last()?;
     let mut tail = Tail::new(TAIL_LINES, TAIL_BYTES);
-    workers.cluster.read_log(site, &run, None, &mut tail).await.ok()?;
+    workers.fleet.get(&site.cluster).ok()?.read_log(site, &run, None, &mut tail).await.ok()?;
     let lines: Vec<_> =
         tail.into_lines().iter().map(|line| excerpt(&line.message, TAIL_LINE_CHARS)).collect();
     (!lines.is_empty()).then_some(lines)

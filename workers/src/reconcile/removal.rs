@@ -1,4 +1,4 @@
-//! What to report of a proton that should have no pods.
+//! What to report of a proton that should have no pods, or fewer.
 
 use std::time::Duration;
 
@@ -66,13 +66,49 @@ pub async fn judge(
         return (Some(Report::StillThere(reason)), Next::After(left.unwrap_or(OVERDUE_INTERVAL)));
     }
     tracing::warn!(proton = %proton.id, obstacle, "forcing a release");
-    if let Some(live) = live
-        && let Err(error) = workers.cluster.abandon_pods(&state.site, live).await
-    {
-        tracing::warn!(%error, "cannot force the deletion of pods");
-    }
+    abandon_pods(workers, outcome).await;
     (
         Some(Report::GivenUp(reason(format!("The release was forced after {seconds} s.")))),
         Next::After(LEFTOVER_INTERVAL),
     )
+}
+
+/// Of a proton that autoscaling has scaled down.
+pub async fn judge_shrinking(
+    workers: &Workers,
+    outcome: &Outcome,
+    proton: &ProtonState,
+) -> (Vec<Report>, Next) {
+    let Outcome { live, failure, draining, .. } = outcome;
+    let (Some(so_far), Some(live), None) = (proton.shrinking_for, live, failure) else {
+        return (Vec::new(), Next::WhenWoken);
+    };
+    let (surplus, limit) = (
+        live.pods_remaining().saturating_sub(proton.desired as usize),
+        workers.settings.release_timeout,
+    );
+    match (*draining, surplus, Wait { so_far, limit }.until_over()) {
+        (1.., ..) => (Vec::new(), Next::After(DRAIN_INTERVAL)),
+        (_, 0, _) => (vec![Report::Shrunk], Next::After(Duration::ZERO)),
+        (.., None) if live.pods_overdue(Utc::now()) >= surplus => {
+            abandon_pods(workers, outcome).await;
+            let message = format!(
+                "{surplus} pods of a scale-down have not ended. Their release was forced after {} s.",
+                limit.as_secs()
+            );
+            (
+                vec![Report::GivenUp(ReasonCode::PodsTerminating.because(message)), Report::Shrunk],
+                Next::After(Duration::ZERO),
+            )
+        }
+        (.., left) => (Vec::new(), Next::After(left.unwrap_or(OVERDUE_INTERVAL))),
+    }
+}
+
+async fn abandon_pods(workers: &Workers, Outcome { state, live, .. }: &Outcome) {
+    if let Some((cluster, live)) = workers.fleet.get(&state.site.cluster).ok().zip(live.as_ref())
+        && let Err(error) = cluster.abandon_pods(&state.site, live).await
+    {
+        tracing::warn!(%error, "cannot force the deletion of pods");
+    }
 }

@@ -46,7 +46,9 @@ async fn reconcile_deployment(
             }
         };
         reports.extend(report.map(|report| (proton, report)));
-        next = next.or_sooner(again);
+        let (shrinkage, later) = removal::judge_shrinking(workers, &outcome, proton).await;
+        reports.extend(shrinkage.into_iter().map(|report| (proton, report)));
+        next = next.or_sooner(again).or_sooner(later);
     }
     workers.store.report(run, &outcome.state, &reports).await?;
     Ok(outcome.failure.as_ref().map_or(next, |error| retry(run, error)))

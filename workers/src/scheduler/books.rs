@@ -63,7 +63,8 @@ impl Books {
     }
 
     pub fn needs_pass(&self) -> bool {
-        self.circumstances.cluster.is_some() && self.due.is_some_and(|due| due <= self.now)
+        let is_seen = self.circumstances.clusters.values().any(|facts| facts.state.is_some());
+        is_seen && self.due.is_some_and(|due| due <= self.now)
     }
 
     /// Runs a pass, and gives the decisions to commit.

@@ -27,7 +27,7 @@ impl Launcher for Renderer<'_> {
             allows_root_images,
             otlp_endpoint,
         };
-        render::pod_template(self.workers.cluster.install(), blueprint)
+        render::pod_template(self.workers.fleet.install(), blueprint)
     }
 
     fn draft_lifetime(&self) -> Option<Duration> {

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use self::{books::Books, launcher::Renderer};
-use crate::Workers;
+use crate::{Workers, autoscaler};
 
 const ELECTION_INTERVAL: Duration = Duration::from_millis(500);
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -27,6 +27,7 @@ pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
         let outcome = tokio::select! {
             outcome = lead(workers, term) => outcome,
             outcome = keep_lease(workers, term) => outcome,
+            () = autoscaler::run(workers) => Ok(()),
             () = shutdown.cancelled() => Ok(()),
         };
         match outcome {

@@ -15,6 +15,7 @@ use crate::{
     Api,
     error::{Error, Result},
     extract::{Admin, Documents, DryRun, Query, accepts},
+    inspection::inspect_clusters,
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -73,7 +74,8 @@ fn named<'a>(path: &'a DocumentPath, scope: &'a Scope) -> DocumentName<'a> {
 #[utoipa::path(tag = "Administration", operation_id = "applyConfig", params(DryRun),
     request_body(content((DocumentList = "application/json"), (String = "application/yaml"))), responses(
     (status = OK, description = "What changed, or would.", body = ConfigChanges),
-    (status = PAYLOAD_TOO_LARGE, description = "The body is larger than 8 MiB.", body = Problem),
+    (status = CONFLICT, description = "A cluster is registered already, or a change would cut workloads off from theirs.", body = Problem),
+        (status = PAYLOAD_TOO_LARGE, description = "The body is larger than 8 MiB.", body = Problem),
 ))]
 #[post("/admin/config")]
 async fn apply(
@@ -81,11 +83,12 @@ async fn apply(
     Query(DryRun { dry_run }): Query<DryRun>,
     Documents(admin, documents): Documents,
 ) -> Result<Json<ConfigChanges>> {
-    let settings = &api.settings;
+    let (settings, clusters) = (&api.settings, inspect_clusters(&api.fleet, &documents).await?);
     let context = ConfigContext {
         node_groups: &settings.node_groups,
         bundles: &settings.bundles,
         requires_queue: settings.admission.requires_queue,
+        clusters: &clusters,
     };
     Ok(Json(api.store.apply_config(&admin, &documents, context, dry_run).await?))
 }

@@ -1,4 +1,5 @@
 mod bundles;
+mod clusters;
 mod config;
 mod keys;
 mod organizations;
@@ -12,5 +13,6 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(users::configure)
         .configure(keys::configure)
         .configure(bundles::configure)
+        .configure(clusters::configure)
         .configure(config::configure);
 }

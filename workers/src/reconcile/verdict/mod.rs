@@ -125,8 +125,14 @@ pub fn after_earlier(verdict: Verdict, earlier: Option<&Cause>) -> Verdict {
     }
 }
 
-pub fn running(replicas: u32) -> Verdict {
-    Verdict::new(Running, "Ready", format!("{replicas} of {replicas} replicas are ready."))
+pub fn running(replicas: &[Replica], admitted: u32) -> Verdict {
+    let ready =
+        replicas.iter().filter(|replica| replica.is_ready()).take(admitted as usize).count();
+    Verdict::new(Running, "Ready", format!("{ready} of {admitted} replicas are ready."))
+}
+
+pub fn asleep() -> Verdict {
+    Verdict::new(Running, Verdict::ASLEEP, "It is scaled to zero. The next request wakes it.")
 }
 
 pub fn unreachable(port: u16, cause: &str) -> Verdict {

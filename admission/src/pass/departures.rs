@@ -1,0 +1,58 @@
+//! What must leave its queue or its cluster, although nobody preempts it.
+
+use berth_model::{
+    admission::{Decision, ReasonCode, Reservation},
+    cluster::{ClusterMode, ClusterName},
+    queueing::StopPolicy,
+};
+
+use super::Pass;
+use crate::{menu::Menu, tree::Queue};
+
+impl<'a> Pass<'a> {
+    pub(super) fn departure(
+        &mut self,
+        reservation: &'a Reservation,
+        cluster: &ClusterName,
+        queue: Option<&'a Queue<'a>>,
+    ) -> Option<Decision> {
+        let facts = self.snapshot.circumstances.clusters.get(cluster);
+        if facts.is_some_and(|facts| facts.is_lost)
+            && reservation.may_run_twice
+            && queue.is_some_and(|queue| self.has_refuge(reservation, queue))
+        {
+            let message = format!("The cluster {cluster} has been unreachable for too long.");
+            return Some(Decision::Abandon(ReasonCode::ClusterLost.because(message)));
+        }
+        if facts.is_some_and(|facts| facts.mode == ClusterMode::Draining) {
+            let message = format!("An admin is draining the cluster {cluster}.");
+            return Some(Decision::Drain(ReasonCode::ClusterDrained.because(message)));
+        }
+        let queue = queue.filter(|queue| {
+            self.access.entrance_to(queue, reservation).stop_policy == StopPolicy::HoldAndDrain
+        })?;
+        let message = format!("An admin is draining the queue {}.", queue.name);
+        Some(Decision::Drain(ReasonCode::QueueDrained.because(message)))
+    }
+
+    /// Whether an open cluster could ever take it. If none could, it is better off with pods that may
+    /// still serve; so workers that are cut off from every cluster evict nothing.
+    fn has_refuge(&mut self, reservation: &'a Reservation, queue: &Queue<'a>) -> bool {
+        reservation.sizes.iter().any(|demand| {
+            let menus = self.stock.menus(queue, demand).unwrap_or_default();
+            let could_take_it = |menu: &Menu| {
+                menu.groups.iter().all(|group| {
+                    let mut offers = group.iter().flatten();
+                    offers.any(|offer| {
+                        offer
+                            .charges(1)
+                            .all(|charge| charge.amount <= self.stock.tree[charge.account].ceiling)
+                    })
+                })
+            };
+            menus
+                .iter()
+                .any(|menu| !self.stock.closures.contains_key(menu.cluster) && could_take_it(menu))
+        })
+    }
+}

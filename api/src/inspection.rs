@@ -1,0 +1,71 @@
+//! Tries each cluster that an admin registers, before anything is stored.
+
+use std::time::Duration;
+
+use berth_cluster::Fleet;
+use berth_model::{
+    admission::ClusterState,
+    cluster::Registration,
+    fault::Fault,
+    queueing::{Document, Spec},
+    text::excerpt,
+};
+use berth_store::Inspected;
+use futures::future::try_join_all;
+use tokio::time::timeout;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+/// That the default cluster is down must not keep an admin from adding another.
+const PATIENCE_WITH_DEFAULT: Duration = Duration::from_secs(5);
+
+pub async fn inspect_clusters(
+    fleet: &Fleet,
+    documents: &[Document],
+) -> Result<Vec<Inspected>, Fault> {
+    let inspections = documents.iter().filter_map(|document| {
+        let Spec::Cluster(spec) = &document.spec else { return None };
+        let registration = Registration {
+            name: document.name.clone().try_into().ok()?,
+            kubeconfig: spec.kubeconfig.clone()?,
+            dial_mode: spec.dial_mode,
+        };
+        Some(async move {
+            let late = |_| {
+                Err(format!(
+                    "leads to a cluster that did not answer within {} s",
+                    PATIENCE.as_secs()
+                ))
+            };
+            let outcome =
+                timeout(PATIENCE, inspect(fleet, registration)).await.unwrap_or_else(late);
+            outcome.map_err(|cause| {
+                Fault::invalid(document.spec_path().field("kubeconfig"), excerpt(&cause, 3_000))
+            })
+        })
+    });
+    try_join_all(inspections).await
+}
+
+async fn inspect(fleet: &Fleet, registration: Registration) -> Result<Inspected, String> {
+    let failed =
+        |error: berth_cluster::Error| format!("leads to no cluster that can be used. {error}");
+    let cluster = fleet.client_for(&registration).await?;
+    let missing = cluster.missing_permissions().await.map_err(failed)?;
+    if !missing.is_empty() {
+        return Err(format!("lacks these permissions, in all namespaces: {}", missing.join(", ")));
+    }
+    let identity = cluster.identity().await.map_err(failed)?;
+    let of_default = timeout(PATIENCE_WITH_DEFAULT, fleet.default_cluster().identity()).await;
+    if matches!(of_default, Ok(Ok(of_default)) if of_default == identity) {
+        return Err("leads to the default cluster, which needs no document".into());
+    }
+    match cluster.state().await {
+        Some(state @ ClusterState::Available { .. }) => {
+            Ok(Inspected { registration, identity, state })
+        }
+        Some(ClusterState::Unavailable { cause }) => {
+            Err(format!("leads to a cluster whose nodes cannot be listed: {cause}"))
+        }
+        None => Err("leads to a cluster whose nodes cannot be listed".into()),
+    }
+}

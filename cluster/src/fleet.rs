@@ -1,0 +1,130 @@
+//! The clusters that a process can use. They come and go while it runs.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use berth_model::{
+    cluster::{ClusterName, Registration},
+    id::InstallId,
+};
+use futures::{
+    StreamExt,
+    future::{AbortHandle, abortable},
+    stream::FuturesUnordered,
+};
+use tokio::sync::watch;
+
+use crate::{ClientSettings, Cluster, ConnectError, Error, Result, client::root_cause, kubeconfig};
+
+/// Clones share their members.
+#[derive(Clone)]
+pub struct Fleet {
+    default: Cluster,
+    settings: Arc<ClientSettings>,
+    registered: watch::Sender<BTreeMap<ClusterName, Member>>,
+}
+
+#[derive(Clone)]
+struct Member {
+    registration: Registration,
+    cluster: Cluster,
+}
+
+impl Fleet {
+    /// It has only the default cluster until it is told of others.
+    pub async fn connect(
+        settings: &ClientSettings,
+        install: InstallId,
+    ) -> Result<Self, ConnectError> {
+        let default = Cluster::connect(settings, install).await?;
+        Ok(Self {
+            default,
+            settings: Arc::new(settings.clone()),
+            registered: watch::Sender::default(),
+        })
+    }
+
+    pub fn install(&self) -> InstallId {
+        self.default.install
+    }
+
+    pub fn default_cluster(&self) -> &Cluster {
+        &self.default
+    }
+
+    pub fn get(&self, name: &str) -> Result<Cluster> {
+        if name == ClusterName::DEFAULT {
+            return Ok(self.default.clone());
+        }
+        let cluster = self.registered.borrow().get(name).map(|member| member.cluster.clone());
+        cluster.ok_or_else(|| {
+            Error::Unreachable(format!("this process has no client for the cluster {name} yet"))
+        })
+    }
+
+    /// A client for a cluster that need not be a member. It makes no call.
+    pub async fn client_for(&self, registration: &Registration) -> Result<Cluster, String> {
+        let config = kubeconfig::read(&registration.kubeconfig).await?;
+        let cluster = Cluster::new(
+            (registration.name.clone(), registration.dial_mode),
+            config,
+            &self.settings,
+            self.install(),
+        );
+        cluster.map_err(|error| format!("cannot be used: {}", root_cause(&error)))
+    }
+
+    /// Makes these the members. One that has not changed keeps its client.
+    pub async fn enrol(&self, registrations: Vec<Registration>) {
+        let (known, mut members) = (self.registered.borrow().clone(), BTreeMap::new());
+        if known.values().map(|member| &member.registration).eq(&registrations) {
+            return;
+        }
+        for registration in registrations {
+            let cluster = match known
+                .get(&registration.name)
+                .filter(|member| member.registration == registration)
+            {
+                Some(member) => Ok(member.cluster.clone()),
+                None => self.client_for(&registration).await,
+            };
+            match cluster {
+                Ok(cluster) => drop(
+                    members.insert(registration.name.clone(), Member { registration, cluster }),
+                ),
+                Err(cause) => {
+                    tracing::error!(cluster = %registration.name, cause, "a stored kubeconfig is of no use")
+                }
+            }
+        }
+        self.registered.send_replace(members);
+    }
+
+    /// Runs `task` for every cluster, side by side and for ever. It is dropped when its cluster leaves, and
+    /// begun again when that gets a new client.
+    pub async fn for_each<F: Future<Output = ()>>(&self, task: impl Fn(Cluster) -> F) {
+        let (mut changes, mut running) = (self.registered.subscribe(), FuturesUnordered::new());
+        let mut begun = HashMap::<ClusterName, (Registration, AbortHandle)>::new();
+        running.push(abortable(task(self.default.clone())).0);
+        loop {
+            let members = changes.borrow_and_update().clone();
+            let is_outdated = |name: &ClusterName, (registration, _): &mut (Registration, _)| {
+                members.get(name).is_none_or(|member| member.registration != *registration)
+            };
+            begun.extract_if(is_outdated).for_each(|(_, (_, handle))| handle.abort());
+            for (name, Member { registration, cluster }) in members {
+                begun.entry(name).or_insert_with(|| {
+                    let (future, handle) = abortable(task(cluster));
+                    running.push(future);
+                    (registration, handle)
+                });
+            }
+            tokio::select! {
+                _ = changes.changed() => {}
+                Some(_) = running.next() => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Clusters: how they stand, and what admins and workers say of them.
+
+mod registration;
+mod stale_copies;
+
+use std::time::Duration;
+
+use berth_model::{
+    admission::ClusterState,
+    audit::{AuditAction, AuditSubject},
+    cluster::{ClusterHealth, ClusterMode, ClusterName, ClusterView},
+    queueing::FlavorName,
+};
+use serde_json::json;
+use sqlx::types::Json;
+
+pub use self::registration::Inspected;
+pub(crate) use self::{
+    registration::{owner, register, unregister},
+    stale_copies::leave_behind,
+};
+use crate::{Error, PlatformAdmin, Result, Store, admission::revise, audit::Audit};
+
+const NOT_FOUND: Error = Error::NotFound("cluster");
+
+impl Store {
+    pub async fn clusters(&self, _: &PlatformAdmin) -> Result<Vec<ClusterView>> {
+        let clusters = sqlx::query!(
+            r#"SELECT c.name, c.mode, c.state, c.unreachable_since, c.is_lost,
+                      (SELECT coalesce(jsonb_agg(name ORDER BY name), '[]') FROM documents
+                       WHERE kind = 'ResourceFlavor' AND coalesce(spec ->> 'cluster', 'default') = c.name) AS "flavors!: Json<Vec<FlavorName>>",
+                      (SELECT count(DISTINCT p.workload_id) FROM reservations r JOIN protons p ON p.id = r.proton_id
+                       WHERE r.cluster = c.name AND r.state <> 'pending') AS "workloads!",
+                      (SELECT count(*) FROM stale_copies WHERE cluster = c.name) AS "stale_copies!"
+               FROM clusters c ORDER BY c.name"#,
+        )
+        .map(|row| {
+            let (health, cause, node_count) = match row.state.map(|state| state.0) {
+                None => (ClusterHealth::Unknown, None, None),
+                Some(ClusterState::Available { nodes }) => (ClusterHealth::Available, None, Some(nodes.len())),
+                Some(ClusterState::Unavailable { cause }) if row.is_lost => (ClusterHealth::Lost, Some(cause), None),
+                Some(ClusterState::Unavailable { cause }) => (ClusterHealth::Unreachable, Some(cause), None),
+            };
+            ClusterView {
+                name: row.name,
+                mode: row.mode,
+                health,
+                cause,
+                unreachable_since: row.unreachable_since,
+                node_count,
+                flavors: row.flavors.0,
+                workload_count: row.workloads.unsigned_abs(),
+                stale_copy_count: row.stale_copies.unsigned_abs(),
+            }
+        });
+        Ok(clusters.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn cluster(&self, admin: &PlatformAdmin, name: &ClusterName) -> Result<ClusterView> {
+        self.clusters(admin)
+            .await?
+            .into_iter()
+            .find(|cluster| cluster.name == *name)
+            .ok_or(NOT_FOUND)
+    }
+
+    pub async fn set_cluster_mode(
+        &self,
+        admin: &PlatformAdmin,
+        name: &ClusterName,
+        mode: ClusterMode,
+    ) -> Result<ClusterView> {
+        let mut tx = self.pool.begin().await?;
+        revise(&mut tx).await?;
+        let changed = sqlx::query!(
+            "UPDATE clusters SET mode = $2 WHERE name = $1 AND mode <> $2",
+            &**name,
+            mode
+        );
+        if changed.execute(&mut *tx).await?.rows_affected() > 0 {
+            let audit = Audit::new(AuditAction::Update, AuditSubject::Cluster, name)
+                .details(json!({"mode": mode}));
+            audit.record_in(&mut tx, None, Some(&admin.0)).await?;
+            tx.commit().await?;
+            self.wake_everything(Some(name), Duration::ZERO).await?;
+        } else {
+            tx.rollback().await?;
+        }
+        self.cluster(admin, name).await
+    }
+
+    /// It takes a failed look to make a cluster lost, and not time alone: it may have come back while no
+    /// worker ran. `usual_patience` holds unless its document has `lossSeconds`.
+    pub async fn set_cluster_state(
+        &self,
+        name: &ClusterName,
+        state: &ClusterState,
+        usual_patience: Duration,
+    ) -> Result<()> {
+        let is_unreachable = matches!(state, ClusterState::Unavailable { .. });
+        let news = sqlx::query_scalar!(
+            r#"SELECT next.is_lost AS "is_lost!" FROM clusters c
+               LEFT JOIN documents d ON d.kind = 'Cluster' AND d.name = c.name
+               CROSS JOIN LATERAL (SELECT $3 AND coalesce(
+                   c.unreachable_since + make_interval(secs => coalesce((d.spec ->> 'lossSeconds')::float8, $4)) <= now(), false
+               )) AS next (is_lost)
+               WHERE c.name = $1 AND (c.state, c.is_lost) IS DISTINCT FROM ($2, next.is_lost)"#,
+            &**name,
+            Json(state) as _,
+            is_unreachable,
+            usual_patience.as_secs_f64(),
+        );
+        let Some(is_lost) = news.fetch_optional(&self.pool).await? else { return Ok(()) };
+        let mut tx = self.pool.begin().await?;
+        revise(&mut tx).await?;
+        sqlx::query!(
+            "UPDATE clusters SET state = $2, is_lost = $4 AND unreachable_since IS NOT NULL,
+                 unreachable_since = CASE WHEN $3 THEN coalesce(unreachable_since, now()) END
+             WHERE name = $1",
+            &**name,
+            Json(state) as _,
+            is_unreachable,
+            is_lost,
+        )
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+}

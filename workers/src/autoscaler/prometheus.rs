@@ -1,0 +1,74 @@
+//! Finds one metric in Prometheus' text format. A fault in any other line is of no concern.
+
+use berth_model::autoscaling::Metric;
+
+/// As NIM and vLLM call them. The cache's are fractions.
+const CACHE: [&str; 3] =
+    ["gpu_cache_usage_perc", "vllm:gpu_cache_usage_perc", "vllm:kv_cache_usage_perc"];
+const QUEUE: [&str; 2] = ["num_requests_waiting", "vllm:num_requests_waiting"];
+/// Far below what a sum over replicas would overflow at.
+const MOST: f64 = 1e18;
+
+/// The sum of its series or, for a utilization, the highest.
+pub fn read(page: &str, metric: &Metric) -> Option<f64> {
+    let first_of = |names: &[&str]| names.iter().find_map(|name| series(page, name));
+    match metric {
+        Metric::GpuCacheUtilization => {
+            Some(first_of(&CACHE)?.into_iter().fold(0.0, f64::max) * 100.0)
+        }
+        Metric::GpuRequestQueueDepth => Some(first_of(&QUEUE)?.iter().sum()),
+        Metric::Custom(name) => Some(series(page, name)?.iter().sum()),
+        Metric::HttpRequestsConcurrency | Metric::CpuAverageUtilization => None,
+    }
+}
+
+/// `None` if there is none, or if one has no usable value.
+fn series(page: &str, name: &str) -> Option<Vec<f64>> {
+    let lines = page.lines().filter_map(|line| line.trim_start().strip_prefix(name));
+    let values = lines.filter(|rest| rest.starts_with(['{', ' ', '\t'])).map(|rest| {
+        // A label's value may hold a brace or a space, but nothing after the labels holds a brace.
+        let after_labels = rest.rsplit('}').next()?;
+        after_labels
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+            .filter(|value| (0.0..=MOST).contains(value))
+    });
+    values.collect::<Option<Vec<_>>>().filter(|values| !values.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_metric_is_found_among_others() {
+        let jobs = Metric::Custom("jobs_open".into());
+        let cases = [
+            ("# HELP jobs_open 9\njobs_open_total 7\njobs_open 3\r\n", &jobs, Some(3.0)),
+            (
+                "jobs_open{a=\"x} 5 \\\"\"} 1e1 1700000000\n  jobs_open {a=\"y\"}\t2.5",
+                &jobs,
+                Some(12.5),
+            ),
+            ("jobs_open{a=\"x\"} 1\njobs_open{a=\"y\"} NaN", &jobs, None),
+            ("jobs_open +Inf", &jobs, None),
+            ("jobs_open -1", &jobs, None),
+            ("<html>jobs_open 3</html>", &jobs, None),
+            (
+                "vllm:kv_cache_usage_perc{engine=\"0\"} 0.25\nvllm:kv_cache_usage_perc{engine=\"1\"} 0.5",
+                &Metric::GpuCacheUtilization,
+                Some(50.0),
+            ),
+            (
+                "num_requests_waiting 4\nvllm:num_requests_waiting 4",
+                &Metric::GpuRequestQueueDepth,
+                Some(4.0),
+            ),
+        ];
+        for (page, metric, value) in cases {
+            assert_eq!(read(page, metric), value, "{page}");
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Reads one proton's metrics from its cluster and its replicas, in a task of its own, so that a slow one holds up no other.
+
+use std::time::{Duration, Instant};
+
+use berth_cluster::{Body, Dialer, Fleet, Target};
+use berth_model::{
+    autoscaling::{Metric, Scaler},
+    proton::Site,
+    quantity::Cpu,
+    text::excerpt,
+};
+use berth_store::Autoscaled;
+use futures::{StreamExt, stream};
+use http_body_util::{BodyExt, Limited};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::prometheus;
+
+const INTERVAL: Duration = Duration::from_secs(5);
+const LIFETIME: Duration = Duration::from_secs(30);
+const SCRAPE_TIMEOUT: Duration = Duration::from_secs(4);
+const SCRAPES_AT_ONCE: usize = 16;
+const MOST_BYTES: usize = 4 << 20;
+
+/// One value for each ready replica that gave one, or why none did.
+pub type Values = Result<Vec<f64>, String>;
+
+struct Sample {
+    values: Vec<(Metric, Values)>,
+    taken_at: Instant,
+}
+
+pub struct Sampler {
+    pub site: Site,
+    latest: watch::Receiver<Option<Sample>>,
+    _task: Option<AbortOnDropHandle<()>>,
+}
+
+struct Source {
+    fleet: Fleet,
+    dialer: Dialer,
+    site: Site,
+    scaler: Scaler,
+    cpu: Cpu,
+}
+
+impl Sampler {
+    pub fn start(
+        fleet: &Fleet,
+        dialer: &Dialer,
+        Autoscaled { site, scaler, cpu, .. }: &Autoscaled,
+    ) -> Self {
+        let source = Source {
+            fleet: fleet.clone(),
+            dialer: dialer.clone(),
+            site: site.clone(),
+            scaler: scaler.clone(),
+            cpu: *cpu,
+        };
+        let (sender, latest) = watch::channel(None);
+        let has_work = source.metrics().next().is_some();
+        let sampling = async move {
+            loop {
+                sender.send_replace(source.sample().await);
+                sleep(INTERVAL).await;
+            }
+        };
+        Self {
+            site: site.clone(),
+            latest,
+            _task: has_work.then(|| AbortOnDropHandle::new(tokio::spawn(sampling))),
+        }
+    }
+
+    pub fn latest(&self, metric: &Metric) -> Option<Values> {
+        let latest = self.latest.borrow();
+        let sample = latest.as_ref().filter(|sample| sample.taken_at.elapsed() < LIFETIME)?;
+        sample.values.iter().find(|(each, _)| each == metric).map(|(_, values)| values.clone())
+    }
+}
+
+impl Source {
+    fn metrics(&self) -> impl Iterator<Item = &Metric> {
+        self.scaler
+            .goals
+            .iter()
+            .map(|goal| &goal.metric)
+            .filter(|metric| **metric != Metric::HttpRequestsConcurrency)
+    }
+
+    /// `None` if there is no replica to ask. The workload's status tells of that.
+    async fn sample(&self) -> Option<Sample> {
+        let (cluster, taken_at) = (self.fleet.get(&self.site.cluster).ok()?, Instant::now());
+        let ready =
+            cluster.ready_replicas(&self.site).await.ok().filter(|ready| !ready.is_empty())?;
+        let (of_cluster, of_replicas): (Vec<_>, Vec<_>) =
+            self.metrics().partition(|metric| **metric == Metric::CpuAverageUtilization);
+        let mut values = Vec::new();
+        if !of_cluster.is_empty() {
+            let usage = cluster
+                .cpu_usage(&self.site)
+                .await
+                .map_err(|error| format!("metrics.k8s.io cannot be read. {error}"));
+            let percent = |cores: &f64| cores * 1e5 / self.cpu.millicores().max(1) as f64;
+            let of = |pod| {
+                usage
+                    .as_ref()?
+                    .get(pod)
+                    .map(percent)
+                    .ok_or_else(|| "metrics.k8s.io has no figure yet".to_owned())
+            };
+            values.push((
+                Metric::CpuAverageUtilization,
+                gather(ready.iter().map(|(pod, _)| of(pod))),
+            ));
+        }
+        if !of_replicas.is_empty() {
+            let scrapes: Vec<_> =
+                ready.iter().map(|(_, target)| self.scrape(target, &of_replicas)).collect();
+            let pages: Vec<_> =
+                stream::iter(scrapes).buffer_unordered(SCRAPES_AT_ONCE).collect().await;
+            for (index, metric) in of_replicas.into_iter().enumerate() {
+                let absent = || format!("{} does not list it", self.scaler.metrics_path);
+                let each = pages
+                    .iter()
+                    .map(|page| page.as_ref()?.get(index).copied().flatten().ok_or_else(absent));
+                values.push((metric.clone(), gather(each)));
+            }
+        }
+        Some(Sample { values, taken_at })
+    }
+
+    async fn scrape(
+        &self,
+        target: &Target,
+        metrics: &[&Metric],
+    ) -> Result<Vec<Option<f64>>, String> {
+        let Scaler { metrics_path: path, metrics_port: port, .. } = &self.scaler;
+        let fetch = async {
+            let request = http::Request::get(path)
+                .header(http::header::ACCEPT, "text/plain")
+                .body(Body::default())?;
+            let response = self.dialer.send(target, *port, request).await?;
+            if !response.status().is_success() {
+                return Err(format!("it answered {}", response.status()).into());
+            }
+            Limited::new(response.into_body(), MOST_BYTES).collect().await
+        };
+        let page = timeout(SCRAPE_TIMEOUT, fetch).await.unwrap_or_else(|late| Err(late.into()));
+        let page = page
+            .map_err(|error| format!("{path} on port {port} cannot be read: {error}"))?
+            .to_bytes();
+        let page = String::from_utf8_lossy(&page);
+        Ok(metrics.iter().map(|metric| prometheus::read(&page, metric)).collect())
+    }
+}
+
+fn gather(each: impl Iterator<Item = Result<f64, String>>) -> Values {
+    let (values, causes): (Vec<_>, Vec<_>) = itertools::Itertools::partition_result(each);
+    match causes.first().filter(|_| values.is_empty()) {
+        Some(cause) => Err(excerpt(cause, 500)),
+        None => Ok(values),
+    }
+}
