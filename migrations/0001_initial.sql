@@ -74,6 +74,7 @@ CREATE TABLE stale_copies (
     workload_id text COLLATE "C" NOT NULL,
     namespace text NOT NULL,
     deployment text NOT NULL,
+    may_have_pods boolean NOT NULL, -- on quota that was given back, so the cluster takes no new work
     PRIMARY KEY (cluster, deployment)
 );
 
@@ -730,13 +731,13 @@ CREATE TABLE wakeups (
     failures integer NOT NULL DEFAULT 0 -- in a row
 );
 
--- A workload may span two clusters while it is replaced. One that is unreachable must not hold up the other's jobs.
+-- A workload may span two clusters while it is replaced. Its job then passes over one that is unreachable.
 CREATE FUNCTION cluster_of(subject text) RETURNS text LANGUAGE sql STABLE RETURN coalesce(
     (SELECT c.name FROM protons p JOIN clusters c ON c.name = p.cluster
      WHERE p.workload_id = subject COLLATE "C"
        AND (p.has_objects OR EXISTS (SELECT FROM workloads WHERE proton_id = p.id)
             OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))
-     ORDER BY c.unreachable_since IS NULL, p.created_at DESC LIMIT 1),
+     ORDER BY c.unreachable_since IS NOT NULL, p.created_at DESC LIMIT 1),
     (SELECT cluster FROM namespaces WHERE id = subject COLLATE "C"),
     'default'
 );

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use berth_model::proton::Site;
+use chrono::{DateTime, Utc};
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
     ResourceExt,
@@ -38,6 +39,19 @@ impl Live {
             .collect();
         names.sort();
         names
+    }
+
+    /// How far the Deployment may be scaled towards `wanted`, while pods that are ending still use a part of `charged`.
+    pub fn room_to_grow(&self, wanted: u32, charged: u32, now: DateTime<Utc>) -> u32 {
+        let present = self
+            .deployment
+            .as_ref()
+            .and_then(|live| live.spec.as_ref()?.replicas)
+            .map_or(0, i32::unsigned_abs);
+        let ending =
+            self.pods.iter().filter(|pod| is_terminating(*pod) && !pods::is_finished(pod)).count();
+        let in_grace = ending.saturating_sub(self.pods_overdue(now)) as u32;
+        wanted.min(present.max(charged.saturating_sub(in_grace)))
     }
 
     pub fn has_more_pods_than(&self, count: u32) -> bool {

@@ -275,11 +275,11 @@ async fn workloads_using(tx: &mut Transaction, key: &Key, spec: &Spec) -> Result
     };
     let workloads = sqlx::query_scalar!(
         "SELECT DISTINCT w.id FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id JOIN workloads w ON w.id = p.workload_id
-         WHERE (r.id IS NOT NULL OR $1::document_kind = 'Cluster') AND CASE $1
+         WHERE (r.id IS NOT NULL OR p.desired = 0 OR $1::document_kind = 'Cluster') AND CASE $1
              WHEN 'Cluster' THEN p.cluster = $2 AND (r.state <> 'pending'
                  OR p.has_objects AND (SELECT unreachable_since IS NULL FROM clusters WHERE name = $2))
              WHEN 'ClusterQueue' THEN r.queue = $2
-             WHEN 'LocalQueue' THEN w.organization_id = $3 AND coalesce(r.scheduling ->> 'queue', $5) IN ($2, $4)
+             WHEN 'LocalQueue' THEN w.organization_id = $3 AND coalesce(coalesce(r.scheduling, w.scheduling) ->> 'queue', $5) IN ($2, $4)
              WHEN 'ResourceFlavor' THEN $2 IN (SELECT value FROM jsonb_each_text(r.flavors))
              WHEN 'WorkloadPriorityClass' THEN w.scheduling ->> 'priorityClass' = $2
          END ORDER BY w.id",

@@ -1,11 +1,12 @@
 //! Reads what a diagnosis is made from.
 
 use berth_model::{
-    admission::{AdmissionState, ClusterState},
+    admission::{AdmissionState, ClusterState, Reason},
     diagnosis::{Case, Diagnosis, Waiting, diagnose},
     id::WorkloadId,
     status::Verdict,
 };
+use sqlx::types::Json;
 
 use crate::{Caller, Result, Store, workloads};
 
@@ -15,11 +16,13 @@ impl Store {
         workloads::ensure_visible(&mut db, caller, workload).await?;
         let rows = sqlx::query!(
             r#"SELECT p.id, p.spec, p.runtime, p.status, p.reason, p.summary, p.hindrance, p.hindered_since, p.log_tail,
-                      r.state AS "state?", r.returns AS "returns?", r.setback, r.reasons AS "reasons?", r.queue,
+                      r.state AS "state?", r.returns AS "returns?", r.setback, r.queue, s.id IS NOT NULL AS "scales_up!",
+                      coalesce(s.reasons, r.reasons) AS "reasons: Json<Vec<Reason>>",
                       CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position, c.state AS cluster
                FROM workloads w
                JOIN protons p ON p.workload_id = w.id
                LEFT JOIN reservations r ON r.proton_id = p.id
+               LEFT JOIN scale_ups s ON s.reservation_id = r.id
                LEFT JOIN clusters c ON c.name = p.cluster AND r.state <> 'pending'
                WHERE w.id = $1 AND (p.id = w.proton_id OR p.id IN (
                    SELECT candidate_id FROM replacements WHERE workload_id = $1 AND is_open AND status <> 'canceling'
@@ -28,7 +31,7 @@ impl Store {
             workload.as_str(),
         )
         .map(|mut row| {
-            let is_waiting = row.state == Some(AdmissionState::Pending) || row.returns == Some(true);
+            let is_waiting = row.state == Some(AdmissionState::Pending) || row.returns == Some(true) || row.scales_up;
             let case = Case {
                 proton: row.id,
                 spec: row.spec.0,

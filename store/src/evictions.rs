@@ -92,19 +92,23 @@ pub(crate) async fn abandon(
     if !clusters::leave_behind(tx, proton, None).await? {
         return Ok(());
     }
+    evict(tx, proton, &Eviction::new(EventType::Requeued, setback.clone())).await?;
     let ending = sqlx::query_scalar!(
         "SELECT p.id FROM protons p JOIN reservations r ON r.proton_id = p.id
          WHERE p.workload_id = $1 AND p.deployment = $2 AND r.state = 'releasing'",
         reservation.workload.as_str(),
         reservation.deployment,
     );
-    for surplus in ending.fetch_all(&mut **tx).await? {
-        reservations::release(tx, surplus).await?;
+    for proton in ending.fetch_all(&mut **tx).await? {
+        NewEvent::new(EventType::ReleaseForced, proton, &setback.message)
+            .because(&setback.code.to_string())
+            .record(tx)
+            .await?;
+        reservations::release(tx, proton).await?;
     }
     let audit =
         workloads::audit(AuditAction::ForceRelease, reservation.workload).details(json!(setback));
-    audit.record_in(tx, Some(reservation.organization), None).await?;
-    evict(tx, proton, &Eviction::new(EventType::Requeued, setback.clone())).await
+    audit.record_in(tx, Some(reservation.organization), None).await
 }
 
 /// How long the workload may go on holding a queue's quota without being ready. A replacement has a

@@ -138,7 +138,7 @@ pub(crate) async fn set_status(
          UPDATE protons p
          SET status = $2, reason = $3, summary = $4, updated_at = now(),
              reached_pod = CASE WHEN $2 <> 'running' THEN p.reached_pod END,
-             hindrance = CASE WHEN $2 NOT IN ('running', 'succeeded') THEN coalesce($5, p.hindrance) END,
+             hindrance = CASE WHEN $2 NOT IN ('running', 'succeeded') THEN coalesce($5, p.hindrance) ELSE $5 END,
              hindered_since = CASE WHEN $5::jsonb -> 'cause' IS DISTINCT FROM p.hindrance -> 'cause' AND $5 IS NOT NULL
                                    THEN now() ELSE p.hindered_since END,
              requeues = CASE WHEN $2 = 'running' THEN 0 ELSE p.requeues END,

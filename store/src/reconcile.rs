@@ -27,7 +27,9 @@ pub struct DeploymentState {
     pub namespace: Namespace,
     pub site: Site,
     pub protons: Vec<ProtonState>,
-    /// Of all the workload's Deployments.
+    /// Its cluster is known to be unreachable, and a call to it would hold up the workload's Deployment in another.
+    pub is_passed_over: bool,
+
     pub leaving_pods: Vec<String>,
     generation: i64,
 }
@@ -57,6 +59,8 @@ pub enum Goal {
     Run {
         template: serde_json::Value,
         replicas: u32,
+        /// More than `replicas` while it shrinks.
+        charged: u32,
     },
     /// Nothing, and a reservation is charged until that is so.
     Release {
@@ -72,21 +76,27 @@ pub struct Wanted<'a> {
     pub spec: &'a ProtonSpec,
     pub template: &'a serde_json::Value,
     pub replicas: u32,
+    pub charged: u32,
     pub retries: u32,
 }
 
 impl DeploymentState {
     pub fn wanted(&self) -> Option<Wanted<'_>> {
         let running = self.protons.iter().filter_map(|proton| match &proton.goal {
-            Goal::Run { template, replicas } => Some(Wanted {
+            Goal::Run { template, replicas, charged } => Some(Wanted {
                 spec: &proton.spec,
                 template,
                 replicas: *replicas,
+                charged: *charged,
                 retries: proton.retries,
             }),
             Goal::Release { .. } | Goal::Absent => None,
         });
-        running.reduce(|sum, more| Wanted { replicas: sum.replicas + more.replicas, ..sum })
+        running.reduce(|sum, more| Wanted {
+            replicas: sum.replicas + more.replicas,
+            charged: sum.charged + more.charged,
+            ..sum
+        })
     }
 }
 
@@ -116,7 +126,9 @@ impl Store {
     /// Those that should exist or may, and the active proton's if it has ever been admitted.
     pub async fn deployments(&self, workload: WorkloadId) -> Result<Vec<DeploymentState>> {
         let rows = sqlx::query!(
-            r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template, n.cluster, n.is_bound, p.hindrance, p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!", p.desired, p.id = w.proton_id AS "is_active!",
+            r#"SELECT p.id, w.organization_id, w.generation, w.leaving_pods, n.name AS namespace, p.deployment, p.spec, p.template, n.cluster, n.is_bound, p.hindrance, p.status, p.reached_pod, p.retries, r.state AS "state?", r.count AS "count?", coalesce(r.returns, false) AS "returns!", (SELECT unreachable_since IS NOT NULL FROM clusters WHERE name = p.cluster)
+                          AND min(p.cluster) OVER () <> max(p.cluster) OVER () AS "is_passed_over!",
+                      p.desired, p.id = w.proton_id AS "is_active!",
                       p.desired = 0 AND p.has_objects
                           AND (SELECT mode <> 'draining' FROM clusters WHERE name = p.cluster) AS "lies_ready!",
                       CASE WHEN r.state = 'admitted' AND r.count > p.desired
@@ -134,11 +146,15 @@ impl Store {
         let mut deployments: Vec<DeploymentState> = Vec::new();
         for row in rows.fetch_all(&self.pool).await? {
             let goal = match (row.state, row.template, row.count) {
-                (Some(AdmissionState::Admitted), Some(template), Some(count)) => {
-                    Goal::Run { template, replicas: count.min(row.desired).unsigned_abs() }
-                }
+                (Some(AdmissionState::Admitted), Some(template), Some(count)) => Goal::Run {
+                    template,
+                    replicas: count.min(row.desired).unsigned_abs(),
+                    charged: count.unsigned_abs(),
+                },
                 // Its empty Deployment stays, so that it wakes with one write.
-                (None, Some(template), _) if row.lies_ready => Goal::Run { template, replicas: 0 },
+                (None, Some(template), _) if row.lies_ready => {
+                    Goal::Run { template, replicas: 0, charged: 0 }
+                }
                 (Some(AdmissionState::Releasing), ..) => {
                     Goal::Release { since: seconds(row.in_state_for), returns: row.returns }
                 }
@@ -171,10 +187,15 @@ impl Store {
             match deployments.last_mut().filter(|last| last.site == site) {
                 Some(shared) => shared.protons.push(proton),
                 None => deployments.push(DeploymentState {
+                    leaving_pods: row
+                        .leaving_pods
+                        .into_iter()
+                        .filter(|pod| pod.starts_with(&site.deployment))
+                        .collect(),
                     namespace,
                     site,
                     protons: vec![proton],
-                    leaving_pods: row.leaving_pods,
+                    is_passed_over: row.is_passed_over,
                     generation: row.generation,
                 }),
             }

@@ -182,18 +182,16 @@ impl Store {
         Ok(())
     }
 
-    /// Has the gateways send no new request to these pods of the workload, and again to its others.
-    pub async fn set_leaving_pods(&self, workload: WorkloadId, pods: &[String]) -> Result<()> {
+    /// Has the gateways send no new request to these pods of the Deployment, and again to its others.
+    pub async fn set_leaving_pods(&self, site: &Site, pods: &[String]) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        let changed = sqlx::query!(
-            "UPDATE workloads SET leaving_pods = $2, drain = drain + 1 WHERE id = $1 AND leaving_pods <> $2",
-            workload.as_str(),
-            pods,
-        );
-        match changed.execute(&mut *tx).await?.rows_affected() {
-            0 => Ok(()),
-            _ => commit_and_forget(self, tx, workload.as_str()).await,
-        }
+        sqlx::query!(
+            "UPDATE workloads SET drain = drain + 1, leaving_pods = $3 || ARRAY(
+                 SELECT DISTINCT pod FROM unnest(leaving_pods) AS pod JOIN protons p ON starts_with(pod, p.deployment)
+                 WHERE p.workload_id = $1 AND p.has_objects AND p.deployment <> $2
+             ) WHERE id = $1",
+  site.workload.as_str(), site.deployment, pods).execute(&mut *tx).await?;
+        commit_and_forget(self, tx, site.workload.as_str()).await
     }
 
     /// How many requests those pods may have, once every live gateway has applied every change so far.

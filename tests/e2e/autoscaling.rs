@@ -81,6 +81,7 @@ async fn a_scale_up_passes_entitlements_and_quota_and_leaves_the_running_replica
         ("running", &json!(2))
     );
     assert_eq!(team.pod_uids(&workload).await.len(), 2);
+    workload.until_held_at("queue", "InsufficientQuota").await;
 
     peer.stop().await.is(202);
     assert_eq!(workload.until_replicas(3).await["admission"]["reasons"], json!([]));
@@ -122,6 +123,10 @@ async fn requests_are_held_within_bounds_while_it_wakes() {
     held.await.unwrap().served();
 
     workload.until_asleep().await;
+    assert_mentions(
+        &install.admin.delete("admin/config/LocalQueue/default?namespace=team").await.refuses(409),
+        &[&workload.id],
+    );
     workload.stop().await.is(202);
     workload.until("stopped").await;
     assert_mentions(&workload.invoke("").await.refuses(503), &["stopped"]);
@@ -200,4 +205,37 @@ async fn it_wakes_in_whichever_cluster_is_best_by_then() {
     workload.invoke("").await.served();
     team.object("deployments", &workload).await;
     until(async || far.names("deployments,services", Some(&workload)).await, Vec::is_empty).await;
+}
+
+#[tokio::test]
+async fn a_pod_that_is_ending_keeps_its_quota_from_the_one_that_would_follow_it() {
+    let install = Install::new().await;
+    let (_worker, team) = (install.worker().await, install.tenant("team").await);
+    let lingering = "trap 'until [ -e /tmp/go ]; do sleep 0.1; done; exit' TERM; sample & wait";
+    let body = asleep_after(1)
+        .with(&format!("{PRIMARY}/entrypoint"), json!(["sh", "-c", lingering]))
+        .with(&format!("{GROUP}/autoscaling/maxReplicaCount"), json!(1));
+    let workload = team.client.run(&body).await;
+    let old = until(
+        async || team.object("pods", &workload).await,
+        |pod| !pod["metadata"]["deletionTimestamp"].is_null(),
+    )
+    .await;
+
+    let meanwhile = async {
+        workload.until_reason("CreatingPods").await;
+        assert_eq!(team.object("deployments", &workload).await["spec"]["replicas"], 0);
+        // The container may end before kubectl has heard that the command did.
+        let release = [
+            "exec",
+            "--namespace",
+            &team.namespace,
+            old["metadata"]["name"].text(),
+            "--",
+            "touch",
+            "/tmp/go",
+        ];
+        kubectl_command().args(release).output().unwrap();
+    };
+    tokio::join!(workload.invoke(""), meanwhile).0.served();
 }

@@ -174,3 +174,28 @@ async fn a_deleted_organization_leaves_every_cluster() {
     until(async || install.database.count("organizations").await, |count| *count == 1).await;
     assert_eq!(far.names("networkpolicies", None).await, [""; 0]);
 }
+
+#[tokio::test]
+async fn a_replacement_leaves_a_cluster_that_is_down_and_ends_when_that_is_lost() {
+    let install = Install::new().await;
+    let (_worker, team) = (install.worker().await, install.tenant("team").await);
+    let far = install.register("far", &SECOND, &team).await;
+    serve_through(&install, &team, &[("far", 2), ("default", 2)]).await;
+    let workload = team.client.run(&sample()).await;
+    far.relay.cut();
+    install.until_cluster(&far, "unreachable").await;
+    let replacement = workload.settings(&sample()["runtime"]).await.is(202);
+    workload.until_in("default", "running").await;
+    until(
+        async || workload.read().await,
+        |workload| workload["replacement"]["status"] == "finalizing",
+    )
+    .await;
+    workload.invoke("").await.served();
+
+    install.apply(&[cluster_document("far", json!({"lossSeconds": 1}))]).await;
+    assert_eq!(workload.outcome_of(&replacement).await["status"], "completed");
+    assert_eq!(workload.events("Proton Release Forced").await[0]["reason"], "ClusterLost");
+    far.relay.restore();
+    until(async || far.names("pods,deployments", None).await, Vec::is_empty).await;
+}

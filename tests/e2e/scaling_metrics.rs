@@ -116,3 +116,30 @@ async fn cpu_is_read_from_the_cluster_in_percent_of_the_request() {
     measure("1m").await;
     workload.until_replicas(1).await;
 }
+
+#[tokio::test]
+async fn an_added_replica_that_finds_no_node_is_explained_and_given_up_again() {
+    let install = Install::new().await;
+    let _worker = install.worker().await;
+    let team = install.tenant_owning("team", &Gpus::advertise(&install, 1).await, 3).await;
+    let body = scaled_by("jobs_open", 1, json!({"minReplicaCount": 1, "metricsPort": 9090}))
+        .with(&format!("{GROUP}/resourceBundles"), json!(["gpu"]))
+        .with(
+            &format!("{PRIMARY}/entrypoint"),
+            json!([
+                "sh",
+                "-c",
+                "echo jobs_open 2 >/tmp/metrics; httpd -p 9090 -h /tmp && exec sample"
+            ]),
+        );
+    let workload = team.client.create(&body).await;
+    workload.until_event("Proton Scaled", "from 1 to 2").await;
+    workload.until_held_at("nodeFit", "Unschedulable").await;
+    assert_eq!(workload.read().await["status"], "running");
+
+    let serving = workload.invoke("").await.served().trim().replace("Hello from ", "");
+    team.kubectl(&["exec", &serving, "--", "sh", "-c", "echo jobs_open 0 >/tmp/metrics"]).await;
+    workload.until_replicas(1).await;
+    assert_eq!(pods(&team, &workload).await.iter().filter(|pod| **pod == serving).count(), 1);
+    assert_eq!(workload.diagnosis().await["stage"], "none");
+}

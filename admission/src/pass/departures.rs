@@ -21,8 +21,7 @@ impl<'a> Pass<'a> {
             && reservation.may_run_twice
             && queue.is_some_and(|queue| self.has_refuge(reservation, queue))
         {
-            let message = format!("The cluster {cluster} has been unreachable for too long.");
-            return Some(Decision::Abandon(ReasonCode::ClusterLost.because(message)));
+            return Some(abandonment(cluster));
         }
         if facts.is_some_and(|facts| facts.mode == ClusterMode::Draining) {
             let message = format!("An admin is draining the cluster {cluster}.");
@@ -33,6 +32,18 @@ impl<'a> Pass<'a> {
         })?;
         let message = format!("An admin is draining the queue {}.", queue.name);
         Some(Decision::Drain(ReasonCode::QueueDrained.because(message)))
+    }
+
+    /// Nobody will hear that its pods in a lost cluster have ended. Those beside pods that stay share their fate.
+    pub(super) fn write_off(&mut self, releasing: &Reservation, cluster: &ClusterName) {
+        let is_lost =
+            self.snapshot.circumstances.clusters.get(cluster).is_some_and(|facts| facts.is_lost);
+        if is_lost
+            && releasing.may_run_twice
+            && !self.holdings.by_deployment.contains_key(releasing.deployment.as_str())
+        {
+            self.decide(releasing, abandonment(cluster));
+        }
     }
 
     /// Whether an open cluster could ever take it. If none could, it is better off with pods that may
@@ -55,4 +66,11 @@ impl<'a> Pass<'a> {
                 .any(|menu| !self.stock.closures.contains_key(menu.cluster) && could_take_it(menu))
         })
     }
+}
+
+fn abandonment(cluster: &ClusterName) -> Decision {
+    Decision::Abandon(
+        ReasonCode::ClusterLost
+            .because(format!("The cluster {cluster} has been unreachable for too long.")),
+    )
 }

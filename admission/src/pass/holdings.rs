@@ -28,7 +28,7 @@ pub struct Holdings<'a> {
 
 impl<'a> Pass<'a> {
     pub(super) fn enter_holdings(&mut self) {
-        let mut admitted = Vec::new();
+        let (mut admitted, mut releasing) = (Vec::new(), Vec::new());
         for reservation in self.snapshot.reservations.iter().copied() {
             match &reservation.standing {
                 Standing::Pending { .. } | Standing::Claiming(_) => {}
@@ -39,6 +39,7 @@ impl<'a> Pass<'a> {
                 Standing::Releasing(assignment) => {
                     self.budgets.hold(reservation, assignment);
                     self.holdings.releasing.insert(reservation.workload);
+                    releasing.push((reservation, &assignment.cluster));
                     if let Some((queue, charges)) = self.charges(reservation, assignment) {
                         self.books.note_demand(queue, reservation);
                         self.books.linger(queue, reservation.workload, &charges);
@@ -64,6 +65,9 @@ impl<'a> Pass<'a> {
             *self.holdings.admitted.entry(reservation.workload).or_default() += reservation.count;
             self.holdings.by_deployment.insert(&reservation.deployment, assignment);
         }
+        releasing
+            .into_iter()
+            .for_each(|(reservation, cluster)| self.write_off(reservation, cluster));
         self.books.holders = Holders::new(self.stock.tree, holders.into_values().collect());
     }
 

@@ -145,6 +145,12 @@ fn a_lost_cluster_is_left_only_by_what_may_run_twice_and_has_somewhere_to_go() {
         [outcome(false, true, &[]), outcome(true, false, &[]), outcome(true, true, &["a", "b"])],
         [" "; 3]
     );
+
+    let mut world = plain_example();
+    world.remove("new");
+    world.stop("low");
+    world.cluster("c").is_lost = true;
+    assert_eq!(world.pass(), "-low:ClusterLost");
 }
 
 #[test]

@@ -138,7 +138,8 @@ async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
     let revision =
         sqlx::query_scalar!("SELECT revision FROM scheduler").fetch_one(&mut *db).await?;
     let clusters = sqlx::query!(
-  r#"SELECT name, state, mode, is_lost, (SELECT count(*) FROM stale_copies WHERE cluster = c.name) AS "stale_copies!"
+  r#"SELECT name, state, mode, is_lost,
+                  (SELECT count(*) FROM stale_copies WHERE cluster = c.name AND may_have_pods) AS "stale_copies!"
            FROM clusters c"#
 ).map(|row| (row.name, ClusterFacts { state: row.state.map(|state| state.0), mode: row.mode, is_lost: row.is_lost, stale_copies: row.stale_copies.unsigned_abs(), budgets: Default::default() }))
 .fetch_all(&mut *db).await?;

@@ -31,7 +31,7 @@ impl Store {
                        WHERE kind = 'ResourceFlavor' AND coalesce(spec ->> 'cluster', 'default') = c.name) AS "flavors!: Json<Vec<FlavorName>>",
                       (SELECT count(DISTINCT p.workload_id) FROM reservations r JOIN protons p ON p.id = r.proton_id
                        WHERE r.cluster = c.name AND r.state <> 'pending') AS "workloads!",
-                      (SELECT count(*) FROM stale_copies WHERE cluster = c.name) AS "stale_copies!"
+                      (SELECT count(*) FROM stale_copies WHERE cluster = c.name AND may_have_pods) AS "stale_copies!"
                FROM clusters c ORDER BY c.name"#,
         )
         .map(|row| {

@@ -28,11 +28,13 @@ impl Store {
     }
 }
 
-/// Cuts the proton's Deployment loose from its cluster, unless that is `staying_in`. Returns whether it had one to leave.
+/// Cuts the proton's Deployment loose from its cluster, unless that is `admitted_to`. Returns whether it had one to leave.
+///
+/// One that is admitted anew has been released, so only one that is not can have left pods that count.
 pub(crate) async fn leave_behind(
     tx: &mut Transaction,
     proton: ProtonId,
-    staying_in: Option<&ClusterName>,
+    admitted_to: Option<&ClusterName>,
 ) -> Result<bool> {
     let left = sqlx::query!(
         "WITH sharing AS (
@@ -40,14 +42,14 @@ pub(crate) async fn leave_behind(
              FROM protons own JOIN protons p USING (workload_id, deployment)
              WHERE own.id = $1 AND p.cluster IS NOT NULL AND p.cluster IS DISTINCT FROM $2
          ), copy AS (
-             INSERT INTO stale_copies (cluster, workload_id, namespace, deployment)
-             SELECT s.cluster, w.id, n.name, s.deployment
+             INSERT INTO stale_copies (cluster, workload_id, namespace, deployment, may_have_pods)
+             SELECT DISTINCT s.cluster, w.id, n.name, s.deployment, $2 IS NULL
              FROM sharing s JOIN workloads w ON w.id = s.workload_id JOIN namespaces n USING (organization_id, cluster)
-             WHERE s.has_objects ON CONFLICT DO NOTHING
+             WHERE s.has_objects ON CONFLICT (cluster, deployment) DO UPDATE SET may_have_pods = excluded.may_have_pods
          )
          UPDATE protons SET cluster = NULL, has_objects = false WHERE id IN (SELECT id FROM sharing)",
         proton.as_str(),
-        staying_in.map(|cluster| &**cluster),
+        admitted_to.map(|cluster| &**cluster),
     );
     Ok(left.execute(&mut **tx).await?.rows_affected() > 0)
 }

@@ -34,7 +34,9 @@ pub async fn run() -> (f64, f64) {
         workload.invoke("").await.served();
         berth.push(start.elapsed().as_secs_f64());
     }
-    (summarize("Berth", berth), summarize("Kubernetes", baseline))
+    let (berth, baseline) = (summarize("Berth", berth), summarize("Kubernetes", baseline));
+    println!("Berth takes {:.0} ms more; the aim is 300 at most.", (berth - baseline) * 1e3);
+    (berth, baseline)
 }
 
 fn summarize(side: &str, mut seconds: Vec<f64>) -> f64 {

@@ -17,7 +17,7 @@ use berth_model::{
 };
 use berth_store::{Autoscaled, Result, Store};
 
-use self::sampler::Sampler;
+use self::sampler::{Sampler, Values};
 use crate::Workers;
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -63,18 +63,18 @@ pub async fn run(workers: &Workers) {
 impl Tracker {
     async fn tend(&mut self, store: &Store, autoscaled: &Autoscaled, now: Duration) -> Result<()> {
         let &Autoscaled { proton, ref site, ref scaler, situation, concurrency, .. } = autoscaled;
-        let (replicas, mut blindness) = (situation.desired.min(situation.admitted) as usize, None);
+        let mut blindness = None;
         let mut read = |metric: &Metric| match self.sampler.latest(metric) {
             _ if *metric == Metric::HttpRequestsConcurrency => concurrency,
-            Some(Ok(values)) => {
-                Reading { total: values.iter().sum(), is_complete: values.len() >= replicas }
+            None => Reading::default(),
+            Some(Values { total, gap }) => {
+                if let Some(cause) = gap.as_ref().filter(|_| situation.is_running) {
+                    blindness = Some(format!(
+                        "A replica gives no {metric}, so it does not scale down: {cause}"
+                    ));
+                }
+                Reading { total, is_complete: gap.is_none() }
             }
-            Some(Err(cause)) if situation.is_running => {
-                blindness =
-                    Some(format!("No replica gives {metric}, so it does not scale down: {cause}"));
-                Reading::default()
-            }
-            _ => Reading::default(),
         };
         let readings: Vec<_> = scaler.goals.iter().map(|goal| read(&goal.metric)).collect();
         let advice = self.trend.advise(scaler, situation, &readings, now);

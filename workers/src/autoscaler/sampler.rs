@@ -12,6 +12,7 @@ use berth_model::{
 use berth_store::Autoscaled;
 use futures::{StreamExt, stream};
 use http_body_util::{BodyExt, Limited};
+use itertools::Itertools;
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
@@ -26,8 +27,13 @@ const SCRAPE_TIMEOUT: Duration = Duration::from_secs(4);
 const SCRAPES_AT_ONCE: usize = 16;
 const MOST_BYTES: usize = 4 << 20;
 
-/// One value for each ready replica that gave one, or why none did.
-pub type Values = Result<Vec<f64>, String>;
+/// Of the replicas that are ready. One that is not takes no load, and may never start.
+#[derive(Clone)]
+pub struct Values {
+    pub total: f64,
+    /// Why one of them gave none, if any did.
+    pub gap: Option<String>,
+}
 
 struct Sample {
     values: Vec<(Metric, Values)>,
@@ -160,9 +166,6 @@ impl Source {
 }
 
 fn gather(each: impl Iterator<Item = Result<f64, String>>) -> Values {
-    let (values, causes): (Vec<_>, Vec<_>) = itertools::Itertools::partition_result(each);
-    match causes.first().filter(|_| values.is_empty()) {
-        Some(cause) => Err(excerpt(cause, 500)),
-        None => Ok(values),
-    }
+    let (values, causes): (Vec<_>, Vec<_>) = each.partition_result();
+    Values { total: values.iter().sum(), gap: causes.first().map(|cause| excerpt(cause, 500)) }
 }

@@ -2,6 +2,7 @@
 
 use berth_cluster::{Cluster, Error as ClusterError, Expected, Live, plan};
 use berth_store::{DeploymentState, Draining, Error as StoreError, Goal, Wanted};
+use chrono::Utc;
 
 use super::job;
 use crate::{Error, Workers};
@@ -37,6 +38,9 @@ pub async fn converge(
         let expected =
             state.protons.first().map_or(Expected::ANYTHING, |proton| Expected::of(&proton.spec));
         let read = async {
+            if state.is_passed_over {
+                return Err(ClusterError::Unreachable("its watches are failing".into()));
+            }
             let cluster = workers.fleet.get(&state.site.cluster)?;
             Box::pin(cluster.read(&state.site, expected)).await.map(|live| (cluster, live))
         };
@@ -88,9 +92,12 @@ async fn write_to_run(
     live: &Live,
 ) -> Result<Round, Error> {
     let Workers { store, settings, .. } = workers;
-    let (site, Wanted { spec, template, replicas, retries }) = (&state.site, wanted);
+    let (site, Wanted { spec, template, mut replicas, charged, retries }) = (&state.site, wanted);
     if let requests @ 1.. = drain_surplus(workers, cluster, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
+    }
+    if spec.scaler.is_some() {
+        replicas = live.room_to_grow(replicas, charged, Utc::now());
     }
     let organization = state.namespace.organization;
     let mut secrets = store.secret_material(organization, site.workload, spec).await?;
@@ -148,7 +155,7 @@ async fn drain_surplus(
     let leaving = if is_shrinking { live.surplus(staying) } else { Vec::new() };
     if leaving != state.leaving_pods {
         cluster.mark_surplus(site, live, &leaving).await?;
-        workers.store.set_leaving_pods(site.workload, &leaving).await?;
+        workers.store.set_leaving_pods(site, &leaving).await?;
     }
     match is_shrinking && live.has_more_pods_than(staying) {
         true => Ok(workers.store.requests_in_flight(site, Draining::Leaving).await?),

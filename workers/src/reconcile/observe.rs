@@ -75,11 +75,13 @@ pub async fn observe(
         (Finding::Ready(_), None) => (verdict::job::running(wanted), None, Next::WhenWoken),
         (Finding::Ready(replica), Some(port)) => {
             match workers.gate.pass(site, proton, replica, port).await {
-                Ok(()) => (
-                    verdict::running(&replicas, proton.desired.min(admitted)),
-                    Some(Vec::new()),
-                    Next::WhenWoken,
-                ),
+                Ok(()) => {
+                    let (verdict, again) = verdict::running(&Facts {
+                        wanted: proton.desired.min(admitted),
+                        ..facts.clone()
+                    });
+                    (verdict, Some(Vec::new()), again.map_or(Next::WhenWoken, Next::After))
+                }
                 Err(cause) => (
                     wait.unless_over(verdict::unreachable(port, &cause)),
                     None,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use berth_model::id::WorkloadId;
 use berth_store::{Advance, DeploymentState, Goal, Next, Report, Run};
+use itertools::Itertools;
 
 use super::{converge::converge, job, observe::observe, removal, retry};
 use crate::{Error, Workers};
@@ -11,7 +12,12 @@ use crate::{Error, Workers};
 pub async fn reconcile(workers: &Workers, run: Run, id: WorkloadId) -> Result<(), Error> {
     let store = &workers.store;
     let mut next = Next::WhenWoken;
-    for state in store.deployments(id).await? {
+    let mut deployments = store.deployments(id).await?;
+    // One that is moving may well be leaving a cluster that hangs.
+    if !deployments.iter().map(|state| &state.site.cluster).all_equal() {
+        deployments.reverse();
+    }
+    for state in deployments {
         next = next.or_sooner(reconcile_deployment(workers, run, state).await?);
     }
     loop {

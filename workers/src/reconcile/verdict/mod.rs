@@ -125,10 +125,17 @@ pub fn after_earlier(verdict: Verdict, earlier: Option<&Cause>) -> Verdict {
     }
 }
 
-pub fn running(replicas: &[Replica], admitted: u32) -> Verdict {
-    let ready =
-        replicas.iter().filter(|replica| replica.is_ready()).take(admitted as usize).count();
-    Verdict::new(Running, "Ready", format!("{ready} of {admitted} replicas are ready."))
+/// For one whose fewest replicas are ready. It says what holds back those that autoscaling has added, and when to look again.
+pub fn running(facts: &Facts) -> (Verdict, Option<Duration>) {
+    let (verdict, again) = match examine(facts) {
+        Finding::Ready(_) => (
+            Verdict::new(Running, "Ready", format!("{0} of {0} replicas are ready.", facts.wanted)),
+            None,
+        ),
+        Finding::Starting(verdict) | Finding::Broken(verdict) => (verdict, None),
+        Finding::Crashing { verdict, .. } => (verdict, Some(STEADY_AFTER)),
+    };
+    (Verdict { status: Running, ..verdict }, again)
 }
 
 pub fn asleep() -> Verdict {

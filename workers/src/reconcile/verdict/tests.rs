@@ -67,7 +67,7 @@ fn verdict_on(wanted: u32, replicas: &[Replica], refusal: Option<&str>) -> Verdi
 
 fn verdict_of(facts: &Facts) -> Verdict {
     match examine(facts) {
-        Finding::Ready(_) => running(facts.replicas, facts.wanted),
+        Finding::Ready(_) => running(facts).0,
         Finding::Starting(verdict)
         | Finding::Broken(verdict)
         | Finding::Crashing { verdict, .. } => verdict,
