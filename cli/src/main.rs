@@ -1,5 +1,6 @@
-//! The one binary: it reads the settings and wires the other crates together.
+//! The one binary: the client's commands, and the wiring of the other crates into servers.
 
+mod client;
 mod process;
 mod serve;
 mod settings;
@@ -12,7 +13,7 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::settings::Settings;
 
@@ -22,12 +23,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A workload control plane for Kubernetes.
 ///
-/// Settings come from BERTH_* environment variables and, failing those, from the --config file.
-/// docs/configuration.md lists them.
+/// The client's commands call the server at BERTH_URL with the key BERTH_TOKEN, or else as `login` saved them.
+/// A server's settings come from BERTH_* environment variables and, failing those, from the --config file.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
-    /// A YAML or JSON file of settings.
+    /// A YAML or JSON file of a server's settings.
     #[arg(long, global = true, env = "BERTH_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     #[command(subcommand)]
@@ -36,6 +37,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Client(client::Command),
     /// Serve the REST API and the gateway.
     Serve,
     /// Admit workloads and keep Kubernetes in line with the database.
@@ -50,16 +53,21 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Print the OpenAPI document.
     Openapi,
+    /// Print a script that completes these commands in a shell.
+    Completions { shell: clap_complete::Shell },
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     match run(Cli::parse()).await {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("berth: {error}");
-            ExitCode::FAILURE
-        }
+        Err(error) => match error.downcast::<client::Failure>() {
+            Ok(failure) => failure.report(),
+            Err(error) => {
+                eprintln!("berth: {error}");
+                ExitCode::FAILURE
+            }
+        },
     }
 }
 
@@ -70,6 +78,13 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Ok(settings)
     };
     match cli.command {
+        Command::Client(command) => Ok(command.run().await?),
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "berth", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
         Command::Serve => serve::run(settings()?).await,
         Command::Work => work::run(settings()?).await,
         Command::Migrate => process::open_store(&settings()?).await.map(drop),

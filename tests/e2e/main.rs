@@ -14,6 +14,7 @@ mod build_isolation;
 mod builds;
 mod bundles;
 mod bursting;
+mod cli;
 mod clients;
 mod cluster_registration;
 mod clusters;

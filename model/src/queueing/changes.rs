@@ -81,6 +81,15 @@ impl Change {
     }
 }
 
+impl FieldChange {
+    /// How two values of `field` differ.
+    pub fn between(field: &str, before: &Value, after: &Value) -> Vec<Self> {
+        let mut found = Vec::new();
+        compare(&Path::of(field), before, after, &mut found);
+        found
+    }
+}
+
 fn compare(at: &Path, before: &Value, after: &Value, found: &mut Vec<FieldChange>) {
     match (before, after) {
         _ if before == after => {}

@@ -11,6 +11,7 @@ mod scaling;
 mod source;
 mod specs;
 mod streams;
+mod terminal;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,157 @@
+//! The documents in a user's files, and the lines that their fields stand on.
+
+use std::{
+    fmt,
+    fs::File,
+    io::{self, Read},
+    path::Path,
+    rc::Rc,
+};
+
+use berth_model::decode::{parse_documents, parse_text};
+use itertools::Itertools;
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, SeqAccess, Visitor},
+};
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use super::{Failure, Result, failure::Exit};
+
+/// As much as the server takes.
+const MAX_BYTES: u64 = 8 << 20;
+
+pub struct Manifest {
+    pub body: Value,
+    file: Rc<Source>,
+    /// Its place among the file's documents, and within any list that holds it.
+    steps: Vec<Value>,
+}
+
+struct Source {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+pub fn read(path: &Path) -> Result<Vec<Manifest>> {
+    let (is_piped, mut bytes) = (path == "-", Vec::new());
+    let name = if is_piped { "standard input".into() } else { path.display().to_string() };
+    let refuse = |cause: &dyn fmt::Display| Exit::Refused.because(format_args!("{name}: {cause}"));
+    let input: Box<dyn Read> = if is_piped {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(|error| refuse(&error))?)
+    };
+    if input.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| refuse(&error))? as u64
+        > MAX_BYTES
+    {
+        return Err(refuse(&format_args!("is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let documents = parse_documents(&bytes).map_err(|fault| refuse(&fault))?;
+    if documents.is_empty() {
+        return Err(refuse(&"has no document"));
+    }
+    let file = Rc::new(Source { name, bytes });
+    let each = documents
+        .into_iter()
+        .enumerate()
+        .flat_map(|(index, body)| unlisted(body, vec![index.into()]));
+    Ok(each.map(|(body, steps)| Manifest { body, file: Rc::clone(&file), steps }).collect())
+}
+
+/// The items of an array or of a `List`, or else the document itself.
+fn unlisted(mut body: Value, steps: Vec<Value>) -> Vec<(Value, Vec<Value>)> {
+    let below = |step: Value| [steps.as_slice(), &[step]].concat();
+    match body {
+        Value::Array(items) => {
+            items.into_iter().enumerate().map(|(index, item)| (item, below(index.into()))).collect()
+        }
+        _ if body["kind"].as_str().is_some_and(|kind| kind.ends_with("List"))
+            && body["items"].is_array() =>
+        {
+            unlisted(body["items"].take(), below("items".into()))
+        }
+        _ => vec![(body, steps)],
+    }
+}
+
+impl Manifest {
+    /// The file and, where it can be told, the line of the field at `steps` or of the nearest one above it.
+    pub fn locate(&self, steps: &[Value]) -> String {
+        let line = || {
+            let mut documents: Vec<Spanned<Outline>> =
+                serde_saphyr::from_multiple(&parse_text(&self.file.bytes).ok()?).ok()?;
+            documents.retain(|document| !matches!(document.value, Outline::Null));
+            let (first, rest) = self.steps.split_first()?;
+            let mut node = documents.get(first.as_u64()? as usize)?;
+            for step in rest.iter().chain(steps) {
+                let Outline::Parent(children) = &node.value else { break };
+                let Some((_, child)) = children.iter().find(|(key, _)| key == step) else { break };
+                node = child;
+            }
+            Some(node.referenced.line())
+        };
+        line().map_or_else(
+            || self.file.name.clone(),
+            |line| format!("{}, line {line}", self.file.name),
+        )
+    }
+
+    /// Says where in the file each fault is.
+    pub fn blame(&self, failure: Failure) -> Failure {
+        let message = match failure.faults.as_slice() {
+            [] => format!("{}: {failure}", self.locate(&[])),
+            faults => faults
+                .iter()
+                .map(|(steps, message)| format!("{}: {message}", self.locate(steps)))
+                .join("\n"),
+        };
+        failure.exit.because(message)
+    }
+}
+
+/// A document's keys and indexes, without its values.
+enum Outline {
+    Null,
+    Leaf,
+    Parent(Vec<(Value, Spanned<Outline>)>),
+}
+
+impl<'de> Deserialize<'de> for Outline {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::Null)
+    }
+}
+
+macro_rules! leaves {
+    ($($visit:ident: $kind:ty),*) => {$(
+        fn $visit<E>(self, _: $kind) -> Result<Self, E> {
+            Ok(Self::Leaf)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Outline {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    leaves!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(Self::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        let items = std::iter::from_fn(|| items.next_element().transpose()).enumerate();
+        items.map(|(index, item)| Ok((index.into(), item?))).try_collect().map(Self::Parent)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
+        let fields = std::iter::from_fn(|| fields.next_entry::<String, _>().transpose());
+        fields.map_ok(|(key, value)| (key.into(), value)).try_collect().map(Self::Parent)
+    }
+}

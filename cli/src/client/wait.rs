@@ -1,0 +1,115 @@
+//! `--wait`: polls until something has come about, and tells of each step on the way.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{
+    Api, Result,
+    failure::Exit,
+    names::path_of,
+    output::{items, note, text},
+};
+
+const INTERVAL: Duration = Duration::from_millis(400);
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Wait {
+    /// Return when it has come about: a service runs, a job has ended, a rollout is complete.
+    #[arg(long, short)]
+    wait: bool,
+    /// The longest to wait, in seconds. What was begun goes on.
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u32>,
+}
+
+pub enum Poll<T> {
+    Done(T),
+    Pending(String),
+}
+
+impl Wait {
+    /// It waits with or without `--wait`. A server that is away for a while is waited for too.
+    pub async fn poll<T>(self, mut look: impl AsyncFnMut() -> Result<Poll<T>>) -> Result<T> {
+        let mut said = String::new();
+        let polling = async {
+            loop {
+                let progress = match look().await {
+                    Ok(Poll::Done(outcome)) => return Ok(outcome),
+                    Ok(Poll::Pending(progress)) => progress,
+                    Err(failure) if failure.exit == Exit::Unavailable => failure.message,
+                    Err(failure) => return Err(failure),
+                };
+                if progress != said {
+                    note(&progress);
+                    said = progress;
+                }
+                tokio::time::sleep(INTERVAL).await;
+            }
+        };
+        let limit =
+            self.timeout.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+        let outcome = tokio::time::timeout(limit, polling).await;
+        outcome.unwrap_or_else(|_| {
+            Err(Exit::TimedOut.because(format_args!("Gave up after {} s. {said}", limit.as_secs())))
+        })
+    }
+
+    /// Each of these three gives the workload as it is afterwards.
+    pub async fn until_up(self, api: &Api, workload: &Value) -> Result<Value> {
+        let goal = if workload["type"] == "job" { "succeeded" } else { "running" };
+        self.until(api, workload, &[goal], &["errored", "failed", "stopped", "terminated"]).await
+    }
+
+    pub async fn until_down(self, api: &Api, workload: &Value) -> Result<Value> {
+        self.until(api, workload, &["stopped", "succeeded", "failed", "terminated"], &[]).await
+    }
+
+    pub async fn until_replaced(
+        self,
+        api: &Api,
+        workload: &Value,
+        replacement: &Value,
+    ) -> Result<Value> {
+        let path = path_of(workload);
+        let look = async || {
+            let history = api.get(&format!("{path}/history")).await?;
+            match items(&history["data"]).iter().find(|entry| entry["id"] == replacement["id"]) {
+                Some(ended) if ended["status"] == "completed" => Ok(Poll::Done(())),
+                Some(ended) => Err(Exit::Failed.because(text(&ended["message"]))),
+                None => Ok(Poll::Pending(text(&api.get(&path).await?["replacement"]["message"]))),
+            }
+        };
+        if self.wait {
+            self.poll(look).await?;
+        }
+        api.get(&path).await
+    }
+
+    async fn until(
+        self,
+        api: &Api,
+        workload: &Value,
+        goals: &[&str],
+        failures: &[&str],
+    ) -> Result<Value> {
+        let path = path_of(workload);
+        let look = async || {
+            let workload = api.get(&path).await?;
+            let status = text(&workload["status"]);
+            if goals.contains(&status.as_str()) {
+                return Ok(Poll::Done(workload));
+            }
+            if failures.contains(&status.as_str()) {
+                let found = api.get(&format!("{path}/diagnosis")).await?;
+                let (name, summary, remedy) =
+                    (&workload["name"], text(&found["summary"]), text(&found["remedy"]));
+                return Err(
+                    Exit::Failed.because(format_args!("{name} is {status}. {summary}\n{remedy}"))
+                );
+            }
+            Ok(Poll::Pending(format!("{status}: {}", text(&workload["statusDetails"]["summary"]))))
+        };
+        if self.wait { self.poll(look).await } else { api.get(&path).await }
+    }
+}
