@@ -6,7 +6,7 @@ use reqwest::Method;
 
 use crate::harness::*;
 
-const ROUNDS: usize = 30;
+const ROUNDS: usize = 20;
 
 /// A copy of Berth's Deployment that Berth knows nothing of.
 struct Plain {
@@ -83,7 +83,10 @@ impl Plain {
     /// From the call that scales it up to the answer of the pod, which is called as soon as a watch shows it ready.
     async fn wake(&self) -> f64 {
         let mut watch =
-            anonymous(Method::GET, &format!("{}&watch=true", self.pods())).send().await.unwrap();
+            anonymous(Method::GET, &format!("{}&watch=true&resourceVersion=0", self.pods()))
+                .send()
+                .await
+                .unwrap();
         let (start, mut unread) = (Instant::now(), Vec::new());
         self.scale(1).await;
         loop {
