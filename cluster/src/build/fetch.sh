@@ -25,8 +25,8 @@ case $BUILT_BEFORE in
 esac
 
 echo "Fetching the source"
-source=$(pull "$SOURCE")
+container=$(pull "$SOURCE")
 mkdir /tmp/unpack
-echo "FROM $source" >/tmp/unpack/Dockerfile
+echo "FROM $container" >/tmp/unpack/Dockerfile
 buildah build --quiet --pull-never --output /work /tmp/unpack >/dev/null
-buildah rmi --force "$source" >/dev/null
+buildah rmi --force "$container" >/dev/null
