@@ -120,9 +120,11 @@ CREATE TABLE users (
     username text NOT NULL,
     role user_role NOT NULL,
     platform_admin boolean NOT NULL DEFAULT false,
+    sign_in bytea, -- a hash of the issuer and subject, for one who came with a token
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX users_username ON users (organization_id, md5(username));
+CREATE UNIQUE INDEX users_sign_in ON users (sign_in, organization_id);
 
 CREATE TABLE api_keys (
     id text COLLATE "C" PRIMARY KEY,
@@ -620,12 +622,12 @@ CREATE INDEX audit_entries_organization ON audit_entries (organization_id, posit
 CREATE INDEX audit_entries_age ON audit_entries (created_at);
 
 CREATE TABLE idempotency_keys (
-    api_key_id text COLLATE "C" NOT NULL REFERENCES api_keys ON DELETE CASCADE,
+    holder_id text COLLATE "C" NOT NULL, -- an API key, or a user who came with a token
     key text NOT NULL,
     fingerprint bytea NOT NULL,
     created_id text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (api_key_id, key)
+    PRIMARY KEY (holder_id, key)
 );
 CREATE INDEX idempotency_keys_age ON idempotency_keys (created_at);
 
@@ -728,7 +730,9 @@ CREATE TABLE wakeups (
     run bigint NOT NULL DEFAULT 0, -- only the run that took it may report
     started_at timestamptz, -- when that run began, until it ends
     is_woken boolean NOT NULL DEFAULT false, -- since that run began
-    failures integer NOT NULL DEFAULT 0 -- in a row
+    failures integer NOT NULL DEFAULT 0, -- in a row
+    trace text, -- the traceparent of the last traced request that concerned it
+    traced_at timestamptz
 );
 
 -- A workload may span two clusters while it is replaced. Its job then passes over one that is unreachable.

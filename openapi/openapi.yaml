@@ -41,9 +41,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_ApiKey'
+                $ref: '#/components/schemas/ApiKeyPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -56,6 +56,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -85,7 +91,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/IssuedApiKey'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -120,6 +126,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -142,7 +154,7 @@ paths:
         '204':
           description: Neither the API nor the gateway accepts it any more.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -161,6 +173,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -185,7 +203,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/AccountInfo'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -228,9 +252,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Bundle'
+                $ref: '#/components/schemas/BundlePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -243,6 +267,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -274,7 +304,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Bundle'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -293,6 +323,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -330,7 +366,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Bundle'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -365,6 +401,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -388,7 +430,7 @@ paths:
         '204':
           description: It is removed.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -407,6 +449,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -450,9 +498,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Cluster'
+                $ref: '#/components/schemas/ClusterPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -465,6 +513,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -495,7 +549,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -514,6 +568,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -545,7 +605,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -564,6 +624,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -595,7 +661,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -614,6 +680,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -645,7 +717,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -664,6 +736,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -702,7 +780,7 @@ paths:
               schema:
                 type: string
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -715,6 +793,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -757,7 +841,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigChanges'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -788,6 +872,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -829,7 +919,7 @@ paths:
               schema:
                 type: object
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -848,6 +938,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -884,7 +980,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -909,6 +1005,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -939,7 +1041,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExecutionEnvironment'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -974,6 +1076,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -997,7 +1105,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1016,6 +1124,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1053,7 +1167,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExecutionEnvironment'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1084,6 +1198,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1126,9 +1246,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Organization'
+                $ref: '#/components/schemas/OrganizationPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1141,6 +1261,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1186,7 +1312,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1221,6 +1347,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -1247,7 +1379,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Organization'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1266,6 +1398,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1306,7 +1444,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1337,6 +1475,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1381,7 +1525,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Organization'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1424,6 +1568,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1471,9 +1621,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_User'
+                $ref: '#/components/schemas/UserPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1492,6 +1642,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1542,7 +1698,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1583,6 +1739,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -1609,7 +1771,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1628,6 +1790,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1654,7 +1822,7 @@ paths:
         '204':
           description: The user is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1679,6 +1847,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1726,9 +1900,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_ApiKey'
+                $ref: '#/components/schemas/ApiKeyPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1747,6 +1921,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1782,7 +1962,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/IssuedApiKey'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1823,6 +2003,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -1854,7 +2040,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ApiKey'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1873,6 +2059,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1903,7 +2095,7 @@ paths:
         '204':
           description: Neither the API nor the gateway accepts it any more.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -1922,6 +2114,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -1979,7 +2177,7 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Order'
+          $ref: '#/components/schemas/SortOrder'
       - name: type
         in: query
         required: false
@@ -2012,15 +2210,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_ArtifactRepository'
+                $ref: '#/components/schemas/ArtifactRepositoryPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2051,7 +2255,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ArtifactRepository'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2064,6 +2268,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2089,7 +2299,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2114,6 +2324,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2162,9 +2378,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_SharedRole'
+                $ref: '#/components/schemas/SharedRolePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2177,6 +2393,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2208,7 +2430,7 @@ paths:
         '204':
           description: They hold from the next request.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2239,6 +2461,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2296,7 +2524,7 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Order'
+          $ref: '#/components/schemas/SortOrder'
       - name: type
         in: query
         required: false
@@ -2341,15 +2569,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Artifact'
+                $ref: '#/components/schemas/ArtifactPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2395,7 +2629,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2430,6 +2664,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -2456,7 +2696,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Artifact'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2469,6 +2709,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2513,7 +2759,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Artifact'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2554,6 +2800,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -2584,7 +2836,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2615,6 +2867,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2659,7 +2917,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Artifact'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2696,6 +2954,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2743,9 +3007,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Build'
+                $ref: '#/components/schemas/BuildPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2758,6 +3022,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2794,7 +3064,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/StartedBuilds'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2813,6 +3083,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2848,7 +3124,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Build'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2861,6 +3137,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2892,7 +3174,7 @@ paths:
         '204':
           description: It is cancelled or removed.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2911,6 +3193,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -2947,7 +3235,7 @@ paths:
               schema:
                 type: string
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -2960,6 +3248,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3011,7 +3305,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3042,6 +3336,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3090,9 +3390,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_SharedRole'
+                $ref: '#/components/schemas/SharedRolePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3105,6 +3405,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3136,7 +3442,7 @@ paths:
         '204':
           description: They hold from the next request.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3167,6 +3473,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3232,9 +3544,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_AuditEntry'
+                $ref: '#/components/schemas/AuditEntryPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3247,6 +3559,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3296,15 +3614,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Credential'
+                $ref: '#/components/schemas/CredentialPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3351,7 +3675,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3386,6 +3710,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -3412,7 +3742,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Credential'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3425,6 +3755,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3458,7 +3794,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3489,6 +3825,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3533,7 +3875,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Credential'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3580,6 +3922,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -3607,7 +3955,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/FeatureFlags'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3632,6 +3980,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3680,7 +4034,7 @@ paths:
               schema:
                 type: string
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3693,6 +4047,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3741,15 +4101,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_ExecutionEnvironment'
+                $ref: '#/components/schemas/ExecutionEnvironmentPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3780,7 +4146,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExecutionEnvironment'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3793,6 +4159,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3818,13 +4190,19 @@ paths:
               schema:
                 $ref: '#/components/schemas/NewVersion'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3847,7 +4225,7 @@ paths:
         description: By default `RENAME`.
         required: false
         schema:
-          $ref: '#/components/schemas/Overwrite'
+          $ref: '#/components/schemas/OverwritePolicy'
       - name: useArchiveContents
         in: query
         description: Whether to unpack the file, as by default, or keep it as it is.
@@ -3868,7 +4246,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/UploadedVersion'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3897,6 +4275,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -3919,7 +4303,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -3944,6 +4328,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -3991,9 +4381,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_SourceFile'
+                $ref: '#/components/schemas/SourceFilePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4006,6 +4396,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4041,7 +4437,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/DeletedFiles'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4076,6 +4472,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -4100,7 +4502,7 @@ paths:
         description: By default `RENAME`.
         required: false
         schema:
-          $ref: '#/components/schemas/Overwrite'
+          $ref: '#/components/schemas/OverwritePolicy'
       - name: useArchiveContents
         in: query
         description: Whether to unpack the file, as by default, or keep it as it is.
@@ -4121,7 +4523,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/UploadedVersion'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4156,6 +4558,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -4179,7 +4587,7 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Overwrite'
+          $ref: '#/components/schemas/OverwritePolicy'
       requestBody:
         content:
           application/json:
@@ -4194,7 +4602,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/NewVersion'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4229,6 +4637,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -4256,7 +4670,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/SourceStage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4275,6 +4689,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4317,7 +4737,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/SourceStage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4348,6 +4768,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4403,9 +4829,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_CatalogVersion'
+                $ref: '#/components/schemas/CatalogVersionPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4418,6 +4844,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4470,9 +4902,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_SourceFile'
+                $ref: '#/components/schemas/SourceFilePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4485,6 +4917,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4525,7 +4963,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/FileContent'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4538,6 +4976,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4600,15 +5044,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_KeyValue'
+                $ref: '#/components/schemas/KeyValuePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4654,7 +5104,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4695,6 +5145,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -4721,7 +5177,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/KeyValue'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4734,6 +5190,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4759,7 +5221,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4778,6 +5240,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4813,7 +5281,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/KeyValue'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4850,6 +5318,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4901,15 +5375,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_ResourceBundle'
+                $ref: '#/components/schemas/ResourceBundlePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -4941,7 +5421,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/ResourceBundle'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -4954,6 +5434,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5063,9 +5549,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_LogEntry'
+                $ref: '#/components/schemas/LogEntryPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5078,6 +5564,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5189,9 +5681,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_LogEntry'
+                $ref: '#/components/schemas/LogEntryPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5204,6 +5696,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5234,7 +5732,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Telemetry'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5247,6 +5745,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5277,7 +5781,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Telemetry'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5290,6 +5794,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5333,15 +5843,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Preset'
+                $ref: '#/components/schemas/PresetPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5373,7 +5889,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Preset'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5386,6 +5902,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5423,7 +5945,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Preset'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5464,6 +5986,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -5486,7 +6014,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5505,6 +6033,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5548,15 +6082,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Queue'
+                $ref: '#/components/schemas/QueuePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5588,7 +6128,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5601,6 +6141,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5631,7 +6177,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/UploadStatus'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5644,6 +6190,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5711,13 +6263,19 @@ paths:
               schema:
                 type: string
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5741,9 +6299,15 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Version'
+                $ref: '#/components/schemas/ApiVersion'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5801,7 +6365,7 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Order'
+          $ref: '#/components/schemas/SortOrder'
       - name: status
         in: query
         required: false
@@ -5870,15 +6434,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Workload'
+                $ref: '#/components/schemas/WorkloadPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -5937,7 +6507,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5974,6 +6544,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6031,7 +6607,7 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Order'
+          $ref: '#/components/schemas/SortOrder'
       - name: status
         in: query
         required: false
@@ -6081,15 +6657,21 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Overview'
+                $ref: '#/components/schemas/WorkloadsOverview'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6120,7 +6702,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workload'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6133,6 +6715,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6167,7 +6755,7 @@ paths:
         '204':
           description: It is deleted.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6192,6 +6780,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6235,7 +6829,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workload'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6276,6 +6870,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -6305,7 +6905,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Diagnosis'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6318,6 +6918,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6366,9 +6972,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Event'
+                $ref: '#/components/schemas/EventPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6381,6 +6987,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6428,9 +7040,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Replacement'
+                $ref: '#/components/schemas/ReplacementPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6443,6 +7055,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6484,7 +7102,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workload'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6509,6 +7127,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6557,9 +7181,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_Proton'
+                $ref: '#/components/schemas/ProtonPage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6572,6 +7196,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6607,7 +7237,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Proton'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6620,6 +7250,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6657,7 +7293,7 @@ paths:
         '204':
           description: There is no report yet.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6670,6 +7306,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6698,9 +7340,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Related'
+                $ref: '#/components/schemas/RelatedEntities'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6713,6 +7355,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6746,7 +7394,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Replacement'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6759,6 +7407,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -6820,7 +7474,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6867,6 +7521,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -6901,7 +7561,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Replacement'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6936,6 +7596,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: Something that Berth depends on is unavailable.
           content:
@@ -6962,7 +7628,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/WorkloadSettings'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -6975,6 +7641,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7036,7 +7708,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7079,6 +7751,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7127,9 +7805,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_SharedRole'
+                $ref: '#/components/schemas/SharedRolePage'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7142,6 +7820,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7173,7 +7857,7 @@ paths:
         '204':
           description: They hold from the next request.
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7204,6 +7888,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7248,7 +7938,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Acknowledgement'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7279,6 +7969,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7359,7 +8055,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7372,6 +8068,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7447,7 +8149,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7466,6 +8168,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7492,7 +8200,7 @@ paths:
         in: path
         required: true
         schema:
-          $ref: '#/components/schemas/Metric'
+          $ref: '#/components/schemas/RequestMetric'
       - name: protonId
         in: query
         required: false
@@ -7550,7 +8258,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7563,6 +8271,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7608,7 +8322,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Acknowledgement'
         '401':
-          description: The key is missing, unknown or revoked.
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -7633,6 +8347,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key is over its rate limit; see Retry-After.
           content:
             application/json:
               schema:
@@ -7784,7 +8504,7 @@ components:
         reasons:
           type: array
           items:
-            $ref: '#/components/schemas/Reason'
+            $ref: '#/components/schemas/WaitReason'
           description: 'Why it waits: to be admitted, to scale up, or to be released.'
         replicaCount:
           type:
@@ -7795,6 +8515,52 @@ components:
           minimum: 0
         state:
           $ref: '#/components/schemas/AdmissionState'
+    AdmissionForecast:
+      type: object
+      description: What would become of a workload if it were created now. Nothing is reserved for it.
+      required:
+      - admitted
+      - flavors
+      - evictions
+      - reasons
+      properties:
+        admitted:
+          type: boolean
+          description: At once, or as soon as those in `evictions` are gone.
+        bundle:
+          type:
+          - string
+          - 'null'
+          description: The id of the bundle that would size it.
+        cluster:
+          oneOf:
+          - $ref: '#/components/schemas/ClusterName'
+          - type: 'null'
+        evictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/ForecastEviction'
+        flavor:
+          oneOf:
+          - $ref: '#/components/schemas/FlavorName'
+          - type: 'null'
+        flavors:
+          $ref: '#/components/schemas/Flavors'
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+          - type: 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/WaitReason'
+          description: What it would wait for.
+        replicaCount:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
     AdmissionState:
       type: string
       description: The state of a reservation. One that is `releasing` stays charged until its pods are gone.
@@ -7804,6 +8570,7 @@ components:
       - releasing
     ApiKey:
       type: object
+      description: A user's key, without its secret.
       required:
       - id
       - userId
@@ -7827,13 +8594,66 @@ components:
       pattern: ^[0-9a-f]{24}$
     ApiKeyInput:
       type: object
+      description: A key to issue.
       required:
       - name
       properties:
         name:
           $ref: '#/components/schemas/Name'
+      examples:
+      - name: laptop
+    ApiKeyPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/ApiKey'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    ApiVersion:
+      type: object
+      description: The version of the wire format, which clients check. It is not Berth's own.
+      required:
+      - major
+      - minor
+      - versionString
+      properties:
+        major:
+          type: integer
+          format: int32
+          minimum: 0
+        minor:
+          type: integer
+          format: int32
+          minimum: 0
+        versionString:
+          type: string
     Artifact:
       type: object
+      description: 'What to run: a draft that may change, or a locked version.'
       required:
       - id
       - name
@@ -7898,6 +8718,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     ArtifactInput:
       type: object
+      description: A new artifact, or all of a draft anew.
       required:
       - name
       - spec
@@ -7924,6 +8745,45 @@ components:
           $ref: '#/components/schemas/ArtifactStatus'
         type:
           $ref: '#/components/schemas/ArtifactType'
+      examples:
+      - name: hello
+        spec:
+          containerGroups:
+          - containers:
+            - imageUri: registry.example/hello:1
+              port: 8080
+              primary: true
+    ArtifactPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Artifact'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ArtifactPatch:
       type: object
       description: 'What is omitted stays as it is. `spec` replaces all groups, and `status: locked` is final.'
@@ -7950,6 +8810,8 @@ components:
           oneOf:
           - $ref: '#/components/schemas/ArtifactStatus'
           - type: 'null'
+      examples:
+      - status: locked
     ArtifactRepository:
       type: object
       description: A line of artifacts. It numbers them as they are locked, and goes when the last one does.
@@ -7995,8 +8857,40 @@ components:
         updatedAt:
           type: string
           format: date-time
+    ArtifactRepositoryPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/ArtifactRepository'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ArtifactSpec:
       type: object
+      description: An artifact's containers.
       required:
       - containerGroups
       properties:
@@ -8051,6 +8945,7 @@ components:
           format: int32
     ArtifactType:
       type: string
+      description: A `job` runs to completion. All others serve.
       enum:
       - service
       - nim
@@ -8059,6 +8954,7 @@ components:
       - job
     AuditAction:
       type: string
+      description: What was done.
       enum:
       - create
       - update
@@ -8074,6 +8970,7 @@ components:
       - forceRelease
     AuditEntry:
       type: object
+      description: One change, and who made it.
       required:
       - id
       - timestamp
@@ -8111,6 +9008,37 @@ components:
         timestamp:
           type: string
           format: date-time
+    AuditEntryPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/AuditEntry'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     AuditId:
       type: string
       description: Identifies an entry of the audit trail.
@@ -8119,6 +9047,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     AuditSubject:
       type: string
+      description: The kind of thing that was changed.
       enum:
       - organization
       - user
@@ -8137,6 +9066,7 @@ components:
       - cluster
     Autoscaling:
       type: object
+      description: The bounds of a replica count, and the metrics that move it.
       properties:
         enabled:
           type: boolean
@@ -8194,6 +9124,7 @@ components:
           minimum: 1
     Build:
       type: object
+      description: One attempt to make a draft's image from its source.
       required:
       - id
       - name
@@ -8263,6 +9194,37 @@ components:
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    BuildPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Build'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     BuildStatus:
       type: string
       description: '`PENDING` waits for its turn, and `BUILT` is not yet pushed. The last three are final.'
@@ -8370,8 +9332,46 @@ components:
           items:
             type: string
           description: Only a bundle with `workload` here can run workloads.
+      examples:
+      - cpu_count: 0.5
+        memory_mb: 512
+        name: Small
+        use_cases:
+        - workload
+    BundlePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Bundle'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     BundleSelectionPolicy:
       type: string
+      description: How one of several bundles is chosen.
       enum:
       - availability
     BundleSource:
@@ -8390,6 +9390,7 @@ components:
       - 1.5
     Capabilities:
       type: object
+      description: Linux capabilities to add and to drop.
       properties:
         add:
           type:
@@ -8411,6 +9412,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     CatalogVersion:
       type: object
+      description: One state of a catalog's files.
       required:
       - catalogVersionId
       - creationDate
@@ -8431,8 +9433,40 @@ components:
           format: int64
           description: In bytes.
           minimum: 0
+    CatalogVersionPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/CatalogVersion'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ChangeAction:
       type: string
+      description: What an apply does to a document.
       enum:
       - created
       - updated
@@ -8455,13 +9489,17 @@ components:
       description: The name of a WorkloadPriorityClass.
     CloneInput:
       type: object
+      description: How the copy differs.
       required:
       - name
       properties:
         name:
           $ref: '#/components/schemas/Name'
+      examples:
+      - name: hello-next
     Cluster:
       type: object
+      description: A Kubernetes cluster that workloads can be placed in.
       required:
       - name
       - mode
@@ -8523,6 +9561,37 @@ components:
     ClusterName:
       type: string
       description: The name of a cluster.
+    ClusterPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cluster'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     CodeProvider:
       type: string
       description: The wire format's name for the Files API.
@@ -8530,6 +9599,7 @@ components:
       - datarobot
     CodeRef:
       type: object
+      description: The source that an image is built from.
       required:
       - datarobot
       properties:
@@ -8544,6 +9614,7 @@ components:
       description: The name of a Cohort.
     ConcurrencyTrend:
       type: object
+      description: Requests in flight, and how that has changed.
       required:
       - count
       - trend
@@ -8558,6 +9629,7 @@ components:
           description: Of the peak.
     ConfigChanges:
       type: object
+      description: What an apply changed, or would change.
       required:
       - dryRun
       - changes
@@ -8578,6 +9650,7 @@ components:
           description: About the whole configuration as it is afterwards, such as organizations without a queue.
     Container:
       type: object
+      description: One container of a replica.
       properties:
         build:
           oneOf:
@@ -8665,6 +9738,7 @@ components:
           default: null
     ContainerExit:
       type: object
+      description: How a container ended.
       required:
       - status
       - reason
@@ -8707,6 +9781,7 @@ components:
           $ref: '#/components/schemas/Name'
     ContainerPhase:
       type: string
+      description: Where a container is in its life.
       enum:
       - running
       - waiting
@@ -8714,6 +9789,7 @@ components:
       - unknown
     ContainerReport:
       type: object
+      description: The state of one container.
       required:
       - name
       - image
@@ -8766,6 +9842,7 @@ components:
           $ref: '#/components/schemas/ContainerPhase'
     ContainerRuntime:
       type: object
+      description: The size of one container.
       required:
       - name
       properties:
@@ -8897,6 +9974,42 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Secret'
           - type: 'null'
+      examples:
+      - credentialType: basic
+        name: database
+        password: example
+        user: app
+    CredentialPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Credential'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     CredentialType:
       type: string
       description: '`container_registry` is Berth''s own: `server`, `user` and `password` for pulling private images.'
@@ -8923,8 +10036,10 @@ components:
             type: array
             items:
               $ref: '#/components/schemas/DeletedPath'
+      description: The version that a deletion made, and what it left out.
     DeletedPath:
       type: object
+      description: What the deletion of one path removed.
       required:
       - path
       - numFilesDeleted
@@ -8940,6 +10055,7 @@ components:
       maxLength: 10000
     Diagnosis:
       type: object
+      description: Why a workload is not running, and what to do about it.
       required:
       - stage
       - summary
@@ -8955,6 +10071,13 @@ components:
           $ref: '#/components/schemas/DiagnosisStage'
         summary:
           type: string
+      examples:
+      - details:
+          container: primary
+          image: registry.example/hello:2
+        remedy: Check its name and tag.
+        stage: image
+        summary: The image registry.example/hello:2 cannot be pulled.
     DiagnosisDetails:
       type: object
       description: Only what bears on the stage is given.
@@ -9035,11 +10158,11 @@ components:
           - array
           - 'null'
           items:
-            $ref: '#/components/schemas/Reason'
+            $ref: '#/components/schemas/WaitReason'
           description: All that admission waits for.
         shortfall:
           oneOf:
-          - $ref: '#/components/schemas/Shortfall'
+          - $ref: '#/components/schemas/QuotaShortfall'
           - type: 'null'
         since:
           type:
@@ -9062,6 +10185,7 @@ components:
       - none
     DockerfileConfig:
       type: object
+      description: The Dockerfile to build with, or what to generate one from.
       properties:
         entrypoint:
           type:
@@ -9087,11 +10211,13 @@ components:
           $ref: '#/components/schemas/DockerfileSource'
     DockerfileSource:
       type: string
+      description: Whether the source has a Dockerfile or Berth writes one.
       enum:
       - provided
       - generated
     DocumentChange:
       type: object
+      description: What an apply does to one document.
       required:
       - kind
       - name
@@ -9170,6 +10296,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     EnvironmentInput:
       type: object
+      description: A base image to register.
       required:
       - name
       - imageUri
@@ -9186,8 +10313,12 @@ components:
           - $ref: '#/components/schemas/Name'
             description: For people to choose by. It changes no build. By default `other`.
           - type: 'null'
+      examples:
+      - imageUri: registry.example/python:3.12
+        name: Python 3.12
     EnvironmentVariable:
       type: object
+      description: 'A container''s variable: text, a credential''s field, or a key of its own.'
       properties:
         drCredentialId:
           oneOf:
@@ -9212,6 +10343,7 @@ components:
           description: For `string`. It reaches the container as written; `$(OTHER)` is not expanded.
     EnvironmentVersion:
       type: object
+      description: One image of an execution environment.
       required:
       - id
       - imageUri
@@ -9232,13 +10364,17 @@ components:
       pattern: ^[0-9a-f]{24}$
     EnvironmentVersionInput:
       type: object
+      description: A new image for an execution environment.
       required:
       - imageUri
       properties:
         imageUri:
           type: string
+      examples:
+      - imageUri: registry.example/python:3.12.9
     ErrorRateTrend:
       type: object
+      description: The share of requests that failed, and how that has changed.
       required:
       - rate
       - trend
@@ -9251,6 +10387,7 @@ components:
           format: double
     Event:
       type: object
+      description: Something that happened to a workload.
       required:
       - id
       - workloadId
@@ -9276,6 +10413,7 @@ components:
           $ref: '#/components/schemas/WorkloadId'
     EventDetails:
       type: object
+      description: An event in words, and what it concerns.
       required:
       - message
       - protonId
@@ -9314,7 +10452,7 @@ components:
           - type: 'null'
         scaling:
           oneOf:
-          - $ref: '#/components/schemas/Scaling'
+          - $ref: '#/components/schemas/ScalingChange'
             description: Set on the events of autoscaling.
           - type: 'null'
     EventId:
@@ -9323,8 +10461,40 @@ components:
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    EventPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     EventType:
       type: string
+      description: What happened.
       enum:
       - Workload Created
       - Workload Updated
@@ -9356,6 +10526,7 @@ components:
       - Replacement Cancelled
     EvictionReason:
       type: string
+      description: By which rule a workload loses its quota.
       enum:
       - InClusterQueue
       - InCohortReclamation
@@ -9398,6 +10569,37 @@ components:
           type: array
           items:
             type: string
+    ExecutionEnvironmentPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExecutionEnvironment'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     FaultCode:
       type: string
       description: The kind of a fault in a request.
@@ -9408,6 +10610,7 @@ components:
       - extra_forbidden
     FeatureFlag:
       type: object
+      description: Whether one feature is on.
       required:
       - name
       properties:
@@ -9418,6 +10621,7 @@ components:
           description: Ignored on input.
     FeatureFlags:
       type: object
+      description: Features, by name.
       required:
       - entitlements
       properties:
@@ -9425,6 +10629,9 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FeatureFlag'
+      examples:
+      - entitlements:
+        - name: WORKLOAD_API
     FieldChange:
       type: object
       description: Null stands for a field that is absent.
@@ -9455,7 +10662,7 @@ components:
         loc:
           type: array
           items:
-            $ref: '#/components/schemas/Step'
+            $ref: '#/components/schemas/PathStep'
         message:
           type: string
         msg:
@@ -9468,6 +10675,7 @@ components:
           $ref: '#/components/schemas/FaultCode'
     FigureSource:
       type: object
+      description: Where a request or a limit came from.
       properties:
         kind:
           $ref: '#/components/schemas/FigureSourceKind'
@@ -9515,8 +10723,10 @@ components:
     FileContent:
       type: string
       format: binary
+      description: A file's bytes.
     FileDeletion:
       type: object
+      description: The paths to leave out of a new version.
       required:
       - paths
       properties:
@@ -9525,8 +10735,12 @@ components:
           items:
             $ref: '#/components/schemas/SourcePath'
           description: Files, or folders with all that is in them.
+      examples:
+      - paths:
+        - notes.txt
     FileKind:
       type: string
+      description: Whether a file is plain, executable or a link.
       enum:
       - file
       - executable
@@ -9541,54 +10755,9 @@ components:
         type: string
       propertyNames:
         type: string
-    Forecast:
-      type: object
-      description: What would become of a workload if it were created now. Nothing is reserved for it.
-      required:
-      - admitted
-      - flavors
-      - evictions
-      - reasons
-      properties:
-        admitted:
-          type: boolean
-          description: At once, or as soon as those in `evictions` are gone.
-        bundle:
-          type:
-          - string
-          - 'null'
-          description: The id of the bundle that would size it.
-        cluster:
-          oneOf:
-          - $ref: '#/components/schemas/ClusterName'
-          - type: 'null'
-        evictions:
-          type: array
-          items:
-            $ref: '#/components/schemas/ForecastEviction'
-        flavor:
-          oneOf:
-          - $ref: '#/components/schemas/FlavorName'
-          - type: 'null'
-        flavors:
-          $ref: '#/components/schemas/Flavors'
-        queue:
-          oneOf:
-          - $ref: '#/components/schemas/QueueName'
-          - type: 'null'
-        reasons:
-          type: array
-          items:
-            $ref: '#/components/schemas/Reason'
-          description: What it would wait for.
-        replicaCount:
-          type:
-          - integer
-          - 'null'
-          format: int32
-          minimum: 0
     ForecastEviction:
       type: object
+      description: A workload that admission would preempt.
       required:
       - reason
       properties:
@@ -9601,6 +10770,7 @@ components:
           - type: 'null'
     GroupRuntime:
       type: object
+      description: The size and number of a container group's replicas.
       properties:
         autoscaling:
           oneOf:
@@ -9670,6 +10840,7 @@ components:
           maxItems: 16
     Health:
       type: object
+      description: A probe's answer.
       required:
       - status
       properties:
@@ -9694,6 +10865,7 @@ components:
             source: provided
     Importance:
       type: string
+      description: How much a workload matters to its owner.
       enum:
       - low
       - moderate
@@ -9799,10 +10971,12 @@ components:
           $ref: '#/components/schemas/KeyValueType'
     KeyValueCategory:
       type: string
+      description: What a key-value is for.
       enum:
       - tag
     KeyValueInput:
       type: object
+      description: A tag to add.
       required:
       - entityType
       - entityId
@@ -9823,6 +10997,42 @@ components:
           $ref: '#/components/schemas/Description'
         valueType:
           $ref: '#/components/schemas/KeyValueType'
+      examples:
+      - entityId: 6b2e43a0c1d94f27a85e10b3
+        entityType: workload
+        name: stage
+        value: production
+    KeyValuePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/KeyValue'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     KeyValuePatch:
       type: object
       description: What is omitted stays as it is. A tag cannot move to another entity.
@@ -9855,8 +11065,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/KeyValueType'
           - type: 'null'
+      examples:
+      - value: staging
     KeyValueType:
       type: string
+      description: The type of a key-value's value.
       enum:
       - string
     Limit:
@@ -9894,6 +11107,7 @@ components:
           default: null
     LogEntry:
       type: object
+      description: One line of a log.
       required:
       - timestamp
       - replica
@@ -9913,6 +11127,37 @@ components:
         timestamp:
           type: string
           format: date-time
+    LogEntryPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/LogEntry'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     LogLevel:
       type: string
       description: Read from the line itself. A line that names none is `info`.
@@ -9924,6 +11169,7 @@ components:
       - critical
     LogSearchKey:
       type: string
+      description: The field of a log's lines that a search looks at.
       enum:
       - message
       - proton_id
@@ -9936,63 +11182,6 @@ components:
       examples:
       - 512000000
       minimum: 0
-    Metric:
-      type: string
-      description: In a series, `concurrentRequests` is the most that one gateway had in flight.
-      enum:
-      - totalRequests
-      - requestsOverN
-      - requestsPerMinute
-      - concurrentRequests
-      - responseTime
-      - totalErrorRate
-    Metrics:
-      type: object
-      required:
-      - totalRequests
-      - serverErrors
-      - userErrors
-      - slowRequests
-      - responseTime
-      - requestsPerMinute
-      - concurrentRequests
-      - serverErrorRate
-      - userErrorRate
-      - totalErrorRate
-      properties:
-        concurrentRequests:
-          type: integer
-          format: int64
-          description: In flight at this moment, through all gateways.
-        requestsPerMinute:
-          type: integer
-          format: int64
-        responseTime:
-          type: integer
-          format: int64
-          description: In milliseconds, at `responseTimeQuantile`.
-        serverErrorRate:
-          type: number
-          format: double
-        serverErrors:
-          type: integer
-          format: int64
-          description: Status 500 and up, the gateway's own 502, 503 and 504 included.
-        slowRequests:
-          type: integer
-          format: int64
-        totalErrorRate:
-          type: number
-          format: double
-        totalRequests:
-          type: integer
-          format: int64
-        userErrorRate:
-          type: number
-          format: double
-        userErrors:
-          type: integer
-          format: int64
     Name:
       type: string
       description: Any text of 1 to 5,000 characters. It is never used as a Kubernetes name or label.
@@ -10010,22 +11199,6 @@ components:
             description: In the whole version.
             minimum: 0
       description: A version that has just been made.
-    Order:
-      type: string
-      description: |-
-        A leading `-` descends. The default is newest first. Only workloads have an importance, and
-        repositories have no status.
-      enum:
-      - name
-      - createdAt
-      - updatedAt
-      - status
-      - importance
-      - -name
-      - -createdAt
-      - -updatedAt
-      - -status
-      - -importance
     Organization:
       type: object
       description: A tenant, with its own namespace and entitlements.
@@ -10093,6 +11266,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     OrganizationInput:
       type: object
+      description: A new tenant and its entitlements.
       required:
       - name
       properties:
@@ -10130,6 +11304,42 @@ components:
           items:
             $ref: '#/components/schemas/ClaimGrant'
           maxItems: 1000
+      examples:
+      - limits:
+          maxConcurrentWorkloads: 5
+          maxWorkloadReplicas: 3
+        name: research
+    OrganizationPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Organization'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     OrganizationPatch:
       type: object
       description: What is omitted stays as it is.
@@ -10177,8 +11387,12 @@ components:
             $ref: '#/components/schemas/ClaimGrant'
           description: Replaces all grants. It holds from each workload's next start or change.
           maxItems: 1000
+      examples:
+      - limits:
+          maxConcurrentWorkloads: 10
     OverallStatus:
       type: object
+      description: A proton's state as a whole.
       required:
       - state
       - summary
@@ -10191,29 +11405,7 @@ components:
           $ref: '#/components/schemas/WorkloadStatus'
         summary:
           type: string
-    Overview:
-      type: object
-      description: |-
-        The last seven days of many workloads. Each `trend` is the change from the seven before, as a
-        fraction, or 0 where there is nothing to compare with.
-      required:
-      - workloads
-      - requests
-      - errorRate
-      - responseTime
-      - concurrentRequests
-      properties:
-        concurrentRequests:
-          $ref: '#/components/schemas/ConcurrencyTrend'
-        errorRate:
-          $ref: '#/components/schemas/ErrorRateTrend'
-        requests:
-          $ref: '#/components/schemas/RequestCounts'
-        responseTime:
-          $ref: '#/components/schemas/ResponseTimeTrend'
-        workloads:
-          $ref: '#/components/schemas/WorkloadCounts'
-    Overwrite:
+    OverwritePolicy:
       type: string
       description: What becomes of a file whose path is taken by a different one. `RENAME` keeps both.
       enum:
@@ -10221,1677 +11413,6 @@ components:
       - SKIP
       - RENAME
       - ERROR
-    Page_ApiKey:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - userId
-            - name
-            - createdAt
-            properties:
-              createdAt:
-                type: string
-                format: date-time
-              id:
-                $ref: '#/components/schemas/ApiKeyId'
-              name:
-                $ref: '#/components/schemas/Name'
-              userId:
-                $ref: '#/components/schemas/UserId'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Artifact:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - name
-            - description
-            - type
-            - status
-            - artifactRepositoryId
-            - spec
-            - imagePullCredentialIds
-            - createdAt
-            - updatedAt
-            - tags
-            - permissions
-            properties:
-              artifactRepositoryId:
-                $ref: '#/components/schemas/RepositoryId'
-              createdAt:
-                type: string
-                format: date-time
-              creator:
-                oneOf:
-                - $ref: '#/components/schemas/UserSummary'
-                - type: 'null'
-              description:
-                $ref: '#/components/schemas/Description'
-              id:
-                $ref: '#/components/schemas/ArtifactId'
-              imagePullCredentialIds:
-                type: array
-                items:
-                  $ref: '#/components/schemas/CredentialId'
-              name:
-                $ref: '#/components/schemas/Name'
-              permissions:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Permission'
-              spec:
-                $ref: '#/components/schemas/ArtifactSpec'
-              status:
-                $ref: '#/components/schemas/ArtifactStatus'
-              tags:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Tag'
-              type:
-                $ref: '#/components/schemas/ArtifactType'
-              updatedAt:
-                type: string
-                format: date-time
-              version:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                description: Counts from 1 within the repository. Null for a draft.
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_ArtifactRepository:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A line of artifacts. It numbers them as they are locked, and goes when the last one does.
-            required:
-            - id
-            - name
-            - type
-            - lastVersionNumber
-            - numArtifacts
-            - createdAt
-            - updatedAt
-            - tags
-            - permissions
-            properties:
-              createdAt:
-                type: string
-                format: date-time
-              creator:
-                oneOf:
-                - $ref: '#/components/schemas/UserSummary'
-                - type: 'null'
-              id:
-                $ref: '#/components/schemas/RepositoryId'
-              lastVersionNumber:
-                type: integer
-                format: int32
-              name:
-                $ref: '#/components/schemas/Name'
-                description: That of its first artifact.
-              numArtifacts:
-                type: integer
-                format: int64
-              permissions:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Permission'
-              tags:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Tag'
-              type:
-                $ref: '#/components/schemas/ArtifactType'
-              updatedAt:
-                type: string
-                format: date-time
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_AuditEntry:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - timestamp
-            - action
-            - subjectType
-            - subjectId
-            - details
-            properties:
-              action:
-                $ref: '#/components/schemas/AuditAction'
-              actorId:
-                oneOf:
-                - $ref: '#/components/schemas/UserId'
-                  description: Null where Berth acted by itself, or was run from its own command line.
-                - type: 'null'
-              actorName:
-                type:
-                - string
-                - 'null'
-                description: The actor's username at the time.
-              details:
-                type: object
-                description: The names of the fields that were changed, and values where they are short and not secret.
-              id:
-                $ref: '#/components/schemas/AuditId'
-              organizationId:
-                oneOf:
-                - $ref: '#/components/schemas/OrganizationId'
-                  description: Whose thing was changed. Null for what belongs to the install.
-                - type: 'null'
-              subjectId:
-                type: string
-              subjectType:
-                $ref: '#/components/schemas/AuditSubject'
-              timestamp:
-                type: string
-                format: date-time
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Build:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - name
-            - artifactId
-            - status
-            - message
-            - imageApplied
-            - imageReused
-            - createdAt
-            - updatedAt
-            properties:
-              artifactId:
-                $ref: '#/components/schemas/ArtifactId'
-              createdAt:
-                type: string
-                format: date-time
-              creator:
-                oneOf:
-                - $ref: '#/components/schemas/UserSummary'
-                - type: 'null'
-              endedAt:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              failureReason:
-                type:
-                - string
-                - 'null'
-                description: The step that failed, and the end of its output.
-              id:
-                $ref: '#/components/schemas/BuildId'
-              imageApplied:
-                type: boolean
-                description: Whether the artifact was given the image.
-              imageReused:
-                type: boolean
-                description: Whether an earlier build had made the image, from the same source and base images.
-              imageUri:
-                type:
-                - string
-                - 'null'
-                description: By digest.
-              message:
-                type: string
-                description: What it is doing, what it waits for, or how it ended.
-              name:
-                type: string
-              source:
-                oneOf:
-                - $ref: '#/components/schemas/VersionRef'
-                  description: Null once that version has been removed.
-                - type: 'null'
-              startedAt:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              status:
-                $ref: '#/components/schemas/BuildStatus'
-              updatedAt:
-                type: string
-                format: date-time
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Bundle:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A bundle in the configuration format, as admins write it.
-            required:
-            - name
-            - cpu_count
-            - memory_mb
-            - use_cases
-            properties:
-              burst_factor:
-                oneOf:
-                - $ref: '#/components/schemas/BurstFactor'
-                  description: Gives CPU and memory a limit of so many times their request, unless they have their own.
-                - type: 'null'
-              cpu_count:
-                $ref: '#/components/schemas/Cpu'
-              cpu_limit:
-                oneOf:
-                - $ref: '#/components/schemas/Cpu'
-                  description: What the pod may burst to.
-                - type: 'null'
-              description:
-                oneOf:
-                - $ref: '#/components/schemas/Description'
-                - type: 'null'
-              gpu_count:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                description: 1 by default for a bundle that says anything else about GPUs, otherwise 0.
-                minimum: 0
-              gpu_maker:
-                type:
-                - string
-                - 'null'
-              gpu_memory_mb:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                description: In units of 2^20 bytes.
-                minimum: 0
-              gpu_resource_name:
-                type:
-                - string
-                - 'null'
-                description: The Kubernetes resource that is requested; `nvidia.com/gpu` by default.
-              gpu_type_label:
-                type:
-                - string
-                - 'null'
-                description: Chooses the nodes, through the `nodeGroups` setting.
-              id:
-                type: string
-                description: May be omitted where the path gives it.
-                examples:
-                - gpu.l4
-              is_default:
-                type: boolean
-                description: Sizes workloads that name neither a bundle nor an allocation.
-              memory_limit_mb:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                description: What the pod may burst to, in units of 2^20 bytes.
-                minimum: 0
-              memory_mb:
-                type: integer
-                format: int32
-                description: In units of 2^20 bytes.
-                minimum: 1
-              name:
-                $ref: '#/components/schemas/Name'
-              source:
-                $ref: '#/components/schemas/BundleSource'
-              use_cases:
-                type: array
-                items:
-                  type: string
-                description: Only a bundle with `workload` here can run workloads.
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_CatalogVersion:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - catalogVersionId
-            - creationDate
-            - numFiles
-            - size
-            properties:
-              catalogVersionId:
-                $ref: '#/components/schemas/TreeId'
-              creationDate:
-                type: string
-                format: date-time
-              numFiles:
-                type: integer
-                format: int32
-                minimum: 0
-              size:
-                type: integer
-                format: int64
-                description: In bytes.
-                minimum: 0
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Cluster:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - name
-            - mode
-            - health
-            - flavors
-            - workloadCount
-            - staleCopyCount
-            properties:
-              cause:
-                type:
-                - string
-                - 'null'
-                description: Why it cannot be reached.
-              flavors:
-                type: array
-                items:
-                  $ref: '#/components/schemas/FlavorName'
-              health:
-                $ref: '#/components/schemas/ClusterHealth'
-              mode:
-                $ref: '#/components/schemas/ClusterMode'
-              name:
-                $ref: '#/components/schemas/ClusterName'
-              nodeCount:
-                type:
-                - integer
-                - 'null'
-                minimum: 0
-              staleCopyCount:
-                type: integer
-                format: int64
-                description: Of workloads that were requeued while it was lost. It gets no new work until they are removed.
-                minimum: 0
-              unreachableSince:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              workloadCount:
-                type: integer
-                format: int64
-                description: Those that are admitted there, or whose pods there are ending.
-                minimum: 0
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Credential:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A credential. No route ever returns its secret fields.
-            required:
-            - credentialId
-            - name
-            - credentialType
-            - description
-            - creationDate
-            properties:
-              creationDate:
-                type: string
-                format: date-time
-              credentialId:
-                $ref: '#/components/schemas/CredentialId'
-              credentialType:
-                $ref: '#/components/schemas/CredentialType'
-              description:
-                $ref: '#/components/schemas/Description'
-              name:
-                $ref: '#/components/schemas/Name'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Event:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - workloadId
-            - timestamp
-            - eventType
-            - details
-            properties:
-              actorId:
-                oneOf:
-                - $ref: '#/components/schemas/UserId'
-                  description: Who did it. Null where Berth acted by itself.
-                - type: 'null'
-              details:
-                $ref: '#/components/schemas/EventDetails'
-              eventType:
-                $ref: '#/components/schemas/EventType'
-              id:
-                $ref: '#/components/schemas/EventId'
-              timestamp:
-                type: string
-                format: date-time
-              workloadId:
-                $ref: '#/components/schemas/WorkloadId'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_ExecutionEnvironment:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A base image that admins offer to every organization, for generated Dockerfiles.
-            required:
-            - id
-            - name
-            - description
-            - programmingLanguage
-            - isPublic
-            - useCases
-            - latestVersion
-            - latestSuccessfulVersion
-            - createdAt
-            properties:
-              createdAt:
-                type: string
-                format: date-time
-              description:
-                $ref: '#/components/schemas/Description'
-              id:
-                $ref: '#/components/schemas/EnvironmentId'
-              isPublic:
-                type: boolean
-                description: Always true.
-              latestSuccessfulVersion:
-                $ref: '#/components/schemas/EnvironmentVersion'
-                description: The same, since a version is an image that exists already.
-              latestVersion:
-                $ref: '#/components/schemas/EnvironmentVersion'
-              name:
-                $ref: '#/components/schemas/Name'
-              programmingLanguage:
-                $ref: '#/components/schemas/Name'
-              useCases:
-                type: array
-                items:
-                  type: string
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_KeyValue:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A tag, with what it labels.
-            required:
-            - id
-            - entityType
-            - entityId
-            - category
-            - name
-            - value
-            - valueType
-            - description
-            - creatorId
-            - createdAt
-            properties:
-              category:
-                $ref: '#/components/schemas/KeyValueCategory'
-              createdAt:
-                type: string
-                format: date-time
-              creatorId:
-                $ref: '#/components/schemas/UserId'
-              description:
-                $ref: '#/components/schemas/Description'
-              entityId:
-                $ref: '#/components/schemas/EntityId'
-              entityType:
-                $ref: '#/components/schemas/EntityType'
-              id:
-                $ref: '#/components/schemas/TagId'
-              name:
-                $ref: '#/components/schemas/Name'
-              value:
-                $ref: '#/components/schemas/Description'
-              valueType:
-                $ref: '#/components/schemas/KeyValueType'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_LogEntry:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - timestamp
-            - replica
-            - container
-            - level
-            - message
-            properties:
-              container:
-                type: string
-              level:
-                $ref: '#/components/schemas/LogLevel'
-              message:
-                type: string
-              replica:
-                type: string
-                description: The pod's name.
-              timestamp:
-                type: string
-                format: date-time
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Organization:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A tenant, with its own namespace and entitlements.
-            required:
-            - id
-            - name
-            - namespace
-            - namespaceIsBound
-            - limits
-            - allowRootImages
-            - volumeClaims
-            - suspended
-            - createdAt
-            - updatedAt
-            properties:
-              allowRootImages:
-                type: boolean
-                description: Whether its containers run as their image's own user, even root.
-              allowUnboundedBurst:
-                type:
-                - boolean
-                - 'null'
-                description: Whether its containers may burst with no ceiling. Null means as the install has it.
-              createdAt:
-                type: string
-                format: date-time
-              id:
-                $ref: '#/components/schemas/OrganizationId'
-              limits:
-                $ref: '#/components/schemas/Limits'
-              maxBurstFactor:
-                oneOf:
-                - $ref: '#/components/schemas/BurstFactor'
-                  description: The most that a limit may be, in times its request. Null means as the install has it.
-                - type: 'null'
-              name:
-                $ref: '#/components/schemas/Name'
-              namespace:
-                type: string
-                description: The Kubernetes namespace that its pods run in.
-              namespaceIsBound:
-                type: boolean
-                description: Whether the namespace existed before, and is someone else's to manage.
-              priorityClasses:
-                type:
-                - array
-                - 'null'
-                items:
-                  $ref: '#/components/schemas/ClassName'
-                description: The WorkloadPriorityClasses that it may use. Null means all.
-              suspended:
-                type: boolean
-              updatedAt:
-                type: string
-                format: date-time
-              volumeClaims:
-                type: array
-                items:
-                  $ref: '#/components/schemas/ClaimGrant'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Preset:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            allOf:
-            - $ref: '#/components/schemas/PresetInput'
-            - type: object
-              required:
-              - name
-              - scope
-              properties:
-                name:
-                  $ref: '#/components/schemas/PresetName'
-                scope:
-                  $ref: '#/components/schemas/PresetScope'
-            description: A preset that the caller's organization can name.
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Proton:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - name
-            - workloadId
-            - artifactId
-            - status
-            - statusDetails
-            - runtime
-            - createdAt
-            - updatedAt
-            properties:
-              artifactId:
-                $ref: '#/components/schemas/ArtifactId'
-              createdAt:
-                type: string
-                format: date-time
-              creator:
-                oneOf:
-                - $ref: '#/components/schemas/UserSummary'
-                - type: 'null'
-              endpoint:
-                type:
-                - string
-                - 'null'
-                description: Reaches this proton alone, also while it is a candidate. Null once retired, and for a job.
-              id:
-                $ref: '#/components/schemas/ProtonId'
-              name:
-                $ref: '#/components/schemas/Name'
-                description: The workload's name.
-              role:
-                oneOf:
-                - $ref: '#/components/schemas/ProtonRole'
-                  description: Null once retired.
-                - type: 'null'
-              runningSince:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              runtime:
-                $ref: '#/components/schemas/Runtime'
-              status:
-                $ref: '#/components/schemas/ProtonStatus'
-              statusDetails:
-                $ref: '#/components/schemas/StatusSummary'
-              updatedAt:
-                type: string
-                format: date-time
-              workloadId:
-                $ref: '#/components/schemas/WorkloadId'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Queue:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A ClusterQueue. Its counts cover every organization that shares it.
-            required:
-            - name
-            - localQueues
-            - isDefault
-            - queueingStrategy
-            - stopPolicy
-            - quotas
-            - admitted
-            - waiting
-            - positions
-            properties:
-              admitted:
-                type: integer
-                format: int64
-                description: Workloads that hold its quota, those whose pods are ending included.
-                minimum: 0
-              cohort:
-                oneOf:
-                - $ref: '#/components/schemas/CohortName'
-                - type: 'null'
-              isDefault:
-                type: boolean
-                description: Whether the organization's workloads join it unless they name another.
-              localQueues:
-                type: array
-                items:
-                  type: string
-                description: The LocalQueues by which the caller's organization reaches it.
-              maxConcurrentWorkloads:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                minimum: 0
-              name:
-                $ref: '#/components/schemas/QueueName'
-              positions:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Position'
-                description: The organization's own first 100 among those.
-              queueingStrategy:
-                $ref: '#/components/schemas/QueueingStrategy'
-              quotas:
-                type: array
-                items:
-                  $ref: '#/components/schemas/QuotaUse'
-              stopPolicy:
-                $ref: '#/components/schemas/StopPolicy'
-              waiting:
-                type: integer
-                format: int64
-                description: Reservations that wait for it.
-                minimum: 0
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Replacement:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - name
-            - kind
-            - workloadId
-            - candidateArtifactId
-            - candidateProtonIds
-            - previousProtonIds
-            - status
-            - strategy
-            - config
-            - runtime
-            - message
-            - userId
-            - tenantId
-            - createdAt
-            - updatedAt
-            - isDeleted
-            properties:
-              candidateArtifactId:
-                $ref: '#/components/schemas/ArtifactId'
-              candidateProtonIds:
-                type: array
-                items:
-                  $ref: '#/components/schemas/ProtonId'
-              config:
-                $ref: '#/components/schemas/ReplacementConfig'
-              createdAt:
-                type: string
-                format: date-time
-              deletedAt:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              id:
-                $ref: '#/components/schemas/ReplacementId'
-              isDeleted:
-                type: boolean
-                description: Whether it is now only in the workload's history.
-              kind:
-                $ref: '#/components/schemas/ReplacementKind'
-              message:
-                type: string
-                description: What it waits for, or how it ended.
-              name:
-                $ref: '#/components/schemas/Name'
-                description: The workload's name.
-              previousProtonIds:
-                type: array
-                items:
-                  $ref: '#/components/schemas/ProtonId'
-              runtime:
-                $ref: '#/components/schemas/Runtime'
-                description: The candidate's, with its count as it was capped.
-              status:
-                $ref: '#/components/schemas/ReplacementStatus'
-              strategy:
-                $ref: '#/components/schemas/Strategy'
-              switchedAt:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              tenantId:
-                type: string
-                format: uuid
-              updatedAt:
-                type: string
-                format: date-time
-              userId:
-                $ref: '#/components/schemas/UserId'
-              workloadId:
-                $ref: '#/components/schemas/WorkloadId'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_ResourceBundle:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: A bundle, as users see it.
-            required:
-            - id
-            - name
-            - description
-            - cpuCount
-            - memoryBytes
-            - cpuLimit
-            - memoryLimitBytes
-            - hasGpu
-            - gpuCount
-            - gpuMemoryBytes
-            - useCases
-            - isDefault
-            - isDeleted
-            properties:
-              cpuCount:
-                $ref: '#/components/schemas/Cpu'
-              cpuLimit:
-                $ref: '#/components/schemas/Cpu'
-                description: What it may burst to. Equal to `cpuCount` unless it bursts.
-              description:
-                type: string
-                description: Its size in words, unless an admin described it.
-              gpuCount:
-                type: integer
-                format: int32
-                minimum: 0
-              gpuMaker:
-                type:
-                - string
-                - 'null'
-              gpuMemoryBytes:
-                $ref: '#/components/schemas/Memory'
-              hasGpu:
-                type: boolean
-              id:
-                type: string
-              isDefault:
-                type: boolean
-              isDeleted:
-                type: boolean
-                description: 'Always false: a removed bundle is not listed.'
-              memoryBytes:
-                $ref: '#/components/schemas/Memory'
-              memoryLimitBytes:
-                $ref: '#/components/schemas/Memory'
-                description: Equal to `memoryBytes` unless it bursts.
-              name:
-                $ref: '#/components/schemas/Name'
-              useCases:
-                type: array
-                items:
-                  type: string
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_SharedRole:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - name
-            - role
-            - shareRecipientType
-            properties:
-              id:
-                type: string
-                description: The user's or the organization's.
-              name:
-                $ref: '#/components/schemas/Name'
-              role:
-                $ref: '#/components/schemas/SharingRole'
-              shareRecipientType:
-                $ref: '#/components/schemas/RecipientType'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_SourceFile:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - fileName
-            - fileType
-            - fileSize
-            - fileChecksum
-            properties:
-              fileChecksum:
-                type: string
-                description: SHA-256, in hexadecimal.
-              fileName:
-                $ref: '#/components/schemas/SourcePath'
-              fileSize:
-                type: integer
-                format: int64
-                minimum: 0
-              fileType:
-                $ref: '#/components/schemas/FileKind'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_User:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            required:
-            - id
-            - organizationId
-            - username
-            - role
-            - platformAdmin
-            - createdAt
-            properties:
-              createdAt:
-                type: string
-                format: date-time
-              id:
-                $ref: '#/components/schemas/UserId'
-              organizationId:
-                $ref: '#/components/schemas/OrganizationId'
-              platformAdmin:
-                type: boolean
-                description: Whether the user may call the `/admin` routes.
-              role:
-                $ref: '#/components/schemas/Role'
-              username:
-                $ref: '#/components/schemas/Name'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
-    Page_Workload:
-      type: object
-      description: One page of a list.
-      required:
-      - count
-      - totalCount
-      - data
-      properties:
-        count:
-          type: integer
-          description: How many items this page has.
-          minimum: 0
-        data:
-          type: array
-          items:
-            type: object
-            description: Its artifact, runtime and status are those of the active proton.
-            required:
-            - id
-            - name
-            - description
-            - type
-            - importance
-            - status
-            - statusDetails
-            - scheduling
-            - presets
-            - artifactId
-            - artifact
-            - protonId
-            - runtime
-            - owners
-            - permissions
-            - tags
-            - createdAt
-            - updatedAt
-            properties:
-              admission:
-                oneOf:
-                - $ref: '#/components/schemas/Admission'
-                  description: Null while it is stopped, and once a job has ended.
-                - type: 'null'
-              artifact:
-                $ref: '#/components/schemas/ArtifactSummary'
-              artifactId:
-                $ref: '#/components/schemas/ArtifactId'
-              createdAt:
-                type: string
-                format: date-time
-              creator:
-                oneOf:
-                - $ref: '#/components/schemas/UserSummary'
-                - type: 'null'
-              description:
-                $ref: '#/components/schemas/Description'
-              desiredReplicaCount:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                description: How many replicas autoscaling wants now. Null for a fixed count.
-                minimum: 0
-              endpoint:
-                type:
-                - string
-                - 'null'
-                description: Requests to this address and below it, with an API key, reach a ready replica. Null for a job.
-              expiresAt:
-                type:
-                - string
-                - 'null'
-                format: date-time
-                description: A job's deadline, or the end of a draft's lifetime where the install limits that.
-              id:
-                $ref: '#/components/schemas/WorkloadId'
-              importance:
-                $ref: '#/components/schemas/Importance'
-              job:
-                oneOf:
-                - $ref: '#/components/schemas/JobProgress'
-                  description: Null for a service.
-                - type: 'null'
-              lastResponse:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              name:
-                $ref: '#/components/schemas/Name'
-              owners:
-                type: array
-                items:
-                  $ref: '#/components/schemas/UserSummary'
-              permissions:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Permission'
-              presets:
-                type: array
-                items:
-                  $ref: '#/components/schemas/PresetName'
-                description: Those that it was created with. What they set is in `runtime` and `scheduling`.
-              protonId:
-                $ref: '#/components/schemas/ProtonId'
-              replacement:
-                oneOf:
-                - $ref: '#/components/schemas/ReplacementSummary'
-                  description: One in progress, one that has just completed, or the last one if it failed.
-                - type: 'null'
-              requestStats:
-                oneOf:
-                - $ref: '#/components/schemas/RequestStats'
-                  description: Given when one workload is read, and in lists with `serviceStats=true`.
-                - type: 'null'
-              runtime:
-                $ref: '#/components/schemas/Runtime'
-              scheduling:
-                $ref: '#/components/schemas/Scheduling'
-              status:
-                $ref: '#/components/schemas/WorkloadStatus'
-              statusDetails:
-                $ref: '#/components/schemas/StatusSummary'
-              tags:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Tag'
-              type:
-                $ref: '#/components/schemas/ArtifactType'
-              updatedAt:
-                type: string
-                format: date-time
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's address, with the same filters.
-        previous:
-          type:
-          - string
-          - 'null'
-          description: The previous page's address, with the same filters.
-        totalCount:
-          type: integer
-          format: int64
-          description: How many items the whole list has.
-          minimum: 0
     PatchStrategy:
       type: string
       description: |-
@@ -11923,8 +11444,15 @@ components:
           type: string
           examples:
           - /public
+    PathStep:
+      oneOf:
+      - type: string
+      - type: integer
+        minimum: 0
+      description: 'One step into a document: a field''s name or a list''s index.'
     Period:
       type: object
+      description: A span of time.
       required:
       - start
       - end
@@ -11943,19 +11471,6 @@ components:
       - CAN_VIEW
       - CAN_MAKE_PREDICTIONS
       - CAN_UPDATE
-    Position:
-      type: object
-      required:
-      - workloadId
-      - position
-      properties:
-        position:
-          type: integer
-          format: int64
-          description: 1 is next.
-          minimum: 0
-        workloadId:
-          $ref: '#/components/schemas/WorkloadId'
     Preset:
       allOf:
       - $ref: '#/components/schemas/PresetInput'
@@ -11992,9 +11507,47 @@ components:
           - $ref: '#/components/schemas/Scheduling'
           - type: 'null'
           default: null
+      examples:
+      - description: Two small replicas
+        runtime:
+          containerGroups:
+          - replicaCount: 2
+            resourceBundles:
+            - cpu.small
     PresetName:
       type: string
       description: The name of a preset.
+    PresetPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Preset'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     PresetScope:
       type: string
       description: An organization's own preset hides the install's of the same name.
@@ -12058,12 +11611,14 @@ components:
           minimum: 1
     ProbeKind:
       type: string
+      description: Which of a container's probes is meant.
       enum:
       - startupProbe
       - livenessProbe
       - readinessProbe
     ProbeScheme:
       type: string
+      description: The protocol of a probe.
       enum:
       - HTTP
       - HTTPS
@@ -12079,6 +11634,9 @@ components:
         message:
           type: string
           description: The cause, as one sentence.
+      examples:
+      - detail: There is no such workload.
+        message: There is no such workload.
     ProblemDetail:
       oneOf:
       - type: string
@@ -12088,6 +11646,7 @@ components:
       description: The cause as text or, for a request that failed validation, one entry per fault.
     Proton:
       type: object
+      description: 'One generation of a workload: an artifact and a runtime, frozen.'
       required:
       - id
       - name
@@ -12145,8 +11704,40 @@ components:
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    ProtonPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Proton'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ProtonRole:
       type: string
+      description: A proton's part in its workload.
       enum:
       - active
       - candidate
@@ -12219,8 +11810,8 @@ components:
         positions:
           type: array
           items:
-            $ref: '#/components/schemas/Position'
-          description: The organization's own first 100 among those.
+            $ref: '#/components/schemas/QueuePosition'
+          description: The organization's own first 100 among those. A platform admin sees anyone's.
         queueingStrategy:
           $ref: '#/components/schemas/QueueingStrategy'
         quotas:
@@ -12237,11 +11828,94 @@ components:
     QueueName:
       type: string
       description: The name of a ClusterQueue or of a LocalQueue.
+    QueuePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Queue'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    QueuePosition:
+      type: object
+      description: A workload that waits, its place in the line, and why.
+      required:
+      - workloadId
+      - workloadName
+      - organizationId
+      - organizationName
+      - position
+      - reasons
+      properties:
+        organizationId:
+          $ref: '#/components/schemas/OrganizationId'
+        organizationName:
+          $ref: '#/components/schemas/Name'
+        position:
+          type: integer
+          format: int64
+          description: 1 is next.
+          minimum: 0
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/WaitReason'
+        workloadId:
+          $ref: '#/components/schemas/WorkloadId'
+        workloadName:
+          $ref: '#/components/schemas/Name'
     QueueingStrategy:
       type: string
+      description: Whether a workload that does not fit holds up those behind it.
       enum:
       - BestEffortFIFO
       - StrictFIFO
+    QuotaShortfall:
+      type: object
+      description: The entry of a ResourceQuota that has too little left. Amounts are in Kubernetes' notation.
+      required:
+      - quota
+      - resource
+      - requested
+      - used
+      - limit
+      properties:
+        limit:
+          type: string
+        quota:
+          type: string
+          description: The ResourceQuota's name.
+        requested:
+          type: string
+        resource:
+          type: string
+          examples:
+          - requests.nvidia.com/gpu
+        used:
+          type: string
     QuotaUse:
       type: object
       description: In cores, bytes or devices. A limit that is null is none.
@@ -12276,65 +11950,19 @@ components:
         used:
           type: number
           format: double
-    Reason:
-      type: object
-      required:
-      - code
-      - message
-      properties:
-        cluster:
-          oneOf:
-          - $ref: '#/components/schemas/ClusterName'
-            description: Set if the reason is the cluster itself, or if the queue has flavors in several.
-          - type: 'null'
-        code:
-          $ref: '#/components/schemas/ReasonCode'
-        message:
-          type: string
-        shortfall:
-          oneOf:
-          - $ref: '#/components/schemas/Shortfall'
-            description: For `ExceedsNamespaceQuota`.
-          - type: 'null'
-    ReasonCode:
-      type: string
-      description: Of several reasons, the one whose code is listed first here is given first. More codes may come.
-      enum:
-      - Preempted
-      - QueueDrained
-      - ClusterDrained
-      - ClusterLost
-      - NotReadyInTime
-      - AwaitingScheduler
-      - ClusterUnavailable
-      - BackingOff
-      - NoQueue
-      - NamespaceMissing
-      - NamespaceNotSelected
-      - QueueHeld
-      - QueueFull
-      - WaitingForVictims
-      - WaitingForRelease
-      - RequiresBorrowing
-      - RequiresPreemption
-      - BehindEarlierWorkload
-      - InsufficientQuota
-      - ClusterCordoned
-      - ExceedsMaximumQuota
-      - ExceedsNamespaceQuota
-      - RefusedByNamespace
-      - NoNodeFits
-      - ResourceNotCovered
-      - FlavorMismatch
-      - RequestsInFlight
-      - PodsTerminating
+      examples:
+      - borrowed: 2
+        flavor: a100
+        nominalQuota: 4
+        resource: nvidia.com/gpu
+        used: 6
     RecipientType:
       type: string
       description: Berth has no groups or roles to share with.
       enum:
       - user
       - organization
-    Related:
+    RelatedEntities:
       type: object
       description: What a workload is made of.
       required:
@@ -12350,6 +11978,7 @@ components:
             $ref: '#/components/schemas/RelatedEntity'
     RelatedEntity:
       type: object
+      description: Something that a workload is linked to.
       required:
       - id
       - name
@@ -12380,12 +12009,14 @@ components:
           format: date-time
     RelatedType:
       type: string
+      description: The kind of a related entity.
       enum:
       - artifact
       - artifact_repository
       - proton
     Replacement:
       type: object
+      description: A change of what a workload runs, and how far it has come.
       required:
       - id
       - name
@@ -12444,7 +12075,7 @@ components:
         status:
           $ref: '#/components/schemas/ReplacementStatus'
         strategy:
-          $ref: '#/components/schemas/Strategy'
+          $ref: '#/components/schemas/ReplacementStrategy'
         switchedAt:
           type:
           - string
@@ -12462,6 +12093,7 @@ components:
           $ref: '#/components/schemas/WorkloadId'
     ReplacementConfig:
       type: object
+      description: The timing of a replacement.
       properties:
         keepOldVersionMinutes:
           type: integer
@@ -12499,7 +12131,10 @@ components:
             description: Omit it to keep the present one. A count above `maxWorkloadReplicas` is capped.
           - type: 'null'
         strategy:
-          $ref: '#/components/schemas/Strategy'
+          $ref: '#/components/schemas/ReplacementStrategy'
+      examples:
+      - artifactId: 6b2e43a0c1d94f27a85e10b3
+        strategy: rolling
     ReplacementKind:
       type: string
       description: The route that began it.
@@ -12507,6 +12142,37 @@ components:
       - replacement
       - settings
       - promotion
+    ReplacementPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Replacement'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ReplacementStatus:
       type: string
       description: |-
@@ -12521,6 +12187,14 @@ components:
       - canceling
       - completed
       - failed
+    ReplacementStrategy:
+      type: string
+      description: |-
+        `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` lets the
+        candidate count on the old proton's quota, and ends that one first, with a gap in service.
+      enum:
+      - rolling
+      - recreate
     ReplacementSummary:
       type: object
       description: A replacement, as shown on its workload.
@@ -12539,9 +12213,10 @@ components:
         status:
           $ref: '#/components/schemas/ReplacementStatus'
         strategy:
-          $ref: '#/components/schemas/Strategy'
+          $ref: '#/components/schemas/ReplacementStrategy'
     Replica:
       type: object
+      description: One pod of a proton.
       required:
       - name
       - status
@@ -12619,6 +12294,7 @@ components:
           type: boolean
     ReplicaPhase:
       type: string
+      description: The phase of a replica's pod.
       enum:
       - pending
       - running
@@ -12633,6 +12309,7 @@ components:
       pattern: ^[0-9a-f]{24}$
     RequestCounts:
       type: object
+      description: How many requests there were, by outcome.
       required:
       - total
       - succeeded
@@ -12651,6 +12328,64 @@ components:
         trend:
           type: number
           format: double
+    RequestMetric:
+      type: string
+      description: In a series, `concurrentRequests` is the most that one gateway had in flight.
+      enum:
+      - totalRequests
+      - requestsOverN
+      - requestsPerMinute
+      - concurrentRequests
+      - responseTime
+      - totalErrorRate
+    RequestMetrics:
+      type: object
+      description: A period's requests, as the gateway measured them.
+      required:
+      - totalRequests
+      - serverErrors
+      - userErrors
+      - slowRequests
+      - responseTime
+      - requestsPerMinute
+      - concurrentRequests
+      - serverErrorRate
+      - userErrorRate
+      - totalErrorRate
+      properties:
+        concurrentRequests:
+          type: integer
+          format: int64
+          description: In flight at this moment, through all gateways.
+        requestsPerMinute:
+          type: integer
+          format: int64
+        responseTime:
+          type: integer
+          format: int64
+          description: In milliseconds, at `responseTimeQuantile`.
+        serverErrorRate:
+          type: number
+          format: double
+        serverErrors:
+          type: integer
+          format: int64
+          description: Status 500 and up, the gateway's own 502, 503 and 504 included.
+        slowRequests:
+          type: integer
+          format: int64
+        totalErrorRate:
+          type: number
+          format: double
+        totalRequests:
+          type: integer
+          format: int64
+        userErrorRate:
+          type: number
+          format: double
+        userErrors:
+          type: integer
+          format: int64
     RequestStats:
       type: object
       description: A workload's last seven days.
@@ -12694,6 +12429,7 @@ components:
           format: int64
     Resolution:
       type: string
+      description: The length of a series' buckets, as an ISO 8601 duration.
       enum:
       - PT1M
       - PT5M
@@ -12703,6 +12439,7 @@ components:
       - P1M
     ResolvedBundle:
       type: object
+      description: The bundle that sizes a replica.
       properties:
         cpuCount:
           $ref: '#/components/schemas/Cpu'
@@ -12730,6 +12467,7 @@ components:
           default: 0
     ResolvedContainer:
       type: object
+      description: One container's requests and limits, and where each came from.
       properties:
         cpu:
           $ref: '#/components/schemas/Cpu'
@@ -12780,6 +12518,7 @@ components:
               kind: default
     ResolvedResources:
       type: object
+      description: What a replica really requests, and may use.
       properties:
         containers:
           type: array
@@ -12896,11 +12635,43 @@ components:
           type: array
           items:
             type: string
+    ResourceBundlePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResourceBundle'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     ResourceName:
       type: string
       description: A Kubernetes resource, such as `cpu` or `nvidia.com/gpu`.
     ResponseTimeTrend:
       type: object
+      description: How long answers take, and how that has changed.
       required:
       - millis
       - trend
@@ -12912,12 +12683,6 @@ components:
         trend:
           type: number
           format: double
-    Role:
-      type: string
-      description: Members read and call their organization's workloads and manage their own. Admins manage all.
-      enum:
-      - member
-      - admin
     RoleGrant:
       type: object
       description: Give `id` or, for a user, `username`. The recipient must be in the same organization.
@@ -12939,6 +12704,7 @@ components:
           - type: 'null'
     Runtime:
       type: object
+      description: 'How an artifact runs: sizes, replicas and time limits.'
       properties:
         containerGroups:
           type: array
@@ -12962,7 +12728,12 @@ components:
           default: null
           maximum: 86400
           minimum: 1
-    Scaling:
+      examples:
+      - containerGroups:
+        - replicaCount: 2
+          resourceBundles:
+          - cpu.small
+    ScalingChange:
       type: object
       description: A change of the desired count.
       required:
@@ -12996,6 +12767,7 @@ components:
           description: Summed over the replicas.
     ScalingPolicy:
       type: object
+      description: A metric, and the value that autoscaling keeps it near.
       required:
       - scalingMetric
       - target
@@ -13041,8 +12813,13 @@ components:
             description: One of the organization's LocalQueues, or the ClusterQueue of one. By default, `default`.
           - type: 'null'
           default: null
+      examples:
+      - cannotPreempt: true
+        priorityClass: batch
+        queue: research
     SeccompProfile:
       type: object
+      description: The system calls that a container may make.
       required:
       - type
       properties:
@@ -13087,6 +12864,7 @@ components:
           - type: 'null'
     Series:
       type: object
+      description: One figure over time.
       required:
       - metric
       - summary
@@ -13098,11 +12876,12 @@ components:
             $ref: '#/components/schemas/SeriesBucket'
           description: Those that had requests, oldest first.
         metric:
-          $ref: '#/components/schemas/Metric'
+          $ref: '#/components/schemas/RequestMetric'
         summary:
           $ref: '#/components/schemas/SeriesSummary'
     SeriesBucket:
       type: object
+      description: A figure's value in one period.
       required:
       - period
       - value
@@ -13114,6 +12893,7 @@ components:
           format: double
     SeriesSummary:
       type: object
+      description: What a series covers.
       required:
       - period
       properties:
@@ -13125,6 +12905,7 @@ components:
           - type: 'null'
     SettingsInput:
       type: object
+      description: A new runtime, and how to roll it out.
       required:
       - runtime
       properties:
@@ -13132,9 +12913,16 @@ components:
           $ref: '#/components/schemas/Runtime'
           description: Replaces the whole runtime.
         strategy:
-          $ref: '#/components/schemas/Strategy'
+          $ref: '#/components/schemas/ReplacementStrategy'
+      examples:
+      - runtime:
+          containerGroups:
+          - replicaCount: 2
+            resourceBundles:
+            - cpu.small
     SharedRole:
       type: object
+      description: Someone's role on a workload, an artifact or a repository.
       required:
       - id
       - name
@@ -13150,8 +12938,40 @@ components:
           $ref: '#/components/schemas/SharingRole'
         shareRecipientType:
           $ref: '#/components/schemas/RecipientType'
+    SharedRolePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/SharedRole'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     SharingOperation:
       type: string
+      description: What a change of roles does.
       enum:
       - updateRoles
     SharingRole:
@@ -13185,31 +13005,31 @@ components:
             $ref: '#/components/schemas/RoleGrant'
           maxItems: 100
           minItems: 1
-    Shortfall:
-      type: object
-      description: The entry of a ResourceQuota that has too little left. Amounts are in Kubernetes' notation.
-      required:
-      - quota
-      - resource
-      - requested
-      - used
-      - limit
-      properties:
-        limit:
-          type: string
-        quota:
-          type: string
-          description: The ResourceQuota's name.
-        requested:
-          type: string
-        resource:
-          type: string
-          examples:
-          - requests.nvidia.com/gpu
-        used:
-          type: string
+      examples:
+      - operation: updateRoles
+        roles:
+        - id: 6b2e43a0c1d94f27a85e10b3
+          role: READ_WRITE
+          shareRecipientType: user
+    SortOrder:
+      type: string
+      description: |-
+        A leading `-` descends. The default is newest first. Only workloads have an importance, and
+        repositories have no status.
+      enum:
+      - name
+      - createdAt
+      - updatedAt
+      - status
+      - importance
+      - -name
+      - -createdAt
+      - -updatedAt
+      - -status
+      - -importance
     SourceFile:
       type: object
+      description: A file of a catalog's version.
       required:
       - fileName
       - fileType
@@ -13227,6 +13047,37 @@ components:
           minimum: 0
         fileType:
           $ref: '#/components/schemas/FileKind'
+    SourceFilePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceFile'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     SourcePath:
       type: string
       description: A relative path that stays inside its tree. On input, `\` separates names as `/` does.
@@ -13247,18 +13098,22 @@ components:
           $ref: '#/components/schemas/TreeId'
     StageApplication:
       type: object
+      description: The stage whose files make a new version.
       required:
       - stageId
       properties:
         overwrite:
           oneOf:
-          - $ref: '#/components/schemas/Overwrite'
+          - $ref: '#/components/schemas/OverwritePolicy'
             description: It may also be given in the query. By default `RENAME`.
           - type: 'null'
         stageId:
           $ref: '#/components/schemas/TreeId'
+      examples:
+      - stageId: 6b2e43a0c1d94f27a85e10b3
     StartedBuilds:
       type: object
+      description: The builds that were started.
       required:
       - buildIds
       properties:
@@ -13269,12 +13124,13 @@ components:
           description: One, since only the primary container is built.
     Statistics:
       type: object
+      description: A workload's requests in one period.
       required:
       - period
       - metrics
       properties:
         metrics:
-          $ref: '#/components/schemas/Metrics'
+          $ref: '#/components/schemas/RequestMetrics'
         period:
           $ref: '#/components/schemas/Period'
     StatusDetails:
@@ -13309,12 +13165,6 @@ components:
           - CrashLoopBackOff
         summary:
           type: string
-    Step:
-      oneOf:
-      - type: string
-      - type: integer
-        minimum: 0
-      description: 'One step into a document: a field''s name or a list''s index.'
     StopPolicy:
       type: string
       description: '`Hold` admits nothing. `HoldAndDrain` also evicts what was admitted.'
@@ -13322,14 +13172,6 @@ components:
       - None
       - Hold
       - HoldAndDrain
-    Strategy:
-      type: string
-      description: |-
-        `rolling` runs the candidate beside the old proton, and so needs quota for both. `recreate` lets the
-        candidate count on the old proton's quota, and ends that one first, with a gap in service.
-      enum:
-      - rolling
-      - recreate
     Tag:
       type: object
       description: A tag, as shown on what it labels.
@@ -13390,7 +13232,7 @@ components:
           description: Unless it is unpacked, its file name is its path in the tree.
         overwrite:
           oneOf:
-          - $ref: '#/components/schemas/Overwrite'
+          - $ref: '#/components/schemas/OverwritePolicy'
           - type: 'null'
         useArchiveContents:
           type:
@@ -13398,6 +13240,7 @@ components:
           - 'null'
     UploadStatus:
       type: object
+      description: The state of an upload.
       required:
       - statusId
       - status
@@ -13420,8 +13263,10 @@ components:
           statusId:
             $ref: '#/components/schemas/TreeId'
             description: For clients that poll. The version is whole by the time of this answer.
+      description: The version that an upload made.
     Usage:
       type: object
+      description: What was reserved in a period.
       required:
       - startTime
       - endTime
@@ -13507,6 +13352,7 @@ components:
           - 'null'
     User:
       type: object
+      description: A member or an admin of an organization.
       required:
       - id
       - organizationId
@@ -13526,7 +13372,7 @@ components:
           type: boolean
           description: Whether the user may call the `/admin` routes.
         role:
-          $ref: '#/components/schemas/Role'
+          $ref: '#/components/schemas/UserRole'
         username:
           $ref: '#/components/schemas/Name'
     UserId:
@@ -13537,14 +13383,55 @@ components:
       pattern: ^[0-9a-f]{24}$
     UserInput:
       type: object
+      description: A user to add.
       required:
       - username
       properties:
         role:
-          $ref: '#/components/schemas/Role'
+          $ref: '#/components/schemas/UserRole'
         username:
           $ref: '#/components/schemas/Name'
           description: Unique in the organization.
+      examples:
+      - role: member
+        username: rae
+    UserPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/User'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    UserRole:
+      type: string
+      description: Members read and call their organization's workloads and manage their own. Admins manage all.
+      enum:
+      - member
+      - admin
     UserSummary:
       type: object
       description: A user, as named on the things that they made.
@@ -13563,26 +13450,9 @@ components:
       - string
       - dr-credential
       - api-key
-    Version:
-      type: object
-      description: The version of the wire format, which clients check. It is not Berth's own.
-      required:
-      - major
-      - minor
-      - versionString
-      properties:
-        major:
-          type: integer
-          format: int32
-          minimum: 0
-        minor:
-          type: integer
-          format: int32
-          minimum: 0
-        versionString:
-          type: string
     VersionRef:
       type: object
+      description: A version of a catalog.
       required:
       - catalogId
       - catalogVersionId
@@ -13615,6 +13485,59 @@ components:
           - string
           - 'null'
           description: A folder within the volume, in place of all of it.
+    WaitReason:
+      type: object
+      description: Why a workload waits for admission.
+      required:
+      - code
+      - message
+      properties:
+        cluster:
+          oneOf:
+          - $ref: '#/components/schemas/ClusterName'
+            description: Set if the reason is the cluster itself, or if the queue has flavors in several.
+          - type: 'null'
+        code:
+          $ref: '#/components/schemas/WaitReasonCode'
+        message:
+          type: string
+        shortfall:
+          oneOf:
+          - $ref: '#/components/schemas/QuotaShortfall'
+            description: For `ExceedsNamespaceQuota`.
+          - type: 'null'
+    WaitReasonCode:
+      type: string
+      description: Of several reasons, the one whose code is listed first here is given first. More codes may come.
+      enum:
+      - Preempted
+      - QueueDrained
+      - ClusterDrained
+      - ClusterLost
+      - NotReadyInTime
+      - AwaitingScheduler
+      - ClusterUnavailable
+      - BackingOff
+      - NoQueue
+      - NamespaceMissing
+      - NamespaceNotSelected
+      - QueueHeld
+      - QueueFull
+      - WaitingForVictims
+      - WaitingForRelease
+      - RequiresBorrowing
+      - RequiresPreemption
+      - BehindEarlierWorkload
+      - InsufficientQuota
+      - ClusterCordoned
+      - ExceedsMaximumQuota
+      - ExceedsNamespaceQuota
+      - RefusedByNamespace
+      - NoNodeFits
+      - ResourceNotCovered
+      - FlavorMismatch
+      - RequestsInFlight
+      - PodsTerminating
     Workload:
       type: object
       description: Its artifact, runtime and status are those of the active proton.
@@ -13734,6 +13657,7 @@ components:
           format: date-time
     WorkloadCounts:
       type: object
+      description: How many workloads there are.
       required:
       - total
       - active
@@ -13786,6 +13710,52 @@ components:
           - string
           - 'null'
           description: 'Accepted and dropped: Berth has no use cases.'
+      examples:
+      - artifact:
+          name: hello
+          spec:
+            containerGroups:
+            - containers:
+              - imageUri: registry.example/hello:1
+                port: 8080
+                primary: true
+        name: hello
+        runtime:
+          containerGroups:
+          - replicaCount: 2
+            resourceBundles:
+            - cpu.small
+    WorkloadPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Workload'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     WorkloadPatch:
       type: object
       description: What is omitted stays as it is. Nothing restarts.
@@ -13807,9 +13777,12 @@ components:
           - $ref: '#/components/schemas/Scheduling'
             description: Replaces the whole block. The priority holds at once, and the rest from its next admission.
           - type: 'null'
+      examples:
+      - description: Greets callers
+        importance: high
     WorkloadPreview:
       allOf:
-      - $ref: '#/components/schemas/Forecast'
+      - $ref: '#/components/schemas/AdmissionForecast'
       - type: object
         required:
         - runtime
@@ -13829,6 +13802,7 @@ components:
       description: A workload as it would be created now.
     WorkloadSettings:
       type: object
+      description: A workload's runtime, and any replacement in progress.
       required:
       - runtime
       properties:
@@ -13858,6 +13832,28 @@ components:
       - terminated
       - succeeded
       - failed
+    WorkloadsOverview:
+      type: object
+      description: |-
+        The last seven days of many workloads. Each `trend` is the change from the seven before, as a
+        fraction, or 0 where there is nothing to compare with.
+      required:
+      - workloads
+      - requests
+      - errorRate
+      - responseTime
+      - concurrentRequests
+      properties:
+        concurrentRequests:
+          $ref: '#/components/schemas/ConcurrencyTrend'
+        errorRate:
+          $ref: '#/components/schemas/ErrorRateTrend'
+        requests:
+          $ref: '#/components/schemas/RequestCounts'
+        responseTime:
+          $ref: '#/components/schemas/ResponseTimeTrend'
+        workloads:
+          $ref: '#/components/schemas/WorkloadCounts'
   securitySchemes:
     apiKey:
       type: http

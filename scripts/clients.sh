@@ -1,27 +1,49 @@
-# A virtual environment with the vendor's Python clients, for the programs in tests/clients.
+# ./dev clients: generates the Python, TypeScript and Go clients from openapi/openapi.yaml.
 
-CLIENTS=$TOOLS/clients
-CLIENT_REQUIREMENTS=$ROOT/tests/clients/requirements.txt
+OPENAPI=$ROOT/openapi
+CLIENTS=$OPENAPI/clients
+GENERATORS=$TOOLS/generators
 
-# The environment links to its Python, so it goes stale with that too.
-clients_stamp() { tool_stamp python && cat "$CLIENT_REQUIREMENTS"; }
-clients_are_current() { [[ $(recall "$CLIENTS/.installed") == "$(clients_stamp)" ]]; }
+generate_python() {
+  # The generator formats with the ruff that it finds.
+  PATH=$GENERATORS/bin:$PATH openapi-python-client generate --path "$OPENAPI/openapi.yaml" --meta setup \
+    --config "$OPENAPI/generators/python.yaml" --output-path "$CLIENTS/python" --fail-on-warning
+}
 
-install_clients() {
-  say "installing the Python clients"
-  rm -rf "$CLIENTS"
-  # With -I, nothing on the caller's PYTHONPATH passes for installed.
-  {
-    "$TOOLS/python/bin/python" -I -m venv "$CLIENTS" &&
-      "$CLIENTS/bin/python" -I -m pip install --no-input --requirement "$CLIENT_REQUIREMENTS"
-  } </dev/null >"$CLIENTS.log" 2>&1 || give_up "$CLIENTS" "could not be installed"
-  clients_stamp >"$CLIENTS/.installed"
+generate_typescript() {
+  run_node openapi-typescript "$OPENAPI/openapi.yaml" --output "$CLIENTS/typescript/berth.d.ts" \
+    --root-types --root-types-no-schema-prefix --default-non-nullable=false
+}
+
+generate_go() {
+  mkdir "$CLIENTS/go"
+  cp "$OPENAPI"/generators/go.{mod,sum} "$CLIENTS/go/"
+  go -C "$CLIENTS/go" tool oapi-codegen -config "$OPENAPI/generators/go.yaml" "$OPENAPI/openapi.yaml" &&
+    go -C "$CLIENTS/go" build
+}
+
+generate_clients() {
+  local language
+  rm -rf "${CLIENTS:?}"/{python,typescript,go}
+  for language in python typescript go; do
+    say "generating openapi/clients/$language"
+    "generate_$language" </dev/null >"$TOOLS/generator.log" 2>&1 || give_up "$TOOLS/generator" "failed"
+  done
 }
 
 need_clients() {
-  need_tools python
-  clients_are_current && return
-  lock "$CLIENTS.lock"
-  clients_are_current || install_clients
-  unlock "$CLIENTS.lock"
+  need_environment generators "$OPENAPI/generators/requirements.txt"
+  need_node
+  need_go
+  mkdir -p "$CLIENTS"
+  once_for "$CLIENTS/.generated" "$TOOLS $(cat "$OPENAPI"/{openapi.yaml,generators/*} "${BASH_SOURCE[0]}" | fingerprint)" \
+    generate_clients
+}
+
+cmd_clients() {
+  local name
+  need_clients
+  echo "export PATH=$(quote "$GENERATORS/bin:$TOOLS/nodejs/bin:$TOOLS/go/bin"):\"\$PATH\""
+  print_export PYTHONPATH "$CLIENTS/python"
+  for name in CGO_ENABLED GOFLAGS GOCACHE GOPATH; do print_export "$name" "${!name}"; done
 }

@@ -12,9 +12,13 @@ shell_files() {
 
 lint_shell() (cd "$ROOT" && shell_files | xargs -0 "$TOOLS/shellcheck/bin/shellcheck")
 
-run_ruff() (cd "$ROOT" && "$TOOLS/ruff/bin/ruff" "$@" --no-cache tests/clients)
+run_ruff() (cd "$ROOT" && "$TOOLS/ruff/bin/ruff" "$@" --no-cache tests/clients openapi/examples)
 
-lint_chart() (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint helm/berth)
+run_mypy() { MYPYPATH=$CLIENTS/python "$GENERATORS/bin/mypy" --strict --follow-imports silent --cache-dir "$TOOLS/mypy-cache" "$OPENAPI"/examples/*.py; }
+
+lint_go() (cd "$OPENAPI/examples/go" && diff /dev/null <(gofmt -d .) && go vet)
+
+lint_chart() (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint --strict helm/berth --set postgres.enabled=true)
 
 lint_query_data() {
   diff -rq "$ROOT/store/.sqlx" "$SCRATCH/sqlx" && return
@@ -32,10 +36,16 @@ cmd_lint() {
   local failed=
   need_rust
   need_tools shellcheck ruff helm
+  need_clients
   check formatting run_cargo fmt --all --check
   check "shell scripts" lint_shell
   check Python run_ruff check
   check "Python formatting" run_ruff format --check
+  check "Python types" run_mypy
+  check "JavaScript, TypeScript and CSS" run_node biome ci --error-on-warnings
+  check "their types" run_node tsc
+  check Go lint_go
+  check "the OpenAPI document" run_node redocly lint --config openapi/redocly.yaml openapi/openapi.yaml
   check "the chart" lint_chart
   check clippy run_cargo clippy --locked --workspace --all-targets -- -D warnings
   describe_queries

@@ -55,7 +55,7 @@ start_test_services() {
   BERTH_TEST_DATABASE_URL=$(postgres_url "$TEST/postgres" postgres)
   export BERTH_TEST_DATABASE_URL BERTH_TEST_KUBECONFIG=$KUBECONFIG
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
-  export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$CLIENTS/bin/python
+  export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$TOOLS/vendor-clients/bin/python
   export BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
 }
 
@@ -69,6 +69,13 @@ start_remote_clusters() {
   export BERTH_TEST_SECOND_KUBECONFIG BERTH_TEST_NODELESS_KUBECONFIG
 }
 
+# The binary that was just built, and the Postgres that the tests use, as images for the chart.
+publish_chart_images() {
+  BERTH_TEST_BERTH_IMAGE=$(testbed publish "$TEST/cluster" berth "$(target_dir)/debug/berth")
+  BERTH_TEST_POSTGRES_IMAGE=$(testbed publish "$TEST/cluster" postgres "$TOOLS/postgres")
+  export BERTH_TEST_BERTH_IMAGE BERTH_TEST_POSTGRES_IMAGE
+}
+
 # The cluster's network reaches no package registry, so compile before this.
 run_cargo_in_cluster() {
   run_contained testbed exec "$TEST/cluster" env --chdir "$ROOT" cargo "$1" --locked --offline "${@:2}"
@@ -77,9 +84,13 @@ run_cargo_in_cluster() {
 cmd_test() {
   prepare_for_node
   run_cargo test --locked --workspace --no-run
+  need_environment vendor-clients "$ROOT/tests/clients/requirements.txt"
   need_clients
+  need_chromium
   start_test_services -c fsync=off
+  publish_chart_images
   start_remote_clusters
+  export BERTH_DEV_DIR=$DEV_DIR BERTH_TEST_SCHEMATHESIS=$GENERATORS/bin/schemathesis
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
   run_cargo_in_cluster test --workspace "$@"
 }

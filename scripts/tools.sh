@@ -14,6 +14,8 @@ packages_of() {
     shellcheck) echo shellcheck=0.11 ;;
     python) echo python=3.12 ;;
     ruff) echo ruff=0.14 ;;
+    nodejs) echo nodejs=24 ;;
+    go) echo go-nocgo=1.26 ;;
     skopeo) echo skopeo=1 ;;
     curl) echo curl ;;
   esac

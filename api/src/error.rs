@@ -1,9 +1,12 @@
 //! Every way that a request can fail, and its status.
 
+use std::num::NonZeroU32;
+
 use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
+use berth_auth::Denial;
 use berth_model::{
     fault::{Fault, Faults},
     problem::{Part, Problem},
@@ -13,8 +16,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
-    Unauthenticated,
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error("This key is over its limit of {per_second} requests a second.")]
+    TooFast { per_second: NonZeroU32, retry_in_seconds: u64 },
     #[error("There is nothing at this path.")]
     NoSuchPath,
     #[error("This path takes only {0}.")]
@@ -40,6 +45,15 @@ impl From<berth_store::Error> for Error {
         match error {
             berth_store::Error::Invalid(faults) => faults.into(),
             other => Self::Store(other),
+        }
+    }
+}
+
+impl From<berth_auth::Error> for Error {
+    fn from(error: berth_auth::Error) -> Self {
+        match error {
+            berth_auth::Error::Denied(denial) => denial.into(),
+            berth_auth::Error::Store(error) => error.into(),
         }
     }
 }
@@ -90,7 +104,8 @@ impl ResponseError for Error {
     fn status_code(&self) -> StatusCode {
         use berth_store::Error as Store;
         match self {
-            Self::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Self::Denied(Denial::NoKey | Denial::Token(_)) => StatusCode::UNAUTHORIZED,
+            Self::TooFast { .. } => StatusCode::TOO_MANY_REQUESTS,
             Self::Store(Store::Forbidden(_) | Store::Limit(_)) => StatusCode::FORBIDDEN,
             Self::NoSuchPath | Self::Store(Store::NotFound(_)) => StatusCode::NOT_FOUND,
             Self::WrongMethod(_) => StatusCode::METHOD_NOT_ALLOWED,
@@ -102,7 +117,9 @@ impl ResponseError for Error {
             Self::BadHeader(_) | Self::Store(Store::Rule(_)) => StatusCode::BAD_REQUEST,
             Self::Store(Store::CursorLost) => StatusCode::GONE,
             Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
-            Self::Unavailable(_) | Self::Store(Store::Keyring(_) | Store::Spool(_)) => {
+            Self::Unavailable(_)
+            | Self::Denied(Denial::IssuerUnavailable)
+            | Self::Store(Store::NoWorker | Store::Keyring(_) | Store::Spool(_)) => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             Self::Store(error) if error.is_unavailable() => StatusCode::SERVICE_UNAVAILABLE,
@@ -115,7 +132,12 @@ impl ResponseError for Error {
     fn error_response(&self) -> HttpResponse {
         let mut response = HttpResponse::build(self.status_code());
         match self {
-            Self::Unauthenticated => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
+            Self::Denied(Denial::NoKey | Denial::Token(_)) => {
+                response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))
+            }
+            Self::TooFast { retry_in_seconds, .. } => {
+                response.insert_header((header::RETRY_AFTER, *retry_in_seconds))
+            }
             Self::WrongMethod(allowed) => response.insert_header((header::ALLOW, allowed.as_str())),
             _ if self.status_code() == StatusCode::SERVICE_UNAVAILABLE => {
                 response.insert_header((header::RETRY_AFTER, "1"))

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{Api, error::Result};
 
+/// A probe's answer.
 #[derive(Serialize, ToSchema)]
 pub struct Health {
     #[schema(examples("ok"))]

@@ -1,5 +1,6 @@
 //! The REST API. Handlers read a request, call the store once or twice, and shape the answer.
 
+mod console;
 mod entitlements;
 mod error;
 mod extract;
@@ -7,8 +8,10 @@ mod feed;
 mod health;
 mod inspection;
 mod middleware;
+mod observe;
 mod openapi;
 mod preview;
+mod rate_limit;
 mod routes;
 mod upload;
 
@@ -18,10 +21,12 @@ use actix_web::{
     middleware::{NormalizePath, from_fn},
     web,
 };
+use berth_auth::Authenticator;
 use berth_cluster::Fleet;
 use berth_model::{
     admission::AdmissionSettings,
     bundle::{Catalog, EnvironmentBundles},
+    console::ConsoleHosts,
     limits::InstallLimits,
     placement::NodeGroups,
     proton::Offer,
@@ -37,6 +42,7 @@ use self::error::Error;
 pub use self::{
     entitlements::{AccountService, Entitlements},
     openapi::document,
+    rate_limit::Rate,
 };
 
 const BASE_PATH: &str = "/api/v2";
@@ -56,12 +62,17 @@ pub struct Settings {
     pub source: SourceLimits,
     pub has_build_registry: bool,
     pub admission: AdmissionSettings,
+    /// For each key.
+    pub rate: Option<Rate>,
+    pub console: ConsoleHosts,
 }
 
 /// What all of a process's server threads share.
 pub struct Api {
     store: Store,
     fleet: Fleet,
+    authenticator: Authenticator,
+    rate_limit: Option<rate_limit::RateLimit>,
     entitlements: Entitlements,
     settings: Settings,
     reference: openapi::Reference,
@@ -77,6 +88,7 @@ impl Api {
     pub fn new(
         store: Store,
         fleet: Fleet,
+        authenticator: Authenticator,
         entitlements: Entitlements,
         settings: Settings,
         shutdown: CancellationToken,
@@ -87,6 +99,8 @@ impl Api {
             upload_turns,
             store,
             fleet,
+            authenticator,
+            rate_limit: settings.rate.map(rate_limit::RateLimit::new),
             entitlements,
             settings,
             reference,
@@ -129,11 +143,12 @@ impl Api {
             .configure(|config| routes::configure(&mut ServiceConfig::new(config)))
             .default_service(web::to(openapi::unrouted));
         let everything = web::scope("")
-            .wrap(from_fn(middleware::identify_request))
+            .wrap(from_fn(observe::request))
             // Clients mix both spellings of a path, and some take a redirect for an error.
             .wrap(NormalizePath::trim())
             .service((health::live, health::ready, openapi::yaml, openapi::json, openapi::docs))
             .service(authenticated)
+            .configure(console::configure)
             .default_service(web::to(openapi::unrouted));
         config
             .app_data(web::Data::from(Arc::clone(self)))

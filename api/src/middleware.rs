@@ -2,20 +2,13 @@ use actix_web::{
     HttpMessage,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
-    http::header::{self, HeaderName, HeaderValue},
+    http::header,
     middleware::Next,
     web::Data,
 };
 use berth_store::Caller;
-use uuid::Uuid;
 
-use crate::{
-    Api,
-    error::{Error, Result},
-    extract::key_of,
-};
-
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+use crate::{Api, error::Result, extract::bearer_of};
 
 /// Runs before any extractor, so a stranger's body is never read and gets no verdict but 401.
 pub async fn authenticate(
@@ -33,8 +26,11 @@ pub async fn authenticate(
 }
 
 async fn caller(api: &Api, request: &ServiceRequest) -> Result<Caller> {
-    let mut caller =
-        api.store.authenticate(key_of(request.headers())?).await?.ok_or(Error::Unauthenticated)?;
+    let bearer = bearer_of(request.headers())?;
+    if let Some(limit) = &api.rate_limit {
+        limit.charge(bearer.hash())?;
+    }
+    let mut caller = api.authenticator.caller(bearer).await?;
     let tags: Vec<_> = request
         .headers()
         .get_all(header::IF_MATCH)
@@ -42,22 +38,4 @@ async fn caller(api: &Api, request: &ServiceRequest) -> Result<Caller> {
         .collect();
     caller.if_match = (!tags.is_empty()).then(|| tags.join(","));
     Ok(caller)
-}
-
-/// Gives each answer an id, and logs the cause of each failure on our side under it.
-pub async fn identify_request(
-    request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let id = Uuid::new_v4().to_string();
-    let mut response = next.call(request).await?;
-    if let Some(error) = response.response().error().filter(|_| response.status().is_server_error())
-    {
-        let (method, route) = (response.request().method(), response.request().match_pattern());
-        tracing::error!(request_id = id, %method, route, %error, "a request failed");
-    }
-    if let Ok(id) = HeaderValue::try_from(id) {
-        response.headers_mut().insert(REQUEST_ID, id);
-    }
-    Ok(response)
 }

@@ -1,10 +1,19 @@
 //! What every long-running command sets up.
 
-use std::{io, net::TcpListener, time::Duration};
+use std::{
+    io,
+    net::TcpListener,
+    time::{Duration, Instant},
+};
 
+use actix_web::HttpResponse;
 use anyhow::{Result, anyhow};
 use berth_cluster::Fleet;
 use berth_store::Store;
+use berth_telemetry::{
+    metrics::{self, Scrape},
+    traces::{self, Export},
+};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -23,13 +32,27 @@ pub fn start_logging(filter: &str) -> Result<()> {
         .map_err(|error| anyhow!(error))
 }
 
+/// Spans are sent until the result is dropped.
+pub fn start_tracing(settings: &Settings, service: &'static str) -> Result<Option<Export>> {
+    let export = settings.trace_collector.as_ref().map(|url| traces::export(url, service));
+    Ok(export.transpose().map_err(blame("otlpEndpoint"))?)
+}
+
 pub async fn open_store(settings: &Settings) -> Result<Store> {
-    let opening = Store::open(
-        settings.database_url.expose_secret(),
-        settings.database_connections,
-        settings.keyring.clone(),
-    );
-    Ok(opening.await.map_err(blame("databaseUrl"))?)
+    let (url, start) = (settings.database_url.expose_secret(), Instant::now());
+    loop {
+        match Store::open(url, settings.database_connections, settings.keyring.clone()).await {
+            Err(error) if error.may_pass() && start.elapsed() < settings.database_wait => {
+                tracing::warn!(%error, "waiting for Postgres");
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            opened => return Ok(opened.map_err(blame("databaseUrl"))?),
+        }
+    }
+}
+
+pub fn metrics_page(scrape: &Scrape) -> HttpResponse {
+    HttpResponse::Ok().content_type(metrics::CONTENT_TYPE).body(scrape.text())
 }
 
 /// The fleet follows the registered clusters for as long as the process runs.

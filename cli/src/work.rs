@@ -9,6 +9,7 @@ use crate::{process, settings::Settings};
 
 pub async fn run(settings: Settings) -> Result<()> {
     let listener = process::listen("workerListen", settings.worker_listen)?;
+    let _traces = process::start_tracing(&settings, "berth-workers")?;
     let (store, fleet) = process::connect(&settings).await?;
     let workers = Workers::new(store, fleet, settings.workers);
     let shutdown = process::shutdown_signal()?;
@@ -19,6 +20,7 @@ pub async fn run(settings: Settings) -> Result<()> {
             .app_data(shared.clone())
             .route("/healthz", web::get().to(healthy))
             .route("/readyz", web::get().to(ready))
+            .route("/metrics", web::get().to(metrics))
     };
     let probes = HttpServer::new(probes).workers(1).disable_signals().listen(listener)?.run();
     let handle = probes.handle();
@@ -38,4 +40,8 @@ async fn ready(workers: web::Data<Workers>) -> HttpResponse {
         Some(obstacle) => HttpResponse::ServiceUnavailable().json(Problem::text(obstacle.into())),
         None => healthy().await,
     }
+}
+
+async fn metrics(workers: web::Data<Workers>) -> HttpResponse {
+    process::metrics_page(&workers.metrics().await)
 }

@@ -105,7 +105,12 @@ impl Exchange<'_> {
             .body(())
             .ok()?
             .into_parts();
-        head.headers = headers::for_replica(self.request, self.prefix, self.admitted.auth);
+        head.headers = headers::for_replica(
+            self.request,
+            self.prefix,
+            self.admitted.auth,
+            &self.proxy.gateway.authenticator,
+        );
         Some(head)
     }
 

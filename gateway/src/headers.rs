@@ -1,8 +1,8 @@
 //! Which headers cross the gateway. actix and hyper use different versions of `http`, hence the bytes.
 
-use actix_web::{HttpRequest, HttpResponseBuilder};
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, http::header};
+use berth_auth::Authenticator;
 use berth_model::artifact::PathAuth;
-use berth_store::KEY_PREFIX;
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 /// They describe one connection, not the message (RFC 9110, section 7.6.1).
@@ -34,20 +34,21 @@ fn hop_by_hop<'a>(connection: impl Iterator<Item = &'a [u8]>) -> impl Fn(&str) -
     }
 }
 
-/// Where Berth checks no key, a workload may have its own scheme. It still never gets a platform key.
-fn is_for_berth(authorization: &[u8], auth: PathAuth) -> bool {
-    auth != PathAuth::Disabled
-        || authorization.windows(KEY_PREFIX.len()).any(|part| part == KEY_PREFIX.as_bytes())
-}
-
-pub fn for_replica(request: &HttpRequest, prefix: &str, auth: PathAuth) -> HeaderMap {
+pub fn for_replica(
+    request: &HttpRequest,
+    prefix: &str,
+    auth: PathAuth,
+    authenticator: &Authenticator,
+) -> HeaderMap {
+    // Where Berth checks no key, a workload may have its own scheme. It still never gets a key or token of Berth's.
+    let is_for_berth = |value| auth != PathAuth::Disabled || authenticator.is_addressed_by(value);
     let is_hop_by_hop =
         hop_by_hop(request.headers().get_all("connection").map(|value| value.as_bytes()));
     let mut headers = HeaderMap::with_capacity(request.headers().len() + 4);
     for (name, value) in request.headers() {
         let stays_here = is_hop_by_hop(name.as_str())
             || CONSUMED.contains(&name.as_str())
-            || (name == "authorization" && is_for_berth(value.as_bytes(), auth));
+            || (name == "authorization" && is_for_berth(value.as_bytes()));
         if !stays_here
             && let Ok(name) = HeaderName::from_bytes(name.as_str().as_bytes())
             && let Ok(value) = HeaderValue::from_bytes(value.as_bytes())
@@ -79,6 +80,16 @@ pub fn to_client(headers: &HeaderMap, response: &mut HttpResponseBuilder) {
     for (name, value) in headers.iter().filter(|(name, _)| !is_hop_by_hop(name.as_str())) {
         response.append_header((name.as_str(), value.as_bytes()));
     }
+}
+
+/// Gives a page an origin of its own, so that it can reach nothing of the console's, with which it
+/// shares a host. A policy that the workload sent holds as well.
+pub fn sandbox(response: &mut HttpResponse) {
+    const POLICY: &str =
+        "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
+    response
+        .headers_mut()
+        .append(header::CONTENT_SECURITY_POLICY, header::HeaderValue::from_static(POLICY));
 }
 
 pub fn content_length(headers: &HeaderMap) -> Option<u64> {

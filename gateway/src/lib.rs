@@ -13,14 +13,15 @@ mod waking;
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use actix_web::web;
+use berth_auth::Authenticator;
 use berth_cluster::{Dialer, Endpoints, Fleet, Target};
-use berth_model::workload::ENDPOINTS_PATH;
+use berth_model::{console::ConsoleHosts, workload::ENDPOINTS_PATH};
 use berth_store::{Route, Store};
 use tokio_util::sync::CancellationToken;
 
 use self::{demand::Demand, routes::Routes, traffic::Traffic, waking::WaitingRooms};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// How long a replica may take to begin its answer, from the last byte of the request.
     pub timeout: Duration,
@@ -34,12 +35,14 @@ pub struct Settings {
     pub wake_timeout: Duration,
     /// For each workload.
     pub max_held_requests: NonZeroU32,
+    pub console: ConsoleHosts,
 }
 
 /// What all of a process's server threads share.
 pub struct Gateway {
     store: Store,
     fleet: Fleet,
+    authenticator: Authenticator,
     routes: Routes,
     endpoints: Endpoints,
     traffic: Traffic,
@@ -53,6 +56,7 @@ impl Gateway {
     pub fn new(
         store: Store,
         fleet: Fleet,
+        authenticator: Authenticator,
         settings: Settings,
         shutdown: CancellationToken,
     ) -> (Arc<Self>, impl Future<Output = ()>) {
@@ -61,6 +65,7 @@ impl Gateway {
         let gateway = Arc::new(Self {
             store,
             fleet,
+            authenticator,
             routes,
             endpoints,
             traffic: Traffic::default(),

@@ -3,18 +3,21 @@
 use std::{cell::Cell, sync::Arc, time::Duration};
 
 use actix_web::{HttpRequest, HttpResponse, ResponseError, http::header, web};
+use berth_auth::{Bearer, Denial};
 use berth_cluster::{Dialer, Target};
 use berth_model::{
     artifact::{PathAuth, has_dot_segment},
     status::WorkloadStatus,
     workload::ENDPOINTS_PATH,
 };
-use berth_store::{Address, Elasticity, KeyHash, Route};
+use berth_store::{Address, Elasticity, Route};
+use berth_telemetry::metrics::{self, AnsweredBy};
 use tokio::time::Instant;
 
 use crate::{
     Gateway,
     exchange::{Exchange, Pulse},
+    headers,
     refusal::Refusal,
     relay,
     routes::Freshness,
@@ -27,7 +30,7 @@ const MOST_READINGS: usize = 3;
 
 /// The gateway on one server thread.
 pub struct Proxy {
-    gateway: Arc<Gateway>,
+    pub gateway: Arc<Gateway>,
     pub dialer: Dialer,
     turn: Cell<usize>,
 }
@@ -45,18 +48,32 @@ pub async fn handle(
     payload: web::Payload,
     proxy: web::Data<Proxy>,
 ) -> Result<HttpResponse, Refusal> {
-    let (address, prefix, path) = split_path(request.uri().path());
-    let admitted = proxy.admit(&request, address, path).await?;
-    let settings = proxy.gateway.settings;
-    let pulse = Pulse::new();
-    let exchange = Exchange {
-        proxy: &proxy,
-        admitted: &admitted,
-        request: &request,
-        prefix,
-        path,
-        pulse: &pulse,
+    let start = Instant::now();
+    let mut outcome = forward(&request, payload, &proxy).await;
+    let (by, status) = match &outcome {
+        Ok(response) => (AnsweredBy::Workload, response.status()),
+        Err(refusal) => (AnsweredBy::Gateway, refusal.status_code()),
     };
+    metrics::gateway_request(by, status.as_u16(), start.elapsed());
+    let host = request.headers().get(header::HOST).map(|host| host.as_bytes());
+    if let Ok(response) = &mut outcome
+        && proxy.gateway.settings.console.include(host)
+    {
+        headers::sandbox(response);
+    }
+    outcome
+}
+
+async fn forward(
+    request: &HttpRequest,
+    payload: web::Payload,
+    proxy: &Proxy,
+) -> Result<HttpResponse, Refusal> {
+    let (address, prefix, path) = split_path(request.uri().path());
+    let admitted = proxy.admit(request, address, path).await?;
+    let settings = &proxy.gateway.settings;
+    let pulse = Pulse::new();
+    let exchange = Exchange { proxy, admitted: &admitted, request, prefix, path, pulse: &pulse };
     let answer = tokio::select! {
         answer = exchange.send(payload) => answer,
         () = pulse.silence(settings.timeout) => Err(Refusal::Timeout(settings.timeout)),
@@ -83,7 +100,7 @@ impl Proxy {
     ) -> Result<Admitted, Refusal> {
         let Gateway { routes, endpoints, traffic, demand, settings, .. } = &*self.gateway;
         if !settings.routes_enabled && !request.headers().contains_key(header::AUTHORIZATION) {
-            return Err(Refusal::Unauthenticated);
+            return Err(Denial::NoKey.into());
         }
         let (mut readings, mut presence, deadline) =
             (1..MOST_READINGS, None, Instant::now() + settings.wake_timeout);
@@ -154,10 +171,10 @@ impl Proxy {
             (PathAuth::Disabled, _) | (PathAuth::Optional, None) => return Ok(false),
             (_, header) => header,
         };
-        let key = header
-            .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
-            .ok_or(Refusal::Unauthenticated)?;
-        let caller = self.gateway.routes.caller(key).await?.ok_or(Refusal::Unauthenticated)?;
+        let bearer =
+            header.and_then(|value| Bearer::from_header(value.as_bytes())).ok_or(Denial::NoKey)?;
+        let Gateway { routes, authenticator, .. } = &*self.gateway;
+        let caller = routes.caller(authenticator, bearer).await?.ok_or(Denial::NoKey)?;
         Ok(route.ok_or(Refusal::NotFound)?.admits(&caller).map(|()| true)?)
     }
 

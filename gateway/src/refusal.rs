@@ -6,6 +6,7 @@ use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
+use berth_auth::Denial;
 use berth_cluster::DialError;
 use berth_model::problem::Problem;
 
@@ -13,8 +14,8 @@ use crate::waking::Bound;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
-    Unauthenticated,
+    #[error(transparent)]
+    Denied(#[from] Denial),
     #[error("There is no such workload.")]
     NotFound,
     #[error("The path must not have . or .. segments.")]
@@ -48,10 +49,20 @@ impl From<berth_store::Error> for Refusal {
     }
 }
 
+impl From<berth_auth::Error> for Refusal {
+    fn from(error: berth_auth::Error) -> Self {
+        match error {
+            berth_auth::Error::Denied(denial) => denial.into(),
+            berth_auth::Error::Store(error) => error.into(),
+        }
+    }
+}
+
 impl ResponseError for Refusal {
     fn status_code(&self) -> StatusCode {
         match self {
-            Self::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Self::Denied(Denial::IssuerUnavailable) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Denied(_) => StatusCode::UNAUTHORIZED,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::Path | Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,

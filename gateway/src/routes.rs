@@ -7,7 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use berth_auth::{Authenticator, Bearer};
 use berth_store::{Address, Caller, KeyHash, Route, RouteChanges, RouteVersion, Signal, Store};
+use futures::TryFutureExt;
 use parking_lot::RwLock;
 use uuid::Uuid;
 
@@ -44,7 +46,7 @@ impl Cache {
             self.callers.retain(|_, caller| {
                 let own_workload = caller.workload.as_ref().map_or("", |id| id.as_str());
                 stands(&[
-                    caller.key.as_str(),
+                    caller.holder(),
                     caller.user.as_str(),
                     caller.organization.as_str(),
                     own_workload,
@@ -81,11 +83,18 @@ impl Routes {
         self.cache.read().synced.map(|(version, _)| version)
     }
 
-    pub async fn caller(&self, key: KeyHash) -> Result<Option<Arc<Caller>>, Refusal> {
-        if let Some(caller) = self.recall(|cache| cache.callers.get(&key)) {
+    pub async fn caller(
+        &self,
+        authenticator: &Authenticator,
+        bearer: Bearer<'_>,
+    ) -> Result<Option<Arc<Caller>>, Refusal> {
+        let key = bearer.hash();
+        if let Some(caller) =
+            self.recall(|cache| cache.callers.get(&key).filter(|caller| !caller.has_expired()))
+        {
             return Ok(Some(caller));
         }
-        self.ask(self.store.authenticate(key), |cache, caller| {
+        self.ask(authenticator.caller(bearer).map_ok(Some), |cache, caller| {
             remember(&mut cache.callers, key, caller)
         })
         .await
@@ -119,13 +128,14 @@ impl Routes {
     /// Asks Postgres, and has `keep` remember the answer unless a change may have overtaken it.
     async fn ask<T>(
         &self,
-        question: impl Future<Output = berth_store::Result<Option<T>>>,
+        question: impl Future<Output = Result<Option<T>, impl Into<Refusal>>>,
         keep: impl FnOnce(&mut Cache, Arc<T>),
     ) -> Result<Option<Arc<T>>, Refusal> {
         let version = self.version();
         let answer = tokio::time::timeout(DATABASE_TIMEOUT, question)
             .await
-            .map_err(|_| Refusal::DatabaseUnavailable)??;
+            .map_err(|_| Refusal::DatabaseUnavailable)?
+            .map_err(Into::into)?;
         let Some(answer) = answer.map(Arc::new) else { return Ok(None) };
         let mut cache = self.cache.write();
         if cache.synced.map(|(version, _)| version) == version {

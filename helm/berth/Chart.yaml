@@ -1,6 +1,6 @@
 apiVersion: v2
 name: berth
-description: The service accounts that Berth's API and workers run as, with the permissions they need
+description: A workload control plane for Kubernetes
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -119,6 +119,7 @@ pub enum RecipientType {
     Organization,
 }
 
+/// Someone's role on a workload, an artifact or a repository.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SharedRole {
@@ -137,6 +138,7 @@ pub struct SharingUpdate {
     pub roles: Vec<RoleGrant>,
 }
 
+/// What a change of roles does.
 #[derive(Clone, Copy, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum SharingOperation {

@@ -9,6 +9,7 @@ use crate::{
     id::{AuditId, OrganizationId, UserId},
 };
 
+/// One change, and who made it.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AuditEntry {
@@ -28,6 +29,7 @@ pub struct AuditEntry {
     pub details: serde_json::Value,
 }
 
+/// What was done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "camelCase")]
 #[sqlx(type_name = "audit_action", rename_all = "snake_case")]
@@ -46,6 +48,7 @@ pub enum AuditAction {
     ForceRelease,
 }
 
+/// The kind of thing that was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "camelCase")]
 #[sqlx(type_name = "audit_subject", rename_all = "snake_case")]

@@ -67,6 +67,7 @@ pub enum ClusterHealth {
     Lost,
 }
 
+/// A Kubernetes cluster that workloads can be placed in.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[schema(as = Cluster)]

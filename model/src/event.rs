@@ -14,6 +14,7 @@ use crate::{
     status::{Verdict, WorkloadStatus},
 };
 
+/// Something that happened to a workload.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
@@ -26,6 +27,7 @@ pub struct Event {
     pub details: EventDetails,
 }
 
+/// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
 #[sqlx(type_name = "event_type", rename_all = "snake_case")]
 pub enum EventType {
@@ -114,6 +116,7 @@ impl EventType {
     }
 }
 
+/// An event in words, and what it concerns.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EventDetails {

@@ -10,6 +10,7 @@ use crate::text::excerpt;
 /// One step into a document: a field's name or a list's index.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(untagged)]
+#[schema(as = PathStep)]
 pub enum Step {
     Field(String),
     Index(usize),

@@ -35,6 +35,7 @@ impl Filter for Unfiltered {}
 /// repositories have no status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = SortOrder)]
 pub enum Order {
     Name,
     CreatedAt,

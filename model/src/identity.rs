@@ -46,6 +46,7 @@ pub struct Organization {
     pub revision: Revision,
 }
 
+/// A new tenant and its entitlements.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OrganizationInput {
@@ -127,12 +128,14 @@ pub struct Namespace {
 )]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "user_role", rename_all = "lowercase")]
+#[schema(as = UserRole)]
 pub enum Role {
     #[default]
     Member,
     Admin,
 }
 
+/// A member or an admin of an organization.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct User {
@@ -145,12 +148,26 @@ pub struct User {
     pub created_at: DateTime<Utc>,
 }
 
+/// A user to add.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct UserInput {
     /// Unique in the organization.
     pub username: Name,
     #[serde(default)]
     pub role: Role,
+}
+
+/// What a verified token says of its bearer.
+#[derive(Debug)]
+pub struct SignIn {
+    pub issuer: Name,
+    pub subject: Name,
+    pub username: Name,
+    /// By name or id. The first that exists is theirs.
+    pub organizations: Vec<Name>,
+    pub role: Role,
+    pub is_platform_admin: bool,
+    pub expires_at: DateTime<Utc>,
 }
 
 /// A user, as named on the things that they made.
@@ -160,6 +177,7 @@ pub struct UserSummary {
     pub username: Name,
 }
 
+/// A user's key, without its secret.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ApiKey {
@@ -178,6 +196,7 @@ pub struct IssuedApiKey {
     pub key: String,
 }
 
+/// A key to issue.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct ApiKeyInput {
     pub name: Name,

@@ -11,6 +11,7 @@ pub mod budget;
 pub mod build;
 pub mod bundle;
 pub mod cluster;
+pub mod console;
 pub mod credential;
 pub mod decode;
 pub mod diagnosis;

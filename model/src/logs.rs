@@ -28,6 +28,7 @@ pub struct ContainerLog {
     pub lines: Vec<LogLine>,
 }
 
+/// One line of a log.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 pub struct LogEntry {
     pub timestamp: DateTime<Utc>,
@@ -90,6 +91,7 @@ impl LogLevel {
     }
 }
 
+/// The field of a log's lines that a search looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum LogSearchKey {

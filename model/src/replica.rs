@@ -14,6 +14,7 @@ pub struct StatusDetails {
     pub replicas: Vec<Replica>,
 }
 
+/// A proton's state as a whole.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OverallStatus {
@@ -22,6 +23,7 @@ pub struct OverallStatus {
     pub last_updated: DateTime<Utc>,
 }
 
+/// One pod of a proton.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Replica {
@@ -40,6 +42,7 @@ pub struct Replica {
     pub containers: Vec<ContainerReport>,
 }
 
+/// The phase of a replica's pod.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ReplicaPhase {
@@ -66,6 +69,7 @@ pub struct ReplicaCondition {
     pub message: Option<String>,
 }
 
+/// The state of one container.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerReport {
@@ -85,6 +89,7 @@ pub struct ContainerReport {
     pub last_state: Option<ContainerExit>,
 }
 
+/// Where a container is in its life.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ContainerPhase {
@@ -95,6 +100,7 @@ pub enum ContainerPhase {
     Unknown,
 }
 
+/// How a container ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerExit {

@@ -26,6 +26,7 @@ const MAX_BUNDLES: usize = 16;
 pub const MAX_GPUS: u32 = 1_024;
 pub const MAX_STARTUP_TIMEOUT_SECONDS: u32 = 86_400;
 
+/// How an artifact runs: sizes, replicas and time limits.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Runtime {
@@ -47,6 +48,7 @@ pub struct Runtime {
     pub(crate) attribution: Attribution,
 }
 
+/// The size and number of a container group's replicas.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct GroupRuntime {
@@ -96,12 +98,14 @@ impl Default for GroupRuntime {
     }
 }
 
+/// How one of several bundles is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum BundleSelectionPolicy {
     Availability,
 }
 
+/// The bundle that sizes a replica.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ResolvedBundle {
@@ -113,6 +117,7 @@ pub struct ResolvedBundle {
     pub gpu_type_label: Option<String>,
 }
 
+/// The size of one container.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContainerRuntime {

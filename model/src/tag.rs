@@ -39,6 +39,7 @@ impl EntityType {
     }
 }
 
+/// What a key-value is for.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum KeyValueCategory {
@@ -46,6 +47,7 @@ pub enum KeyValueCategory {
     Tag,
 }
 
+/// The type of a key-value's value.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum KeyValueType {
@@ -69,6 +71,7 @@ pub struct KeyValue {
     pub created_at: DateTime<Utc>,
 }
 
+/// A tag to add.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KeyValueInput {

@@ -83,6 +83,7 @@ impl UsageQuery {
     }
 }
 
+/// What was reserved in a period.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {

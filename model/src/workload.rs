@@ -25,6 +25,7 @@ use crate::{
     text::{Description, Name},
 };
 
+/// How much a workload matters to its owner.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
 )]
@@ -165,11 +166,13 @@ pub struct Acknowledgement {
 
 /// What a workload is made of.
 #[derive(Debug, Serialize, ToSchema)]
+#[schema(as = RelatedEntities)]
 pub struct Related {
     pub count: usize,
     pub data: Vec<RelatedEntity>,
 }
 
+/// Something that a workload is linked to.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RelatedEntity {
@@ -183,6 +186,7 @@ pub struct RelatedEntity {
     pub permissions: Vec<Permission>,
 }
 
+/// The kind of a related entity.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RelatedType {

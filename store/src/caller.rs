@@ -8,6 +8,7 @@ use berth_model::{
     revision::Revision,
     text::Name,
 };
+use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
@@ -21,24 +22,23 @@ pub const KEY_PREFIX: &str = "berth_";
 pub struct KeyHash(pub(crate) [u8; 32]);
 
 impl KeyHash {
-    pub(crate) fn of(key: &str) -> Self {
+    pub fn of(key: &str) -> Self {
         Self(Sha256::digest(key).into())
-    }
-
-    /// Reads `Bearer <key>` or `Token <key>`.
-    pub fn from_authorization(header: &[u8]) -> Option<Self> {
-        let (scheme, key) = str::from_utf8(header).ok()?.split_once(' ')?;
-        let is_known = ["bearer", "token"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
-        is_known.then(|| Self::of(key.trim()))
     }
 }
 
-/// The holder of a valid key, and the conditions that their request sets. Only
-/// [`Store::authenticate`] makes one.
+#[derive(Clone, Copy, Debug)]
+pub enum Proof {
+    Key(ApiKeyId),
+    Token { expires_at: DateTime<Utc> },
+}
+
+/// The holder of a valid key or token, and the conditions that their request sets. Only
+/// [`Store::authenticate`] and [`Store::sign_in`] make one.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Caller {
-    pub key: ApiKeyId,
+    pub proof: Proof,
     pub user: UserId,
     pub username: Name,
     pub role: Role,
@@ -65,6 +65,18 @@ impl PlatformAdmin {
 }
 
 impl Caller {
+    /// The id of their key or, with a token, their own.
+    pub fn holder(&self) -> &str {
+        match &self.proof {
+            Proof::Key(key) => key.as_str(),
+            Proof::Token { .. } => self.user.as_str(),
+        }
+    }
+
+    pub fn has_expired(&self) -> bool {
+        matches!(self.proof, Proof::Token { expires_at } if expires_at < Utc::now())
+    }
+
     pub fn into_platform_admin(self) -> Result<PlatformAdmin> {
         match self.is_platform_admin {
             true => Ok(PlatformAdmin(self)),
@@ -129,7 +141,7 @@ impl Store {
             key.0.as_slice(),
         )
         .map(|row| Caller {
-            key: row.key,
+            proof: Proof::Key(row.key),
             user: row.user,
             username: row.username,
             role: if row.workload_id.is_some() { Role::Member } else { row.role },

@@ -31,6 +31,20 @@ pub enum ConnectError {
     Migrate(#[from] MigrateError),
 }
 
+impl ConnectError {
+    /// Whether Postgres may just not be up yet.
+    pub fn may_pass(&self) -> bool {
+        const STARTING_UP: &str = "57P03";
+        match self {
+            Self::Timeout | Self::Connect(sqlx::Error::Io(_)) => true,
+            Self::Connect(sqlx::Error::Database(error)) => {
+                error.code().as_deref() == Some(STARTING_UP)
+            }
+            _ => false,
+        }
+    }
+}
+
 impl Store {
     /// Connects and brings the schema up to date. Any number of processes may do so at once.
     pub async fn open(

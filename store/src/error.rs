@@ -28,6 +28,10 @@ pub enum Error {
         "Events since that id are no longer all kept. List the workloads, and stream from the present."
     )]
     CursorLost,
+    #[error(
+        "No worker is running, so this would never proceed. An operator must start `berth work`, or set the chart's taskWorkers.enabled."
+    )]
+    NoWorker,
     #[error("{0}")]
     Keyring(&'static str),
     #[error(transparent)]

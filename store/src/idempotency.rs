@@ -45,10 +45,10 @@ pub(crate) async fn claim<Id: From<RawId> + FromStr + ToString>(
         return Ok(Claim::New(id));
     };
     let first = sqlx::query!(
-        "INSERT INTO idempotency_keys (api_key_id, key, fingerprint, created_id) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (api_key_id, key) DO UPDATE SET key = excluded.key
+        "INSERT INTO idempotency_keys (holder_id, key, fingerprint, created_id) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (holder_id, key) DO UPDATE SET key = excluded.key
          RETURNING fingerprint, created_id",
-        caller.key.as_str(),
+        caller.holder(),
         key,
         fingerprint.as_slice(),
         id.to_string(),

@@ -12,6 +12,7 @@ mod autoscaling;
 mod builds;
 mod bundles;
 mod caller;
+mod census;
 mod clusters;
 mod config;
 mod connection;
@@ -41,6 +42,7 @@ mod source;
 mod statistics;
 mod tags;
 mod terms;
+mod traces;
 mod upkeep;
 mod usage;
 mod wakeups;
@@ -56,7 +58,8 @@ pub use self::{
     advance::Advance,
     autoscaling::{Autoscaled, Outlook},
     builds::{BuildEnd, BuildGoal, BuildLog, BuiltImage, Turn},
-    caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
+    caller::{Caller, KEY_PREFIX, KeyHash, PlatformAdmin, Proof},
+    census::Census,
     clusters::Inspected,
     config::{ConfigContext, DocumentName},
     connection::ConnectError,
@@ -73,6 +76,7 @@ pub use self::{
     signals::{Signal, Subscription},
     source::{Content, Upload},
     statistics::Sample,
+    traces::within_trace,
     wakeups::{JobQueue, Next, Run, Subject, Wakeup},
 };
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use berth_model::{
+    admission::Reason,
     fault::{Fault, Faults, Path},
     page::{Slice, Window},
     queueing::{
@@ -107,18 +108,20 @@ async fn measure(db: &mut PgConnection, caller: &Caller, queue: &mut Queue) -> R
     (queue.admitted, queue.waiting) =
         (counts.admitted.unsigned_abs(), counts.waiting.unsigned_abs());
     queue.positions = sqlx::query!(
-        r#"SELECT w.id, line.position AS "position!"
+        r#"SELECT w.id, w.name, w.organization_id, o.name AS organization, line.position AS "position!", line.reasons AS "reasons: Json<Vec<Reason>>"
            FROM (
-               SELECT proton_id, row_number() OVER (ORDER BY -priority::bigint, queued_at, id) AS position
+               SELECT proton_id, reasons, row_number() OVER (ORDER BY -priority::bigint, queued_at, id) AS position
                FROM reservations WHERE state = 'pending' AND queue = $1
            ) AS line
            JOIN protons p ON p.id = line.proton_id JOIN workloads w ON w.id = p.workload_id
-           WHERE w.organization_id = $2 ORDER BY 2 LIMIT $3"#,
+           JOIN organizations o ON o.id = w.organization_id
+           WHERE w.organization_id = $2 OR $3 ORDER BY line.position LIMIT $4"#,
         name,
         caller.organization.as_str(),
+        caller.is_platform_admin,
         MOST_POSITIONS,
     )
-    .map(|row| Position { workload_id: row.id, position: row.position.unsigned_abs() })
+    .map(|row| Position { workload_id: row.id, workload_name: row.name, organization_id: row.organization_id, organization_name: row.organization, position: row.position.unsigned_abs(), reasons: row.reasons.0 })
     .fetch_all(db)
     .await?;
     Ok(())

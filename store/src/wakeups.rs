@@ -15,7 +15,7 @@ use berth_model::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Store, Transaction};
+use crate::{Result, Store, Transaction, traces};
 
 /// Each has its own apalis worker, so that neither builds nor a slow cluster hold up anything else.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +52,7 @@ pub(crate) enum Kind {
 }
 
 impl Subject {
-    fn id(&self) -> &str {
+    pub fn id(&self) -> &str {
         match self {
             Self::Workload(id) => id.as_str(),
             Self::Namespace(id) => id.as_str(),
@@ -66,6 +66,10 @@ impl Subject {
             Self::Namespace(_) => Kind::Namespace,
             Self::Build(_) => Kind::Build,
         }
+    }
+
+    pub(crate) fn columns(subjects: &[Self]) -> (Vec<&str>, Vec<Kind>) {
+        subjects.iter().map(|each| (each.id(), each.kind())).unzip()
     }
 
     fn queue(&self, cluster: ClusterName) -> JobQueue {
@@ -114,19 +118,20 @@ impl Store {
         PostgresStorage::new(&self.pool).with_config(config.queue(queue.name()))
     }
 
-    /// `None` if a newer job has taken this one's place.
-    pub async fn begin_run(&self, job: Wakeup) -> Result<Option<Run>> {
+    /// `None` if a newer job has taken this one's place. With the run comes the span of a recent request that it
+    /// follows from, if that was traced.
+    pub async fn begin_run(&self, job: Wakeup) -> Result<Option<(Run, Option<String>)>> {
         let run = sqlx::query!(
             "UPDATE wakeups SET run = run + 1, started_at = now(), due_at = NULL, is_woken = false
-             WHERE subject = $1 AND ticket = $2 RETURNING run, failures",
+             WHERE subject = $1 AND ticket = $2
+             RETURNING run, failures, CASE WHEN traced_at > now() - interval '10 minutes' THEN trace END AS trace",
             job.subject.id(),
             job.ticket,
         )
-        .map(|row| Run {
-            subject: job.subject,
-            number: row.run,
-            failures: row.failures.unsigned_abs(),
-        });
+        .map(|row| {
+let failures = row.failures.unsigned_abs();
+(Run { subject: job.subject, number: row.run, failures }, row.trace)
+});
         Ok(run.fetch_optional(&self.pool).await?)
     }
 
@@ -185,8 +190,7 @@ pub(crate) async fn wake_within(
     if subjects.is_empty() {
         return Ok(());
     }
-    let (ids, kinds): (Vec<_>, Vec<_>) =
-        subjects.iter().map(|each| (each.id(), each.kind())).unzip();
+    let (ids, kinds) = Subject::columns(subjects);
     // The row locks keep a queued job from beginning, and so from reading, before we commit.
     sqlx::query!(
         "INSERT INTO wakeups (subject, kind)
@@ -197,6 +201,7 @@ pub(crate) async fn wake_within(
     )
     .execute(&mut **tx)
     .await?;
+    traces::pass_on(tx, subjects).await?;
     // A job that has been running or overdue for many minutes is taken as lost. Nor is one waited for that
     // is on the queue of a cluster which its subject has left.
     let issued = sqlx::query!(

@@ -33,10 +33,9 @@ async fn users_see_their_own_place_in_a_queue_that_they_share() {
         (queues.each("name"), &queues[0]["waiting"], &queues[0]["isDefault"]),
         (vec![&json!("shared")], &json!(3), &json!(true))
     );
-    assert_eq!(
-        queues[0]["positions"],
-        json!([{"workloadId": huge.id, "position": 1}, {"workloadId": first.id, "position": 2}])
-    );
+    let positions = &queues[0]["positions"];
+    assert_eq!(json!(positions.each("workloadId")), json!([huge.id, first.id]));
+    assert_eq!(json!(positions.each("position")), json!([1, 2]));
     assert_eq!(install.admin.get("queues").await.is(200)["totalCount"], 2);
     team.client.get("queues/hidden").await.refuses(404);
     team.client

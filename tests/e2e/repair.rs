@@ -76,7 +76,7 @@ async fn pods_whose_deployment_was_deleted_from_over_them_still_stop() {
     workload.stop().await.is(202);
     let _worker = install.worker().await;
     workload.until("stopped").await;
-    assert_eq!(team.objects("replicasets,pods", &workload).await, [] as [Value; 0]);
+    assert_eq!(team.live_objects("replicasets,pods", &workload).await, [] as [Value; 0]);
 }
 
 #[tokio::test]

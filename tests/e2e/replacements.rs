@@ -138,7 +138,7 @@ async fn changing_only_the_count_restarts_no_pod_and_loses_no_request() {
     let workload =
         team.client.run(&abrupt().with("/runtime/startupTimeoutSeconds", json!(600))).await;
     let pods = async || {
-        team.objects("pods", &workload)
+        team.live_objects("pods", &workload)
             .await
             .iter()
             .map(|pod| pod["metadata"]["uid"].clone())

@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 async fn pods(team: &Tenant, workload: &Workload) -> Vec<String> {
-    team.objects("pods", workload)
+    team.live_objects("pods", workload)
         .await
         .iter()
         .map(|pod| pod["metadata"]["name"].text().to_owned())

@@ -163,3 +163,27 @@ async fn failures_are_retried_less_and_less_often_until_they_pass() {
     )
     .await;
 }
+
+#[tokio::test]
+async fn with_no_live_worker_replacements_and_builds_are_refused_with_the_cause() {
+    let yard = Yard::new().await;
+    let team = yard.install.tenant("team").await;
+    let (workload, draft) =
+        (team.client.create(&sample()).await, team.client.draft_with("FROM scratch").await);
+    let assert_both_are_refused = async || {
+        for answer in
+            [workload.settings(&sample()["runtime"]).await, team.client.act(&draft.builds()).await]
+        {
+            assert_mentions(&answer.refuses(503), &["No worker", "taskWorkers.enabled"]);
+        }
+    };
+    assert_both_are_refused().await;
+
+    let worker = yard.worker(&[]).await;
+    workload.outcome_of(&workload.settings(&sample()["runtime"]).await.is(202)).await;
+    drop(worker);
+    let lately = "scheduler WHERE lease_ends_at > now() - interval '10 seconds'";
+    until(async || yard.install.database.count(lately).await, |count| *count == 0).await;
+    assert_both_are_refused().await;
+    assert_eq!(yard.install.database.count("builds").await, 0);
+}

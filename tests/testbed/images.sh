@@ -49,9 +49,15 @@ add_sample() {
   install -m 755 "$SAMPLE/entry.sh" "$1/bin/sample"
 }
 
-add_buildah() {
+# add_linked ROOT_FILE_SYSTEM FILE...: those programs and their libraries, at the same paths.
+add_linked() {
   local file
-  for file in $BUILDAH $(ldd "$BUILDAH" | grep -o '/[^ ]*'); do install -D "$file" "$1$file"; done
+  { printf '%s\n' "${@:2}" && ldd "${@:2}" | sed -n 's|^\t\(.* => \)\?\(/.*\) (0x.*|\2|p'; } | sort -u |
+    while IFS= read -r file; do install -D "$file" "$1$file"; done
+}
+
+add_buildah() {
+  add_linked "$1" "$BUILDAH"
   ln -s "$BUILDAH" "$1/bin/buildah"
   mkdir -p "$1/etc/containers"
   install -d -m 1777 "$1/var/tmp"

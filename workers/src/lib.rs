@@ -34,7 +34,8 @@ use std::{
 
 use berth_cluster::{Cluster, Fleet, Peer};
 use berth_model::admission::AdmissionSettings;
-use berth_store::{JobQueue, Outlook, Retention, Store};
+use berth_store::{Census, JobQueue, Outlook, Retention, Store};
+use berth_telemetry::metrics::{self, Scrape};
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -119,6 +120,18 @@ impl Workers {
         jobs.wait().await;
     }
 
+    /// Only the leader counts the install, so that nothing is reported twice.
+    pub async fn metrics(&self) -> Scrape {
+        let mut scrape = Scrape::of_worker();
+        if metrics::is_leader() {
+            match self.store.census().await {
+                Ok(census) => report(&census, &mut scrape),
+                Err(error) => tracing::warn!(%error, "cannot count workloads for the metrics"),
+            }
+        }
+        scrape
+    }
+
     /// What keeps this process from working, if anything does.
     pub async fn obstacle(&self) -> Option<&'static str> {
         if self.store.install_id().await.is_err() {
@@ -127,4 +140,13 @@ impl Workers {
         (!self.sees_default_cluster.load(Ordering::Relaxed))
             .then_some("The default cluster cannot be reached.")
     }
+}
+
+fn report(Census { workloads, waiting, clusters }: &Census, scrape: &mut Scrape) {
+    scrape.add("workloads", "Workloads that exist", "status", workloads.iter().copied());
+    scrape.add("queue_waiting", "Reservations that wait", "queue", waiting.iter().cloned());
+    let reachable = clusters.iter().map(|cluster| (&cluster.name, cluster.is_reachable.into()));
+    scrape.add("cluster_reachable", "Whether its API answers", "cluster", reachable);
+    let lags = clusters.iter().map(|cluster| (&cluster.name, cluster.lag_seconds));
+    scrape.add("job_lag_seconds", "How long the most overdue job has waited", "cluster", lags);
 }

@@ -5,7 +5,7 @@ use std::{io, sync::Arc, time::Duration};
 use apalis::prelude::*;
 use apalis_postgres::Config;
 use berth_store::{JobQueue, Signal, Wakeup};
-use futures::{StreamExt, stream};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -16,6 +16,8 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 const MISSED_HEARTBEATS: usize = 5;
 /// Notifications announce only jobs that are due at once; polling finds the delayed ones.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A fetch that was under way when the news came may have missed the job.
+const SECOND_LOOK: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_secs(1);
 /// A job that is cut off here is rerun by another worker.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
@@ -66,20 +68,14 @@ async fn run_one(
         .batch_size(1)
         .heartbeat_interval(HEARTBEAT)
         .missed_heartbeats(MISSED_HEARTBEATS);
-    let news = stream::unfold(workers.job_news.subscribe(), |mut news| async {
-        news.changed().await.ok().map(|()| ((), news))
-    });
-    let backend = workers
-        .store
-        .wakeup_queue(&queue, config)
-        .poll_with_stream(news.boxed())
-        .poll_with_interval(POLL_INTERVAL);
+    let backend = workers.store.wakeup_queue(&queue, config);
+    let news = workers.job_news.subscribe();
     let concurrency = match queue {
         JobQueue::Reconcile(_) => workers.settings.max_concurrent_reconciles.get() as usize,
         JobQueue::Build => BUILD_JOBS,
     };
     // Under a name used before, the new heartbeat would cover for the jobs of the dead worker.
-    WorkerBuilder::new(format!("{}-{}", queue.name(), Uuid::new_v4()))
+    let worker = WorkerBuilder::new(format!("{}-{}", queue.name(), Uuid::new_v4()))
         .backend(backend)
         .concurrency(concurrency)
         .data(workers)
@@ -87,8 +83,22 @@ async fn run_one(
         .run_until(async move {
             shutdown.cancelled().await;
             Ok::<(), io::Error>(())
-        })
-        .await
+        });
+    drive(Box::pin(worker), news).await
+}
+
+/// An idle worker looks for jobs whenever it is polled. apalis's own `poll_with_interval` does not
+/// rearm its timer on the poll in which it fires, and can leave the worker asleep for good.
+async fn drive<F: Future + Unpin>(mut worker: F, mut news: watch::Receiver<()>) -> F::Output {
+    let mut pause = POLL_INTERVAL;
+    loop {
+        pause = tokio::select! {
+            biased;
+            outcome = &mut worker => return outcome,
+            Ok(()) = news.changed() => SECOND_LOOK,
+            () = tokio::time::sleep(pause) => POLL_INTERVAL.min(pause * 2),
+        };
+    }
 }
 
 async fn handle(job: Wakeup, workers: Data<Arc<Workers>>) -> Result<(), BoxDynError> {
@@ -99,4 +109,26 @@ async fn handle(job: Wakeup, workers: Data<Arc<Workers>>) -> Result<(), BoxDynEr
         tokio::time::sleep(PAUSE).await;
     }
     Ok(outcome?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::task::Poll;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_worker_that_asks_for_no_wake_up_is_polled_again() {
+        let mut polls = 0;
+        let forgetful = std::future::poll_fn(move |_| {
+            polls += 1;
+            if polls == 4 { Poll::Ready(polls) } else { Poll::Pending }
+        });
+        let (_sender, news) = watch::channel(());
+        let driven = tokio::spawn(drive(forgetful, news));
+        assert_eq!(
+            tokio::time::timeout(Duration::from_secs(60), driven).await.unwrap().unwrap(),
+            4
+        );
+    }
 }

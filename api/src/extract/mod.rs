@@ -10,8 +10,9 @@ use actix_web::{
     dev::Payload,
     http::header::{ACCEPT, AUTHORIZATION, HeaderMap},
 };
+use berth_auth::{Bearer, Denial};
 use berth_model::workload::Origin;
-use berth_store::{Caller, KeyHash, PlatformAdmin};
+use berth_store::{Caller, PlatformAdmin};
 use utoipa::IntoParams;
 
 pub use self::{body::*, query::*};
@@ -44,11 +45,9 @@ pub struct IfMatch {
     tags: Option<String>,
 }
 
-pub fn key_of(headers: &HeaderMap) -> Result<KeyHash> {
-    let header = headers.get(AUTHORIZATION);
-    header
-        .and_then(|value| KeyHash::from_authorization(value.as_bytes()))
-        .ok_or(Error::Unauthenticated)
+pub fn bearer_of(headers: &HeaderMap) -> Result<Bearer<'_>> {
+    let bearer = headers.get(AUTHORIZATION).and_then(|value| Bearer::from_header(value.as_bytes()));
+    Ok(bearer.ok_or(Denial::NoKey)?)
 }
 
 /// Whether `Accept` names a media type that has this in its name.
@@ -60,7 +59,7 @@ pub fn accepts(request: &HttpRequest, format: &str) -> bool {
 }
 
 fn caller(request: &HttpRequest) -> Result<Caller> {
-    request.extensions().get().cloned().ok_or(Error::Unauthenticated)
+    Ok(request.extensions().get().cloned().ok_or(Denial::NoKey)?)
 }
 
 /// Honours `Forwarded` and `X-Forwarded-*`. A client that lies in them misleads only itself.

@@ -23,6 +23,7 @@ pub fn configure(config: &mut ServiceConfig) {
 /// The version of the wire format, which clients check. It is not Berth's own.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = ApiVersion)]
 struct Version {
     major: u32,
     minor: u32,
@@ -62,11 +63,13 @@ async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Js
     }))
 }
 
+/// Features, by name.
 #[derive(Serialize, Deserialize, ToSchema)]
 struct FeatureFlags {
     entitlements: Vec<FeatureFlag>,
 }
 
+/// Whether one feature is on.
 #[derive(Serialize, Deserialize, ToSchema)]
 struct FeatureFlag {
     name: Name,

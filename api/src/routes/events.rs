@@ -12,7 +12,7 @@ use berth_model::{
     page::Page,
     problem::Problem,
 };
-use berth_store::KeyHash;
+
 use futures::{StreamExt, stream};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -22,7 +22,7 @@ use super::workloads::WorkloadPath;
 use crate::{
     Api,
     error::{Error, Result},
-    extract::{Authenticated, Listing, Paging, Query, key_of},
+    extract::{Authenticated, Listing, Paging, Query, bearer_of},
     feed::Listener,
 };
 
@@ -89,13 +89,7 @@ async fn follow(
         .listen()
         .ok_or(Error::Unavailable("This server has too many open streams.".into()))?;
     let cursor = api.store.open_stream(resume).await?;
-    let reader = Reader {
-        key: key_of(request.headers())?,
-        workload: query.workload_id,
-        cursor,
-        listener,
-        api,
-    };
+    let reader = Reader { request, workload: query.workload_id, cursor, listener, api };
     // With an id from the start, a client that has seen no event can resume all the same.
     let opening = stream::iter([format!("id: {cursor}\n\n")]);
     let rest =
@@ -109,7 +103,7 @@ async fn follow(
 
 struct Reader {
     api: Data<Api>,
-    key: KeyHash,
+    request: HttpRequest,
     workload: Option<WorkloadId>,
     cursor: i64,
     listener: Listener,
@@ -121,7 +115,8 @@ impl Reader {
         let quiet = tokio::time::sleep(HEARTBEAT);
         tokio::pin!(quiet);
         loop {
-            let caller = self.api.store.authenticate(self.key).await.ok()??;
+            let bearer = bearer_of(self.request.headers()).ok()?;
+            let caller = self.api.authenticator.caller(bearer).await.ok()?;
             let events =
                 self.api.store.events_after(&caller, self.workload, self.cursor).await.ok()?;
             if let Some((last, _)) = events.last() {

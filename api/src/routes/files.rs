@@ -56,6 +56,7 @@ struct FileQuery {
     file_name: SourcePath,
 }
 
+/// A file's bytes.
 #[derive(ToSchema)]
 #[schema(value_type = String, format = Binary)]
 #[expect(dead_code, reason = "it only describes")]

@@ -49,6 +49,7 @@ struct StageOptions {
     overwrite: Option<Overwrite>,
 }
 
+/// The version that an upload made.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct UploadedVersion {
@@ -58,6 +59,7 @@ struct UploadedVersion {
     status_id: TreeId,
 }
 
+/// The state of an upload.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct UploadStatus {

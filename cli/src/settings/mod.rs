@@ -1,23 +1,26 @@
 //! Every setting, with its default and its bounds. All of them are checked by every command.
 
+mod access;
 mod builds;
 mod sources;
 
 use std::{net::SocketAddr, num::NonZeroU32, path::Path, sync::Arc, time::Duration};
 
+use berth_auth::IssuerSettings;
 use berth_cluster::{ClientSettings, Peer};
 use berth_model::{
     admission::AdmissionSettings,
     autoscaling::MAX_IDLE_SECONDS,
     bundle::{BundleSource, EnvironmentBundles},
     cluster::{DialMode, MAX_LOSS_SECONDS},
+    console::ConsoleHosts,
     decode::Dialect,
     limits::InstallLimits,
     placement::NodeGroups,
     runtime::MAX_STARTUP_TIMEOUT_SECONDS,
     sizing::Bursting,
 };
-use berth_store::{Keyring, Outlook, Retention};
+use berth_store::{KeyHash, Keyring, Outlook, Retention};
 use berth_workers::BuildSettings;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -30,10 +33,16 @@ const DAY_SECONDS: u32 = 86_400;
 pub struct Settings {
     pub database_url: SecretString,
     pub database_connections: u32,
+    pub database_wait: Duration,
     pub keyring: Arc<Keyring>,
+    pub first_admin_key: Option<KeyHash>,
+    pub issuer: Option<IssuerSettings>,
     pub listen: SocketAddr,
     pub worker_listen: SocketAddr,
+    pub metrics_listen: Option<SocketAddr>,
+    pub shutdown_delay: Duration,
     pub log: String,
+    pub trace_collector: Option<Url>,
     pub kubernetes: ClientSettings,
     pub account_service: Option<AccountServiceSettings>,
     pub api: berth_api::Settings,
@@ -73,7 +82,14 @@ impl Settings {
             gateway_stale_limit: stale_limit,
             has_outside_limits: account_service.is_some(),
         };
+        let console = access::console(&mut from)?;
         let settings = Self {
+            first_admin_key: access::first_admin_key(&mut from)?,
+            issuer: access::issuer(&mut from)?,
+            database_wait: pause(&mut from, "databaseWaitSeconds")?,
+            shutdown_delay: pause(&mut from, "shutdownDelaySeconds")?,
+            metrics_listen: from.value("metricsListen")?,
+            trace_collector: http_url(&mut from, "otlpEndpoint")?,
             keyring: Arc::new(keyring(&mut from)?),
             database_url: database_url.clone().unwrap_or_default(),
             database_connections: from.number("databaseConnections", 16, 4..=1_000)?.get(),
@@ -87,7 +103,7 @@ impl Settings {
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
             account_service,
-            api: api(&mut from, routes_enabled, admission, &builds)?,
+            api: api(&mut from, routes_enabled, admission, &builds, console.clone())?,
             gateway: berth_gateway::Settings {
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
                 routes_enabled,
@@ -99,6 +115,7 @@ impl Settings {
                 stale_limit,
                 wake_timeout: seconds(from.number("wakeTimeoutSeconds", 120, 1..=DAY_SECONDS)?),
                 max_held_requests: from.number("maxHeldRequests", 500, 1..=100_000)?,
+                console,
             },
             workers: workers(&mut from, admission, outlook, builds)?,
         };
@@ -113,6 +130,7 @@ fn api(
     routes_enabled: bool,
     admission: AdmissionSettings,
     builds: &BuildSettings,
+    console: ConsoleHosts,
 ) -> Result<berth_api::Settings, Error> {
     let defaults = InstallLimits::default();
     let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
@@ -140,6 +158,8 @@ fn api(
         bundles,
         node_groups,
         source: builds::source_limits(from)?,
+        console,
+        rate: access::rate(from)?,
         has_build_registry: builds.registry.is_some(),
         bursting: Bursting {
             max_factor: from.value("maxBurstFactor")?,
@@ -211,6 +231,15 @@ fn http_url(from: &mut Sources, key: &'static str) -> Result<Option<Url>, Error>
             Err(blame(key)("must start with http:// or https://"))
         }
         url => Ok(url),
+    }
+}
+
+/// None by default.
+fn pause(from: &mut Sources, key: &'static str) -> Result<Duration, Error> {
+    const MOST_SECONDS: u64 = 3_600;
+    match from.value(key)?.unwrap_or(0) {
+        count @ 0..=MOST_SECONDS => Ok(Duration::from_secs(count)),
+        count => Err(blame(key)(format!("is {count}; it must be at most {MOST_SECONDS}"))),
     }
 }
 

@@ -25,8 +25,8 @@ case $BUILT_BEFORE in
 esac
 
 echo "Fetching the source"
-container=$(pull "$SOURCE")
+source_id=$(pull "$SOURCE")
 mkdir /tmp/unpack
-echo "FROM $container" >/tmp/unpack/Dockerfile
+echo "FROM $source_id" >/tmp/unpack/Dockerfile
 buildah build --quiet --pull-never --output /work /tmp/unpack >/dev/null
-buildah rmi --force "$container" >/dev/null
+buildah rmi --force "$source_id" >/dev/null

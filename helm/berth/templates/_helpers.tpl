@@ -4,6 +4,43 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 
+{{/* Takes a dict of "root" and "component". */}}
+{{- define "berth.selector" -}}
+app.kubernetes.io/name: berth
+app.kubernetes.io/instance: {{ .root.Release.Name | quote }}
+app.kubernetes.io/component: {{ .component }}
+{{- end }}
+
+{{/* Takes a dict of "root" and "suffix". */}}
+{{- define "berth.metadata" -}}
+name: {{ printf "%s%s" .root.Release.Name .suffix | quote }}
+namespace: {{ .root.Release.Namespace | quote }}
+labels: {{- include "berth.labels" .root | nindent 2 }}
+{{- end }}
+
+{{/* With the pod's own part, it meets the Pod Security Standard "restricted". */}}
+{{- define "berth.containerSecurity" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* Takes a user id. */}}
+{{- define "berth.podSecurity" -}}
+runAsNonRoot: true
+runAsUser: {{ . }}
+runAsGroup: {{ . }}
+fsGroup: {{ . }}
+fsGroupChangePolicy: OnRootMismatch
+seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* What an installed Secret holds, or else "new". Takes a dict of "root", "suffix", "key" and "new". */}}
+{{- define "berth.kept" -}}
+{{- $installed := lookup "v1" "Secret" .root.Release.Namespace (print .root.Release.Name .suffix) }}
+{{- dig "data" .key (b64enc .new) $installed | quote }}
+{{- end }}
+
 {{/*
 A service account bound to a role of its own. The role is cluster-wide because Berth makes a
 namespace for each organization. Takes a dict of "root", "component" and "rules" (YAML text).

@@ -42,6 +42,7 @@ pub struct Victim {
     pub displacers: Displacers,
 }
 
+/// By which rule a workload loses its quota.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub enum EvictionReason {
     InClusterQueue,

@@ -27,6 +27,7 @@ pub struct Preview {
 /// What would become of a workload if it were created now. Nothing is reserved for it.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = AdmissionForecast)]
 pub struct Forecast {
     /// At once, or as soon as those in `evictions` are gone.
     pub admitted: bool,
@@ -42,6 +43,7 @@ pub struct Forecast {
     pub reasons: Vec<Reason>,
 }
 
+/// A workload that admission would preempt.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ForecastEviction {

@@ -10,7 +10,9 @@ use crate::{
     status::{Verdict, WorkloadStatus},
 };
 
+/// Why a workload waits for admission.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = WaitReason)]
 pub struct Reason {
     pub code: ReasonCode,
     pub message: String,
@@ -24,6 +26,7 @@ pub struct Reason {
 
 /// The entry of a ResourceQuota that has too little left. Amounts are in Kubernetes' notation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = QuotaShortfall)]
 pub struct Shortfall {
     /// The ResourceQuota's name.
     pub quota: String,
@@ -49,6 +52,7 @@ impl From<Shortfall> for Reason {
 
 /// Of several reasons, the one whose code is listed first here is given first. More codes may come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[schema(as = WaitReasonCode)]
 pub enum ReasonCode {
     Preempted,
     QueueDrained,

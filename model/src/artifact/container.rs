@@ -12,6 +12,7 @@ use crate::{
     text::{Description, Name, is_dns_label},
 };
 
+/// One container of a replica.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Container {

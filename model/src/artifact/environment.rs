@@ -29,6 +29,7 @@ pub enum VariableSource {
     ApiKey,
 }
 
+/// A container's variable: text, a credential's field, or a key of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentVariable {

@@ -30,6 +30,7 @@ use crate::{
 /// Leaves room for escaping under the 1.5 MiB that etcd allows a Kubernetes object.
 const MAX_SPEC_BYTES: usize = 512 << 10;
 
+/// A `job` runs to completion. All others serve.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
 )]
@@ -57,6 +58,7 @@ pub enum ArtifactStatus {
     Locked,
 }
 
+/// What to run: a draft that may change, or a locked version.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Artifact {
@@ -93,6 +95,7 @@ pub struct ArtifactSummary {
     pub artifact_repository_id: RepositoryId,
 }
 
+/// A new artifact, or all of a draft anew.
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ArtifactInput {
@@ -121,6 +124,7 @@ pub struct ArtifactPatch {
     pub image_pull_credential_ids: Option<Vec<CredentialId>>,
 }
 
+/// How the copy differs.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct CloneInput {
     pub name: Name,
@@ -138,6 +142,7 @@ impl From<ArtifactInput> for ArtifactPatch {
     }
 }
 
+/// An artifact's containers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ArtifactSpec {

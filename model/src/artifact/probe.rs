@@ -8,6 +8,7 @@ use crate::{
     text::Quoted,
 };
 
+/// The protocol of a probe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ProbeScheme {

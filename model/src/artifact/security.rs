@@ -35,12 +35,14 @@ pub struct SecurityContext {
     pub seccomp_profile: Option<SeccompProfile>,
 }
 
+/// Linux capabilities to add and to drop.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Capabilities {
     pub add: Option<Vec<String>>,
     pub drop: Option<Vec<String>>,
 }
 
+/// The system calls that a container may make.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SeccompProfile {

@@ -23,6 +23,7 @@ const MAX_POLICIES: usize = 8;
 const MAX_TARGET: f64 = 1e15;
 const MAX_PATH_BYTES: usize = 1_024;
 
+/// The bounds of a replica count, and the metrics that move it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Autoscaling {
@@ -51,6 +52,7 @@ pub struct Autoscaling {
     pub metrics_port: Option<u16>,
 }
 
+/// A metric, and the value that autoscaling keeps it near.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ScalingPolicy {

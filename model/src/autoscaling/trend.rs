@@ -37,6 +37,7 @@ pub struct Situation {
 
 /// A change of the desired count.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = ScalingChange)]
 pub struct Scaling {
     pub from: u32,
     pub to: u32,

@@ -16,6 +16,7 @@ pub struct ImageBuildConfig {
     pub dockerfile: DockerfileConfig,
 }
 
+/// The source that an image is built from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CodeRef {
     #[serde(default, rename = "type")]
@@ -33,6 +34,7 @@ pub enum CodeProvider {
     Datarobot,
 }
 
+/// The Dockerfile to build with, or what to generate one from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DockerfileConfig {
@@ -50,6 +52,7 @@ pub struct DockerfileConfig {
     pub entrypoint: Option<Vec<String>>,
 }
 
+/// Whether the source has a Dockerfile or Berth writes one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DockerfileSource {

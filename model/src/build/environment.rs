@@ -25,6 +25,7 @@ pub struct ExecutionEnvironment {
     pub created_at: DateTime<Utc>,
 }
 
+/// One image of an execution environment.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentVersion {
@@ -33,6 +34,7 @@ pub struct EnvironmentVersion {
     pub created_at: DateTime<Utc>,
 }
 
+/// A base image to register.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentInput {
@@ -45,6 +47,7 @@ pub struct EnvironmentInput {
     pub image_uri: String,
 }
 
+/// A new image for an execution environment.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentVersionInput {

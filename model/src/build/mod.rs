@@ -36,6 +36,7 @@ impl BuildStatus {
     }
 }
 
+/// One attempt to make a draft's image from its source.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Build {
@@ -71,6 +72,7 @@ pub struct BuildSummary {
     pub created_at: DateTime<Utc>,
 }
 
+/// The builds that were started.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StartedBuilds {

@@ -44,6 +44,7 @@ pub enum Cause {
     Cluster,
 }
 
+/// Which of a container's probes is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub enum ProbeKind {
     #[serde(rename = "startupProbe")]

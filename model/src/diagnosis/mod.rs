@@ -18,6 +18,7 @@ use crate::{
     status::{Verdict, WorkloadStatus},
 };
 
+/// Why a workload is not running, and what to do about it.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Diagnosis {
     pub stage: Stage,

@@ -26,6 +26,7 @@ use crate::{
     volume::Volume,
 };
 
+/// One generation of a workload: an artifact and a runtime, frozen.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Proton {
@@ -47,6 +48,7 @@ pub struct Proton {
     pub updated_at: DateTime<Utc>,
 }
 
+/// A proton's part in its workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ProtonRole {

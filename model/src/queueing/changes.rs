@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::{Document, Kind, Spec};
 use crate::fault::Path;
 
+/// What an apply changed, or would change.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigChanges {
@@ -20,6 +21,7 @@ pub struct ConfigChanges {
     pub warnings: Vec<String>,
 }
 
+/// What an apply does to one document.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = DocumentChange)]
 pub struct Change {
@@ -31,6 +33,7 @@ pub struct Change {
     pub fields: Vec<FieldChange>,
 }
 
+/// What an apply does to a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeAction {

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use crate::fault::{Faults, Path};
 
+/// Whether a workload that does not fit holds up those behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub enum QueueingStrategy {
     #[default]

@@ -4,7 +4,11 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{CohortName, FlavorName, QueueName, QueueingStrategy, ResourceName, StopPolicy};
-use crate::id::WorkloadId;
+use crate::{
+    admission::Reason,
+    id::{OrganizationId, WorkloadId},
+    text::Name,
+};
 
 /// A ClusterQueue. Its counts cover every organization that shares it.
 #[derive(Debug, Serialize, ToSchema)]
@@ -24,7 +28,7 @@ pub struct Queue {
     pub admitted: u64,
     /// Reservations that wait for it.
     pub waiting: u64,
-    /// The organization's own first 100 among those.
+    /// The organization's own first 100 among those. A platform admin sees anyone's.
     pub positions: Vec<Position>,
 }
 
@@ -42,10 +46,16 @@ pub struct QuotaUse {
     pub borrowed: f64,
 }
 
+/// A workload that waits, its place in the line, and why.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = QueuePosition)]
 pub struct Position {
     pub workload_id: WorkloadId,
+    pub workload_name: Name,
+    pub organization_id: OrganizationId,
+    pub organization_name: Name,
     /// 1 is next.
     pub position: u64,
+    pub reasons: Vec<Reason>,
 }

@@ -19,6 +19,7 @@ use crate::{
 
 const MAX_MINUTES: u32 = 1_440;
 
+/// A change of what a workload runs, and how far it has come.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Replacement {
@@ -87,12 +88,14 @@ impl std::fmt::Display for ReplacementStatus {
 )]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "replacement_strategy", rename_all = "lowercase")]
+#[schema(as = ReplacementStrategy)]
 pub enum Strategy {
     #[default]
     Rolling,
     Recreate,
 }
 
+/// The timing of a replacement.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ReplacementConfig {
@@ -160,12 +163,14 @@ pub struct ReplacementSummary {
     pub message: String,
 }
 
+/// A workload's runtime, and any replacement in progress.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct WorkloadSettings {
     pub runtime: Runtime,
     pub replacement: Option<ReplacementSummary>,
 }
 
+/// A new runtime, and how to roll it out.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct SettingsInput {
     /// Replaces the whole runtime.

@@ -23,6 +23,7 @@ pub enum Qos {
     Burstable,
 }
 
+/// What a replica really requests, and may use.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ResolvedResources {
@@ -33,6 +34,7 @@ pub struct ResolvedResources {
     pub scratch_space: Option<Memory>,
 }
 
+/// One container's requests and limits, and where each came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ResolvedContainer {
@@ -61,6 +63,7 @@ pub struct Sources {
     pub gpu: Source,
 }
 
+/// Where a request or a limit came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 #[schema(as = FigureSource)]

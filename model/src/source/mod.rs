@@ -54,6 +54,7 @@ impl SourceLimits {
     }
 }
 
+/// Whether a file is plain, executable or a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "file_kind", rename_all = "lowercase")]
@@ -74,6 +75,7 @@ impl FileKind {
     }
 }
 
+/// A version of a catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct VersionRef {
@@ -91,6 +93,7 @@ pub struct NewVersion {
     pub num_files: usize,
 }
 
+/// One state of a catalog's files.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CatalogVersion {
@@ -120,6 +123,7 @@ pub enum VersionOrder {
     NewestFirst,
 }
 
+/// A file of a catalog's version.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SourceFile {
@@ -147,6 +151,7 @@ pub struct Stage {
     pub stage_id: TreeId,
 }
 
+/// The stage whose files make a new version.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StageApplication {
@@ -155,12 +160,14 @@ pub struct StageApplication {
     pub overwrite: Option<Overwrite>,
 }
 
+/// The paths to leave out of a new version.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct FileDeletion {
     /// Files, or folders with all that is in them.
     pub paths: Vec<SourcePath>,
 }
 
+/// The version that a deletion made, and what it left out.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DeletedFiles {
     #[serde(flatten)]
@@ -168,6 +175,7 @@ pub struct DeletedFiles {
     pub results: Vec<DeletedPath>,
 }
 
+/// What the deletion of one path removed.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DeletedPath {

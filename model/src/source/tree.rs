@@ -19,6 +19,7 @@ pub struct Entry {
 /// What becomes of a file whose path is taken by a different one. `RENAME` keeps both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[schema(as = OverwritePolicy)]
 pub enum Overwrite {
     #[serde(alias = "replace")]
     Replace,

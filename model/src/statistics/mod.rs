@@ -54,6 +54,7 @@ impl StatisticsQuery {
     }
 }
 
+/// The length of a series' buckets, as an ISO 8601 duration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
 pub enum Resolution {
     PT1M,
@@ -64,6 +65,7 @@ pub enum Resolution {
     P1M,
 }
 
+/// A span of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Period {
     pub start: DateTime<Utc>,
@@ -102,14 +104,17 @@ pub struct Measurements {
     pub in_flight: i64,
 }
 
+/// A workload's requests in one period.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Statistics {
     pub period: Period,
     pub metrics: Metrics,
 }
 
+/// A period's requests, as the gateway measured them.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = RequestMetrics)]
 pub struct Metrics {
     pub total_requests: i64,
     /// Status 500 and up, the gateway's own 502, 503 and 504 included.
@@ -129,6 +134,7 @@ pub struct Metrics {
 /// In a series, `concurrentRequests` is the most that one gateway had in flight.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = RequestMetric)]
 pub enum Metric {
     TotalRequests,
     RequestsOverN,
@@ -138,6 +144,7 @@ pub enum Metric {
     TotalErrorRate,
 }
 
+/// One figure over time.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Series {
     pub metric: Metric,
@@ -146,6 +153,7 @@ pub struct Series {
     pub buckets: Vec<SeriesBucket>,
 }
 
+/// What a series covers.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SeriesSummary {
@@ -153,6 +161,7 @@ pub struct SeriesSummary {
     pub proton_id: Option<ProtonId>,
 }
 
+/// A figure's value in one period.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct SeriesBucket {
     pub period: Period,
@@ -221,6 +230,7 @@ pub struct RequestStats {
 /// fraction, or 0 where there is nothing to compare with.
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = WorkloadsOverview)]
 pub struct Overview {
     pub workloads: WorkloadCounts,
     pub requests: RequestCounts,
@@ -229,6 +239,7 @@ pub struct Overview {
     pub concurrent_requests: ConcurrencyTrend,
 }
 
+/// How many workloads there are.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct WorkloadCounts {
     pub total: i64,
@@ -236,6 +247,7 @@ pub struct WorkloadCounts {
     pub active: i64,
 }
 
+/// How many requests there were, by outcome.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct RequestCounts {
     pub total: i64,
@@ -244,12 +256,14 @@ pub struct RequestCounts {
     pub trend: f64,
 }
 
+/// The share of requests that failed, and how that has changed.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ErrorRateTrend {
     pub rate: f64,
     pub trend: f64,
 }
 
+/// How long answers take, and how that has changed.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ResponseTimeTrend {
     /// The mean.
@@ -257,6 +271,7 @@ pub struct ResponseTimeTrend {
     pub trend: f64,
 }
 
+/// Requests in flight, and how that has changed.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ConcurrencyTrend {
     /// In flight at this moment.

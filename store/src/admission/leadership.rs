@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::{Result, Store, Transaction};
+use crate::{Error, Result, Store, Transaction};
 
 /// One worker's time as the leader.
 #[derive(Clone, Copy, Debug)]
@@ -53,4 +53,13 @@ impl Store {
         let holds = fence.fetch_optional(&mut *tx).await?.is_some();
         Ok(holds.then_some(tx))
     }
+}
+
+/// Refuses work that only a worker can take further, unless one has led the scheduler lately. The margin
+/// spans a change of leader.
+pub(crate) async fn need_worker(tx: &mut Transaction) -> Result<()> {
+    let is_alive = sqlx::query_scalar!(
+        r#"SELECT lease_ends_at > now() - interval '10 seconds' AS "is_alive!" FROM scheduler"#
+    );
+    is_alive.fetch_one(&mut **tx).await?.then_some(()).ok_or(Error::NoWorker)
 }

@@ -5,6 +5,7 @@ mod rulings;
 mod snapshot;
 mod waits;
 
+pub(crate) use self::leadership::need_worker;
 pub(crate) use self::snapshot::rehearsal;
 pub use self::{
     leadership::Term,

@@ -20,8 +20,8 @@ pub use self::{
     read::BuildLog,
 };
 use crate::{
-    Caller, Error, Result, Retention, Store, Subject, Transaction, artifacts, audit::Audit,
-    environments, new_id, retention::BATCH, source, wakeups,
+    Caller, Error, Result, Retention, Store, Subject, Transaction, admission, artifacts,
+    audit::Audit, environments, new_id, retention::BATCH, source, wakeups,
 };
 
 const NOT_FOUND: Error = Error::NotFound("build");
@@ -43,6 +43,7 @@ impl Store {
         let mut tx = self.begin_for(caller).await?;
         let artifact = draft_to_change(&mut tx, caller, artifact).await?;
         let order = order(&mut tx, caller, &artifact).await?;
+        admission::need_worker(&mut tx).await?;
         let id: BuildId = new_id();
         let mut changed =
             cancel_open(&mut tx, artifact.id, &format!("Cancelled by the newer build {id}."))

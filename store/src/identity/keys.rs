@@ -33,12 +33,13 @@ impl Store {
                 "The user has {MOST_KEYS_PER_USER} keys, which is the limit. Revoke one."
             )));
         }
-        let key = issue(&mut tx, user, input.name.as_str()).await?;
-        audit(AuditAction::Create, &key.api_key)
+        let key = new_secret();
+        let api_key = insert(&mut tx, user, input.name.as_str(), KeyHash::of(&key)).await?;
+        audit(AuditAction::Create, &api_key)
             .record_in(&mut tx, Some(organization), Some(caller))
             .await?;
         tx.commit().await?;
-        Ok(key)
+        Ok(IssuedApiKey { api_key, key })
     }
 
     pub async fn keys(
@@ -119,10 +120,14 @@ pub(crate) fn new_secret() -> String {
     format!("{KEY_PREFIX}{}", hex::encode(rand::random::<[u8; 32]>()))
 }
 
-pub(super) async fn issue(tx: &mut Transaction, user: UserId, name: &str) -> Result<IssuedApiKey> {
-    let key = new_secret();
-    let (id, hash): (ApiKeyId, _) = (new_id(), KeyHash::of(&key));
-    let api_key = sqlx::query_as!(
+pub(super) async fn insert(
+    tx: &mut Transaction,
+    user: UserId,
+    name: &str,
+    hash: KeyHash,
+) -> Result<ApiKey> {
+    let id: ApiKeyId = new_id();
+    sqlx::query_as!(
         ApiKey,
         "INSERT INTO api_keys (id, user_id, name, sha256) SELECT $1, id, $3, $4 FROM users WHERE id = $2
          RETURNING id, user_id, name, created_at",
@@ -133,6 +138,5 @@ pub(super) async fn issue(tx: &mut Transaction, user: UserId, name: &str) -> Res
     )
     .fetch_optional(&mut **tx)
     .await?
-    .ok_or(NO_USER)?;
-    Ok(IssuedApiKey { api_key, key })
+    .ok_or(NO_USER)
 }

@@ -19,7 +19,7 @@ use sqlx::types::Json;
 
 use super::{NOT_FOUND, Open, clear_way, find_open, read, refuse_if_open};
 use crate::{
-    Caller, Error, Result, Store, Subject, Transaction, artifacts, autoscaling,
+    Caller, Error, Result, Store, Subject, Transaction, admission, artifacts, autoscaling,
     credentials::check_references,
     idempotency::{Claim, claim},
     new_id,
@@ -65,6 +65,7 @@ impl Store {
             workloads::claim_slot(&mut tx, caller, limits).await?;
         }
         artifacts::refuse_busy_draft(&mut tx, artifact.id, workload).await?;
+        admission::need_worker(&mut tx).await?;
 
         let proton: ProtonId = new_id();
         let beside = shares_pods.then_some(locked.proton);

@@ -16,13 +16,13 @@ use sqlx::types::Json;
 
 use super::{audit, read};
 use crate::{
-    Caller, Rehearsal, Result, Store, Transaction, admission, artifacts,
+    Caller, Rehearsal, Result, Store, Subject, Transaction, admission, artifacts,
     credentials::check_references,
     events::NewEvent,
     idempotency::{Claim, claim},
     new_id, presets, queues,
     reservations::{self, Start},
-    terms,
+    terms, traces,
 };
 
 impl Store {
@@ -42,6 +42,7 @@ impl Store {
             Claim::New(id) => id,
         };
         self.insert_workload(&mut tx, caller, id, input, offer, limits).await?;
+        traces::pass_on(&mut tx, &[Subject::Workload(id)]).await?;
         let workload = read::load_one(&mut tx, caller, id, origin).await?;
         tx.commit().await?;
         Ok(workload)

@@ -16,7 +16,7 @@ use crate::{
     events::NewEvent,
     queues, replacements,
     reservations::{self, Start},
-    routes, terms, wakeups,
+    routes, terms, traces, wakeups,
 };
 
 impl Store {
@@ -88,6 +88,7 @@ impl Store {
             .await?;
         audit(AuditAction::Start, id).record(&mut tx, caller).await?;
         reservations::request(&mut tx, locked.proton, Start::Beside).await?;
+        traces::pass_on(&mut tx, &[Subject::Workload(id)]).await?;
         tx.commit().await?;
         Ok(true)
     }

@@ -3,7 +3,9 @@ use std::process::Command;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
-use super::{Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, provided};
+use super::{
+    Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, provided, until,
+};
 
 pub const ENCRYPTION_KEY: &str = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 
@@ -106,7 +108,18 @@ impl Install {
     }
 
     pub async fn worker_with(&self, environment: Environment<'_>) -> Process {
-        Process::start_berth(&mut self.database.command("work", environment)).await
+        let worker = Process::start_berth(&mut self.database.command("work", environment)).await;
+        // Until one has led, replacements and builds are refused.
+        let leaders = async || self.database.count("scheduler WHERE lease_ends_at > now()").await;
+        until(leaders, |count| *count == 1).await;
+        worker
+    }
+
+    /// Has the API take work as if a worker lived, for a test that needs that work to stay where it is.
+    pub async fn feign_worker(&self) {
+        self.database
+            .execute("UPDATE scheduler SET lease_ends_at = now() + interval '1 hour'")
+            .await;
     }
 
     pub async fn tenant(&self, name: &str) -> Tenant {

@@ -84,8 +84,15 @@ pub fn kubeconfig(cluster: Value, user: Value) -> String {
 /// Gives the `cluster` of the kubeconfig `admin`.
 pub fn install_chart(admin: &str) -> Value {
     let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../helm/berth");
-    let install =
-        ["upgrade", "--install", "berth", chart, "--namespace=berth", "--create-namespace"];
+    let install = [
+        "upgrade",
+        "--install",
+        "berth",
+        chart,
+        "--namespace=berth",
+        "--create-namespace",
+        "--set=accountsOnly=true",
+    ];
     output_of(Command::new("helm").env("KUBECONFIG", admin).args(install));
     let view = output_of(kubectl_for(admin).args([
         "config",
@@ -143,12 +150,16 @@ impl Tenant {
     }
 
     /// Without pods that have ended, which hold nothing and may linger until the kubelet deletes them.
-    pub async fn everything_of(&self, workload: &Workload) -> Vec<Value> {
-        let mut all = self.objects("deployments,services,networkpolicies,pods", workload).await;
+    pub async fn live_objects(&self, kinds: &str, workload: &Workload) -> Vec<Value> {
+        let mut all = self.objects(kinds, workload).await;
         all.retain(|object| {
             !matches!(object["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
         });
         all
+    }
+
+    pub async fn everything_of(&self, workload: &Workload) -> Vec<Value> {
+        self.live_objects("deployments,services,networkpolicies,pods", workload).await
     }
 
     /// Runs a shell command in the first container of the workload's only pod.

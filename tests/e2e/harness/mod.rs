@@ -10,6 +10,7 @@ mod relay;
 mod scaling;
 mod source;
 mod specs;
+mod stand_in;
 mod streams;
 mod terminal;
 
@@ -19,7 +20,7 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     budgets::*, builds::*, client::*, clusters::*, install::*, kubernetes::*, process::*,
-    queues::*, relay::*, scaling::*, source::*, specs::*, streams::*,
+    queues::*, relay::*, scaling::*, source::*, specs::*, stand_in::*, streams::*, terminal::*,
 };
 
 /// Far longer than anything takes; it only turns a hang into a failure.

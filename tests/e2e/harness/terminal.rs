@@ -1,15 +1,23 @@
 //! Someone at a shell, with `berth` on their path and a home folder of their own.
 
-use std::{fs, path::Path, process::Stdio};
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+    path::Path,
+    process::Stdio,
+};
 
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::{Client, PATIENCE, Value, provided};
 
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
 pub struct Terminal {
     home: TempDir,
     client: Client,
+    variables: Vec<(&'static str, String)>,
 }
 
 #[derive(Debug)]
@@ -21,11 +29,27 @@ pub struct Printed {
 
 impl Client {
     pub fn terminal(&self) -> Terminal {
-        Terminal { home: TempDir::new().unwrap(), client: self.clone() }
+        Terminal { home: TempDir::new().unwrap(), client: self.clone(), variables: Vec::new() }
     }
 }
 
 impl Terminal {
+    pub fn with(mut self, variable: &'static str, value: impl ToString) -> Self {
+        self.variables.push((variable, value.to_string()));
+        self
+    }
+
+    /// For commands that are given from the top of a clone.
+    pub fn in_a_clone(self) -> Self {
+        self.save("dev", format!("#!/bin/sh\nexec '{ROOT}/dev' \"$@\"\n"));
+        fs::set_permissions(self.home.path().join("dev"), fs::Permissions::from_mode(0o755))
+            .unwrap();
+        for name in ["helm", "openapi", "tests"] {
+            symlink(Path::new(ROOT).join(name), self.home.path().join(name)).unwrap();
+        }
+        self
+    }
+
     pub fn save(&self, name: &str, content: impl AsRef<[u8]>) {
         let path = self.home.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -50,8 +74,9 @@ impl Terminal {
             ("BERTH_TOKEN", &self.client.key),
             ("BERTH_SAMPLE_IMAGE", &provided("BERTH_TEST_IMAGE")),
         ]);
+        shell.envs(self.variables.iter().cloned());
         let output =
-            tokio::time::timeout(PATIENCE * 2, shell.output()).await.expect(script).unwrap();
+            tokio::time::timeout(PATIENCE * 5, shell.output()).await.expect(script).unwrap();
         let [out, err] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Printed { code: output.status.code().unwrap(), out, err }
@@ -74,10 +99,12 @@ impl Terminal {
         printed.err
     }
 
-    /// Runs the `sh` blocks of a page in docs/.
+    /// Runs the `sh` blocks of a page in docs/, or with `page#Heading` those of one section.
     pub async fn follow(&self, page: &str) -> String {
-        let page =
-            fs::read_to_string(format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let (page, heading) = page.split_once('#').unwrap_or((page, ""));
+        let page = fs::read_to_string(format!("{ROOT}/docs/{page}")).unwrap();
+        let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+        let page = if heading.is_empty() { &page } else { section };
         let blocks = page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         self.says(&blocks.collect::<String>()).await
     }

@@ -8,23 +8,39 @@ mod removal;
 mod verdict;
 mod workload;
 
+use std::time::Instant;
+
 use berth_store::{Next, Result, Run, Subject, Wakeup};
+use berth_telemetry::{metrics, traces::Span};
+use tracing::field;
 
 use crate::{Workers, backoff, build};
 
-#[tracing::instrument(name = "reconcile", skip_all, fields(subject = ?job.subject))]
+#[tracing::instrument(name = "reconcile", skip_all, fields(subject = ?job.subject, trace_id = field::Empty))]
 pub async fn run(workers: &Workers, job: Wakeup) -> Result<()> {
-    let Some(run) = workers.store.begin_run(job).await? else { return Ok(()) };
+    let Some((run, parent)) = workers.store.begin_run(job).await? else { return Ok(()) };
+    let kind = match job.subject {
+        Subject::Workload(_) => "workload",
+        Subject::Namespace(_) => "namespace",
+        Subject::Build(_) => "build",
+    };
+    let (start, mut span) = (Instant::now(), parent.and_then(|parent| Span::of_job(kind, &parent)));
+    if let Some(span) = &mut span {
+        span.set("berth.subject.id", job.subject.id().to_owned());
+        tracing::Span::current().record("trace_id", field::display(span.trace_id()));
+    }
     // Kubernetes objects are large. Unboxed, the futures that hold them overflow a debug build's stack.
     let outcome = match job.subject {
         Subject::Workload(id) => Box::pin(workload::reconcile(workers, run, id)).await,
         Subject::Namespace(id) => Box::pin(namespace::reconcile(workers, run, id)).await,
         Subject::Build(id) => Box::pin(build::advance(workers, run, id)).await,
     };
-    match outcome {
-        Ok(()) => Ok(()),
-        Err(error) => workers.store.end_run(run, retry(run, &error)).await,
+    metrics::job(kind, outcome.is_err(), start.elapsed());
+    let Err(error) = outcome else { return Ok(()) };
+    if let Some(span) = &mut span {
+        span.fail(&error);
     }
+    workers.store.end_run(run, retry(run, &error)).await
 }
 
 fn retry(run: Run, error: &dyn std::error::Error) -> Next {

@@ -3,10 +3,11 @@
 mod books;
 mod launcher;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use berth_model::admission::SizePool;
 use berth_store::{Commit, Result, Signal, Term};
+use berth_telemetry::metrics;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -24,12 +25,14 @@ const BATCH: usize = 200;
 pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
     while let Some(term) = shutdown.run_until_cancelled(await_term(workers)).await {
         tracing::info!(?term, "leading the scheduler");
+        metrics::set_leader(true);
         let outcome = tokio::select! {
             outcome = lead(workers, term) => outcome,
             outcome = keep_lease(workers, term) => outcome,
             () = autoscaler::run(workers) => Ok(()),
             () = shutdown.cancelled() => Ok(()),
         };
+        metrics::set_leader(false);
         match outcome {
             Ok(()) => tracing::info!(?term, "no longer leading the scheduler"),
             // Its books may have missed a change, so the next term begins by reading everything.
@@ -70,12 +73,14 @@ async fn lead(workers: &Workers, term: Term) -> Result<()> {
     while let Some(news) = store.take_news(term, books.revision(), &mut sizes).await? {
         books.take_in(news);
         if books.needs_pass() {
+            let start = Instant::now();
             // Off the runtime, so that a long pass holds up neither the lease nor any job.
             let pass = tokio::task::spawn_blocking(move || (books.decide(settings), books));
             let pass = pass
                 .await
                 .inspect_err(|error| tracing::error!(%error, "an admission pass panicked"));
             let Ok((decisions, kept)) = pass else { return Ok(()) };
+            metrics::admission_pass(start.elapsed());
             books = kept;
             let (circumstances, rulings) = (books.circumstances(), books.rulings(&decisions));
             let renderer = Renderer { workers, config: &circumstances.config };

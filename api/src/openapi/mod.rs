@@ -1,10 +1,9 @@
-//! The OpenAPI document, made from the routes themselves, and the page that shows it.
+//! The OpenAPI document, made from the routes themselves.
 
-use std::sync::Arc;
+mod reference;
+mod schemas;
 
-use actix_web::{
-    App, HttpRequest, HttpResponse, dev::ResourceDef, get, http::header::ContentType, web,
-};
+use actix_web::App;
 use berth_model::{
     filter::Order, logs::LogSearchKey, problem::Problem, queueing::Kind, statistics::Resolution,
 };
@@ -18,11 +17,8 @@ use utoipa::{
 };
 use utoipa_actix_web::{AppExt, scope};
 
-use crate::{
-    Api, BASE_PATH,
-    error::{Error, Result},
-    health, routes,
-};
+pub use self::reference::{Reference, docs, json, unrouted, yaml};
+use crate::{BASE_PATH, health, routes};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -61,6 +57,8 @@ pub fn document() -> OpenApi {
     let (_, mut document) =
         app.service(scope(BASE_PATH).configure(routes::configure)).split_for_parts();
     document.info.license = None;
+    schemas::name_pages(&mut document);
+    schemas::add_examples(&mut document);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("apiKey", bearer);
     for (path, item) in &mut document.paths.paths {
@@ -90,7 +88,11 @@ fn add_common_failures(method: &str, path: &str, operation: &mut Operation) {
     let failures = [
         ("400", takes("Idempotency-Key"), "The Idempotency-Key is malformed."),
         ("412", takes("If-Match"), "It has changed since the ETag in If-Match."),
-        ("401", path.starts_with(BASE_PATH), "The key is missing, unknown or revoked."),
+        (
+            "401",
+            path.starts_with(BASE_PATH),
+            "The key or token is missing, unknown, expired or revoked.",
+        ),
         (
             "403",
             method != "GET" || path.contains("/admin/"),
@@ -100,6 +102,7 @@ fn add_common_failures(method: &str, path: &str, operation: &mut Operation) {
         ("408", has_body, "The body did not arrive within 30 seconds."),
         ("413", has_body, "The body is larger than 1 MiB."),
         ("422", has_body || has_parameters, "A field or parameter is wrong; `detail` names it."),
+        ("429", path.starts_with(BASE_PATH), "The key is over its rate limit; see Retry-After."),
         ("503", path != "/healthz", "Something that Berth depends on is unavailable."),
     ];
     for (status, _, description) in failures.into_iter().filter(|(_, applies, _)| *applies) {
@@ -110,74 +113,34 @@ fn add_common_failures(method: &str, path: &str, operation: &mut Operation) {
     }
 }
 
-/// The document, rendered once.
-pub struct Reference {
-    yaml: String,
-    json: String,
-    /// Each path, and the methods that it takes.
-    methods: Vec<(ResourceDef, String)>,
-}
-
-impl Reference {
-    pub fn new() -> Self {
-        let mut document = document();
-        let methods = document.paths.paths.iter_mut().map(|(path, item)| {
-            let methods: Vec<_> = operations(item).map(|(method, _)| method).collect();
-            (ResourceDef::new(path.as_str()), methods.join(", "))
-        });
-        Self {
-            methods: methods.collect(),
-            yaml: document.to_yaml().unwrap_or_default(),
-            json: document.to_json().unwrap_or_default(),
-        }
-    }
-}
-
-#[get("/api/v2/openapi.yaml")]
-pub async fn yaml(api: web::Data<Api>) -> HttpResponse {
-    HttpResponse::Ok().content_type("application/yaml").body(api.reference.yaml.clone())
-}
-
-#[get("/api/v2/openapi.json")]
-pub async fn json(api: web::Data<Api>) -> HttpResponse {
-    HttpResponse::Ok().content_type(ContentType::json()).body(api.reference.json.clone())
-}
-
-/// Swagger UI, from files in the binary.
-#[get("/api/v2/docs{file:(/.*)?}")]
-pub async fn docs(file: web::Path<String>) -> Result<HttpResponse> {
-    // By default the page would send the document to an online validator.
-    let config = utoipa_swagger_ui::Config::from("/api/v2/openapi.json")
-        .validator_url("none")
-        .use_base_layout();
-    let name = file.trim_start_matches('/');
-    let found =
-        utoipa_swagger_ui::serve(name, Arc::new(config)).ok().flatten().ok_or(Error::NoSuchPath)?;
-    let mut response = HttpResponse::Ok();
-    response.content_type(found.content_type);
-    if !name.is_empty() {
-        return Ok(response.body(found.bytes.into_owned()));
-    }
-    // The page names its files relative to itself, and may be opened without a trailing slash.
-    let page = String::from_utf8_lossy(&found.bytes).replacen(
-        "<head>",
-        r#"<head><base href="/api/v2/docs/">"#,
-        1,
-    );
-    Ok(response.body(page))
-}
-
-pub async fn unrouted(api: web::Data<Api>, request: HttpRequest) -> Result<HttpResponse> {
-    let known = api.reference.methods.iter().find(|(path, _)| path.is_match(request.path()));
-    Err(known.map_or(Error::NoSuchPath, |(_, methods)| Error::WrongMethod(methods.clone())))
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn every_schema_has_a_description_and_every_json_request_an_example() {
+        let document = json!(super::document());
+        let members = |object: &Value| object.as_object().unwrap().clone();
+        for (name, schema) in members(&document["components"]["schemas"]) {
+            assert!(schema["description"].is_string(), "{name} has no description");
+        }
+        for (_, operation) in members(&document["paths"]).values().flat_map(members) {
+            let body = &operation["requestBody"]["content"]["application/json"]["schema"];
+            if let Some(schema) =
+                body["$ref"].as_str().and_then(|name| document.pointer(&name[1..]))
+            {
+                assert!(
+                    schema["type"] != "object" || schema["examples"].is_array(),
+                    "{body} has no example"
+                );
+            }
+        }
+    }
+
     #[test]
     fn the_committed_document_is_what_the_code_generates() {
         let is_current =
-            super::document().to_yaml().unwrap() == include_str!("../../openapi/openapi.yaml");
+            super::document().to_yaml().unwrap() == include_str!("../../../openapi/openapi.yaml");
         assert!(is_current, "openapi/openapi.yaml is out of date; run ./dev generate");
     }
 }

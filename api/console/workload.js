@@ -1,0 +1,133 @@
+// One workload: how it is and why, what it has said and served, and its controls.
+
+import { explain, read, send } from "./api.js";
+import { requestChart } from "./chart.js";
+import { badge, button, card, code, empty, h, table } from "./dom.js";
+import { ask, numeric } from "./form.js";
+import { ago, clock, shortened } from "./format.js";
+import { live } from "./live.js";
+
+/** @import { Diagnosis, EventPage, LogEntryPage, Workload, WorkloadSettings } from "berth" */
+/** @import { Child } from "./dom.js" */
+/** @import { Visit } from "./main.js" */
+
+const REPLICAS = "runtime.containerGroups[0].replicaCount";
+
+/** @type {(workload: Workload) => HTMLElement} */
+const facts = ({ runtime, admission, artifact, creator, endpoint, replacement, desiredReplicaCount }) => {
+  const group = runtime.containerGroups?.[0];
+  const wanted = `${desiredReplicaCount ?? group?.replicaCount ?? 0}${group?.autoscaling?.enabled ? ", autoscaled" : ""}`;
+  /** @type {[string, Child][]} */
+  const all = [
+    ["Replicas", wanted],
+    ["Bundle", group?.resolvedBundle?.id],
+    ["Queue", admission?.queue],
+    ["Flavor", admission?.flavor],
+    ["Cluster", admission?.cluster],
+    ["Artifact", shortened(artifact.name)],
+    ["Created by", creator && shortened(creator.username)],
+    ["Replacement", replacement && `${replacement.status}: ${replacement.message}`],
+    ["Endpoint", endpoint && code(endpoint)],
+  ];
+  const known = all.filter(([, value]) => value);
+  return h("dl", {}, ...known.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+};
+
+/** @type {(path: string) => Promise<Child[]>} */
+const diagnosis = async (path) => {
+  /** @type {Diagnosis} */
+  const { stage, summary, remedy, details } = await read(`${path}/diagnosis`);
+  return [
+    h("p", {}, stage !== "none" && h("strong", {}, `Held at ${stage}. `), summary),
+    remedy && h("p", { class: "remedy" }, remedy),
+    details.logTail?.length ? h("pre", {}, details.logTail.join("\n")) : null,
+  ];
+};
+
+/** @type {(path: string) => Promise<Child[]>} */
+const events = async (path) => {
+  /** @type {EventPage} */
+  const { data } = await read(`${path}/events?limit=20`);
+  if (data.length === 0) return [empty("No recent events.", "Older ones have passed their retention.")];
+  const rows = data.map(({ id, timestamp, eventType, details }) => ({
+    key: id,
+    cells: [h("time", { datetime: timestamp, title: timestamp }, ago(timestamp)), eventType, details.message],
+  }));
+  return [table(["When", "Event", "What happened"], rows)];
+};
+
+/** @type {(id: string) => Promise<Child[]>} */
+const logs = async (id) => {
+  /** @type {LogEntryPage} */
+  const { data } = await read(`otel/workload/${id}/logs?limit=200`);
+  if (data.length === 0) return [empty("No output yet.", "What its containers write shows here.")];
+  const lines = data.toReversed().map(({ timestamp, replica, container, message }) => {
+    const when = h("span", { class: "quiet", title: `${replica}, ${container}` }, `${clock(timestamp)} `);
+    return h("div", { "data-key": `${timestamp} ${replica}` }, when, message);
+  });
+  return [
+    h("div", { class: "log", tabindex: 0, role: "group", "aria-label": "The last 200 lines" }, h("div", {}, ...lines)),
+  ];
+};
+
+/** @type {(path: string, done: () => unknown) => Promise<void>} */
+const scale = async (path, done) => {
+  const response = await send(`${path}/settings`);
+  /** @type {WorkloadSettings} */
+  const { runtime } = await response.json();
+  const group = runtime.containerGroups?.[0];
+  const hint = group?.autoscaling?.enabled ? "A fixed count ends its autoscaling." : undefined;
+  ask(
+    "Scale",
+    [{ path: REPLICAS, label: "Replicas", value: group?.replicaCount, hint, attributes: { required: true } }],
+    (text) => {
+      const containerGroups = [{ ...group, autoscaling: null, replicaCount: numeric(text(REPLICAS)) }];
+      const body = { runtime: { ...runtime, containerGroups } };
+      return send(`${path}/settings`, { method: "PATCH", body, ifMatch: response.headers.get("etag") }).then(done);
+    },
+  );
+};
+
+/** @type {(visit: Visit, id: string) => Node[]} */
+export const workloadPage = ({ signal }, id) => {
+  const path = `workloads/${id}`;
+  const alert = h("p", { role: "alert", class: "alert" });
+  /** @type {(label: string, action: () => Promise<unknown>) => HTMLButtonElement} */
+  const control = (label, action) => {
+    const run = async () => {
+      alert.textContent = await action().then(() => "", explain);
+      await head.refresh();
+    };
+    return button(label, run, { disabled: true });
+  };
+  const start = control("Start", () => send(`${path}/start`, { method: "POST" }));
+  const stop = control("Stop", () => send(`${path}/stop`, { method: "POST" }));
+  const resize = control("Scale", () => scale(path, head.refresh));
+
+  const head = live(signal, async () => {
+    /** @type {Workload} */
+    const workload = await read(path);
+    const { name, description, status, permissions, type } = workload;
+    const mayChange = permissions.includes("*") || permissions.includes("CAN_UPDATE");
+    const hasEnded = ["stopped", "terminated", "succeeded", "failed"].includes(status);
+    start.disabled = !mayChange || !hasEnded;
+    stop.disabled = !mayChange || hasEnded || status === "stopping";
+    resize.disabled = stop.disabled || type === "job";
+    return [
+      h("div", { class: "title" }, h("h1", {}, shortened(name)), h("span", { role: "status" }, badge(status))),
+      description && h("p", {}, description),
+      facts(workload),
+    ];
+  });
+  return [
+    h("div", { class: "card" }, head.element, h("div", { class: "buttons" }, start, stop, resize), alert),
+    h(
+      "div",
+      { class: "columns" },
+      card("Diagnosis", live(signal, () => diagnosis(path)).element),
+      card("Requests", live(signal, () => requestChart(path), 5).element),
+    ),
+    card("Logs", live(signal, () => logs(id), 3).element),
+    card("Events", live(signal, () => events(path)).element),
+  ];
+};

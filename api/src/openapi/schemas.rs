@@ -1,0 +1,48 @@
+//! What generated clients need of the schemas, beyond what their types give.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use utoipa::openapi::{ArrayBuilder, OpenApi, Ref, RefOr, Schema};
+
+use super::operations;
+
+const GENERIC_PAGE: &str = "Page_";
+
+/// utoipa calls a page of workloads `Page_Workload`, and spells the item out in it, so that a client
+/// gets a second type for it. Here it becomes `WorkloadPage`, whose items are `Workload`.
+pub fn name_pages(document: &mut OpenApi) {
+    let schemas = &mut document.components.get_or_insert_default().schemas;
+    let pages: Vec<_> = schemas.extract_if(.., |name, _| name.starts_with(GENERIC_PAGE)).collect();
+    for (name, mut page) in pages {
+        let item = name.trim_start_matches(GENERIC_PAGE);
+        if let RefOr::T(Schema::Object(page)) = &mut page {
+            let items = ArrayBuilder::new().items(Ref::from_schema_name(item));
+            page.properties.insert("data".into(), items.into());
+        }
+        schemas.insert(format!("{item}Page"), page);
+    }
+
+    let answers = document.paths.paths.values_mut().flat_map(operations);
+    for answer in answers.flat_map(|(_, operation)| operation.responses.responses.values_mut()) {
+        if let RefOr::T(answer) = answer
+            && let Some(RefOr::T(json)) = answer.content.get_mut("application/json")
+            && let Some(RefOr::Ref(schema)) = &mut json.schema
+            && let Some((_, item)) = schema.ref_location.split_once(GENERIC_PAGE)
+        {
+            *schema = Ref::from_schema_name(format!("{item}Page"));
+        }
+    }
+}
+
+/// The linter checks each against its schema.
+pub fn add_examples(document: &mut OpenApi) {
+    let examples: BTreeMap<String, Value> =
+        serde_saphyr::from_str(include_str!("examples.yaml")).unwrap_or_default();
+    let schemas = &mut document.components.get_or_insert_default().schemas;
+    for (name, example) in examples {
+        if let Some(RefOr::T(Schema::Object(schema))) = schemas.get_mut(&name) {
+            schema.examples.push(example);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+{{- define "berth.settings" -}}
+{{- $peer := dict "app.kubernetes.io/name" "berth" "app.kubernetes.io/instance" .Release.Name }}
+{{- $settings := dict
+  "listen" "0.0.0.0:8080"
+  "metricsListen" "0.0.0.0:8081"
+  "workerListen" "0.0.0.0:8081"
+  "databaseWaitSeconds" 120
+  "shutdownDelaySeconds" 6
+  "networkPolicyPeer" (dict "namespace" .Release.Namespace "podLabels" $peer)
+  "maxConcurrentReconciles" .Values.maxConcurrentReconciles
+  "kubernetesClientConfigQPS" .Values.kubernetesClientConfigQPS
+  "kubernetesClientConfigBurst" .Values.kubernetesClientConfigBurst
+  "maxContainersPerGroup" .Values.workloads.maxContainersPerGroup
+  "maxCredentialsPerContainer" .Values.workloads.maxCredentialsPerContainer
+  "nodeGroups" .Values.nodeGroups
+  "buildRegistry" .Values.builds.registry
+  "buildRegistryInsecure" .Values.builds.insecure
+  "builderImage" .Values.builds.builderImage
+  "rateLimitPerSecond" .Values.rateLimit.perSecond
+  "rateLimitBurst" .Values.rateLimit.burst
+  "otlpEndpoint" .Values.otlpEndpoint
+}}
+{{- range $key, $value := .Values.oidc }}
+{{- $_ := set $settings (print "oidc" (title $key)) $value }}
+{{- end }}
+{{- range $key, $value := $settings }}
+{{- if not $value }}{{ $_ := unset $settings $key }}{{ end }}
+{{- end }}
+{{- range $key, $value := .Values.settings }}
+{{- $_ := set $settings $key $value }}
+{{- end }}
+{{- toPrettyJson $settings }}
+{{- end }}
+
+{{- define "berth.env" -}}
+- {name: BERTH_CONFIG, value: /etc/berth/settings.json}
+{{- if .Values.postgres.enabled }}
+- name: PGPASSWORD
+  valueFrom: {secretKeyRef: {name: {{ .Release.Name }}-postgres, key: password}}
+- {name: BERTH_DATABASE_URL, value: "postgres://postgres@{{ .Release.Name }}-postgres/berth"}
+{{- else }}
+- name: BERTH_DATABASE_URL
+  valueFrom:
+    secretKeyRef:
+      name: {{ .Values.database.existingSecret | default (print .Release.Name "-logins") | quote }}
+      key: {{ .Values.database.existingSecretKey | quote }}
+{{- end }}
+{{- range $name := list "LRS_CPU_CONTAINER_SIZES" "LRS_GPU_CONTAINER_SIZES" }}
+{{- with get $.Values $name }}
+- name: {{ $name }}
+  value: {{ kindIs "string" . | ternary . (toJson .) | replace "$" "$$" | toJson }}
+{{- end }}
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* Those secrets that were given as values. */}}
+{{- define "berth.logins" -}}
+{{- with .Values.database.url }}
+{{ $.Values.database.existingSecretKey | quote }}: {{ b64enc . | quote }}
+{{- end }}
+{{- range $key := list "pushLogin" "pullLogin" }}
+{{- with get $.Values.builds $key }}
+{{ $key }}: {{ b64enc . | quote }}
+{{- end }}
+{{- end }}
+{{- end }}

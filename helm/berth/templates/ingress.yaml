@@ -1,0 +1,23 @@
+{{- if and (not .Values.accountsOnly) .Values.ingress.enabled }}
+{{- $host := required "Set ingress.host." .Values.ingress.host }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {{- include "berth.metadata" (dict "root" $ "suffix" "") | nindent 2 }}
+  annotations: {{ toJson .Values.ingress.annotations }}
+spec:
+  {{- with .Values.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with .Values.ingress.tlsSecretName }}
+  tls:
+    - {hosts: [{{ quote $host }}], secretName: {{ quote . }}}
+  {{- end }}
+  rules:
+    - host: {{ quote $host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: {{ quote .Release.Name }}, port: {name: http}}
+{{- end }}

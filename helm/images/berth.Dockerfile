@@ -1,0 +1,14 @@
+# Its context is the repository. Both images must have the same release of Debian's C library.
+ARG RUST_IMAGE=rust:1.95-bookworm
+ARG BASE_IMAGE=gcr.io/distroless/cc-debian12:nonroot
+
+FROM $RUST_IMAGE AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --locked --release --package berth
+
+FROM $BASE_IMAGE
+COPY --from=build /source/target/release/berth /usr/local/bin/berth
+USER 65532:65532
+ENTRYPOINT ["berth"]
+CMD ["serve"]

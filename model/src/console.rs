@@ -1,0 +1,19 @@
+//! Where the console is served. The gateway sandboxes workloads' pages on exactly those hosts.
+
+#[derive(Clone, Debug)]
+pub enum ConsoleHosts {
+    All,
+    Only(String),
+    None,
+}
+
+impl ConsoleHosts {
+    /// `host` is the `Host` header, which unlike `X-Forwarded-Host` no page can set.
+    pub fn include(&self, host: Option<&[u8]>) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(only) => host.is_some_and(|host| host.eq_ignore_ascii_case(only.as_bytes())),
+            Self::None => false,
+        }
+    }
+}

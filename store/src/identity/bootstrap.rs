@@ -1,0 +1,67 @@
+//! The first platform admin.
+
+use berth_model::{
+    audit::AuditAction,
+    id::{OrganizationId, UserId},
+    identity::{ApiKey, IssuedApiKey},
+};
+
+use super::{keys, new_secret, organizations};
+use crate::{KeyHash, Result, Store, Transaction, new_id};
+
+type Admin = (UserId, OrganizationId);
+
+impl Store {
+    /// Issues a key to the first platform admin, who is made if there is none. Whoever can reach the
+    /// database may do this, so it is also the way back in after the last key is lost.
+    pub async fn bootstrap(&self) -> Result<IssuedApiKey> {
+        let mut tx = self.pool.begin().await?;
+        let admin = match first_admin(&mut tx).await? {
+            Some(admin) => admin,
+            None => create_admin(&mut tx).await?,
+        };
+        let key = new_secret();
+        let api_key = grant(tx, admin, KeyHash::of(&key)).await?;
+        Ok(IssuedApiKey { api_key, key })
+    }
+
+    /// Makes the first platform admin with this key, if there is none. So once revoked, it stays so.
+    pub async fn bootstrap_once(&self, key: KeyHash) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        if first_admin(&mut tx).await?.is_none() {
+            let admin = create_admin(&mut tx).await?;
+            grant(tx, admin, key).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Two first runs take turns, so that the second finds what the first made.
+async fn first_admin(tx: &mut Transaction) -> Result<Option<Admin>> {
+    sqlx::query!("SELECT FROM clusters FOR NO KEY UPDATE").execute(&mut **tx).await?;
+    let admin = sqlx::query!(
+        "SELECT id, organization_id FROM users WHERE platform_admin ORDER BY created_at LIMIT 1"
+    );
+    Ok(admin.map(|admin| (admin.id, admin.organization_id)).fetch_optional(&mut **tx).await?)
+}
+
+async fn create_admin(tx: &mut Transaction) -> Result<Admin> {
+    let (admin, organization): Admin = (new_id(), new_id());
+    organizations::insert(tx, organization, "platform", None).await?;
+    sqlx::query!(
+        "INSERT INTO users (id, organization_id, username, role, platform_admin)
+         VALUES ($1, $2, 'admin', 'admin', true)",
+        admin.as_str(),
+        organization.as_str(),
+    )
+    .execute(&mut **tx)
+    .await?;
+    Ok((admin, organization))
+}
+
+async fn grant(mut tx: Transaction, (admin, organization): Admin, key: KeyHash) -> Result<ApiKey> {
+    let key = keys::insert(&mut tx, admin, "bootstrap", key).await?;
+    keys::audit(AuditAction::Create, &key).record_in(&mut tx, Some(organization), None).await?;
+    tx.commit().await?;
+    Ok(key)
+}

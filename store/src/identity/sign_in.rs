@@ -1,0 +1,99 @@
+//! People whom an identity provider vouches for. Each becomes a user when they first call.
+
+use berth_model::{
+    audit::{AuditAction, AuditSubject},
+    id::{OrganizationId, UserId},
+    identity::SignIn,
+    limits::Limits,
+    text::Name,
+};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::lock_organization;
+use crate::{Caller, Proof, Result, Store, audit::Audit, new_id, routes};
+
+impl Store {
+    /// `None` unless the first of their organizations that exists is active.
+    pub async fn sign_in(&self, person: &SignIn) -> Result<Option<Caller>> {
+        let identity = Sha256::digest([person.issuer.as_str(), person.subject.as_str()].join("\0"));
+        let named: Vec<_> = person.organizations.iter().map(Name::as_str).collect();
+        let found = sqlx::query!(
+            r#"SELECT o.id, o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images, o.is_suspended,
+                      u.id AS "user?", u.username AS "username?", (u.role, u.platform_admin) = ($3, $4) AS is_current
+               FROM unnest($1::text[]) WITH ORDINALITY AS named (text, position)
+               JOIN organizations o ON (o.id = named.text OR (md5(o.name) = md5(named.text) AND o.name = named.text)) AND o.deleted_at IS NULL
+               LEFT JOIN users u ON u.organization_id = o.id AND u.sign_in = $2
+               ORDER BY named.position, o.id <> named.text LIMIT 1"#,
+            &named as &[&str],
+            identity.as_slice(),
+            person.role,
+            person.is_platform_admin,
+        );
+        let Some(row) = found.fetch_optional(&self.pool).await?.filter(|row| !row.is_suspended)
+        else {
+            return Ok(None);
+        };
+        let (user, username) = match row.user.zip(row.username) {
+            Some(user) if row.is_current == Some(true) => user,
+            _ => self.enrol(row.id, &identity, person).await?,
+        };
+        Ok(Some(Caller {
+            proof: Proof::Token { expires_at: person.expires_at },
+            user,
+            username,
+            role: person.role,
+            is_platform_admin: person.is_platform_admin,
+            workload: None,
+            organization: row.id,
+            tenant: row.tenant_id,
+            limits: Limits {
+                max_concurrent_workloads: row.max_concurrent_workloads,
+                max_workload_replicas: row.max_workload_replicas,
+            },
+            allows_root_images: row.allow_root_images,
+            if_match: None,
+            idempotency: None,
+        }))
+    }
+
+    /// Makes the user, or stores their new role, which their keys then have too. A username that is
+    /// taken gets a suffix: people can often choose theirs, so it proves nothing.
+    async fn enrol(
+        &self,
+        organization: OrganizationId,
+        identity: &[u8],
+        person: &SignIn,
+    ) -> Result<(UserId, Name)> {
+        let mut tx = self.pool.begin().await?;
+        lock_organization(&mut tx, organization).await?;
+        let id: UserId = new_id();
+        let user = sqlx::query!(
+            "INSERT INTO users (id, organization_id, username, role, platform_admin, sign_in)
+             SELECT $1, $2, CASE WHEN EXISTS (SELECT FROM users WHERE organization_id = $2 AND md5(username) = md5($3))
+                                 THEN left($3, 4000) || '-' || right($1, 8) ELSE $3 END, $4, $5, $6
+             ON CONFLICT (sign_in, organization_id) DO UPDATE SET role = $4, platform_admin = $5
+             RETURNING id, username",
+            id.as_str(),
+            organization.as_str(),
+            person.username.as_str(),
+            person.role,
+            person.is_platform_admin,
+            identity,
+        )
+        .fetch_one(&mut *tx)
+        .await?;
+        let action = if user.id == id { AuditAction::Create } else { AuditAction::Update };
+        let details = json!({
+            "username": user.username, "role": person.role, "platformAdmin": person.is_platform_admin,
+            "issuer": person.issuer, "subject": person.subject,
+        });
+        Audit::new(action, AuditSubject::User, user.id)
+            .details(details)
+            .record_in(&mut tx, Some(organization), None)
+            .await?;
+        routes::forget(&mut tx, user.id.as_str()).await?;
+        tx.commit().await?;
+        Ok((user.id, user.username))
+    }
+}

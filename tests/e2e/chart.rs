@@ -1,0 +1,200 @@
+//! The chart, installed and operated as the docs say, from an image of the binary under test.
+
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::harness::*;
+
+/// An operator whose context names a new namespace, which admits only restricted pods.
+struct Operator {
+    shell: Terminal,
+    namespace: String,
+    _volume: TempDir,
+}
+
+impl Operator {
+    async fn new() -> Self {
+        let (namespace, volume) = (fresh_name("chart"), TempDir::new().unwrap());
+        fs::set_permissions(&volume, fs::Permissions::from_mode(0o777)).unwrap();
+        let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
+        let disk = json!({
+            "capacity": {"storage": "8Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": volume.path()},
+            "claimRef": {"namespace": namespace, "name": "data-berth-postgres-0"},
+        });
+        kubectl_create(&[
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}),
+            json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": namespace}, "spec": disk}),
+        ]).await;
+
+        let nobody = Client { origin: String::new(), key: String::new() };
+        let shell = nobody.terminal().in_a_clone();
+        shell.save(".kube/config", fs::read(provided("BERTH_TEST_KUBECONFIG")).unwrap());
+        shell.says(&format!("kubectl config set-context --current --namespace {namespace}")).await;
+        let image = provided("BERTH_TEST_BERTH_IMAGE");
+        let (repository, tag) = image.rsplit_once(':').unwrap();
+        // The node's two cores are shared with the other tests.
+        let resources = json!({"requests": {"cpu": "20m"}});
+        let values = json!({
+            "image": {"repository": repository, "tag": tag},
+            "api": {"resources": resources}, "taskWorkers": {"resources": resources},
+            "postgres": {"image": provided("BERTH_TEST_POSTGRES_IMAGE"), "resources": resources},
+            "settings": {"sweepIntervalSeconds": 5},
+        });
+        shell.save("images.yaml", values.to_string());
+        Self { shell, namespace, _volume: volume }
+    }
+
+    /// Through the Service, with the key that the chart made.
+    async fn admin(&self) -> Client {
+        let read = async |what| self.shell.says(&format!("kubectl get {what}")).await;
+        let address = read("service berth --output jsonpath={.spec.clusterIP}").await;
+        let key =
+            read("secret berth-keys --template '{{.data.BERTH_FIRST_ADMIN_KEY | base64decode}}'")
+                .await;
+        Client { origin: format!("http://{address}"), key }
+    }
+}
+
+impl Drop for Operator {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            for asked in [
+                &["get", "pods,events"][..],
+                &["logs", "--selector=app.kubernetes.io/name=berth", "--prefix"],
+            ] {
+                let output =
+                    kubectl_command().args(asked).args(["--namespace", &self.namespace]).output();
+                eprintln!("{}", String::from_utf8_lossy(&output.unwrap().stdout));
+            }
+        }
+        discard_namespace(&self.namespace);
+    }
+}
+
+/// Calls the API over one connection for as long as it lasts, as a proxy in front would.
+async fn keep_calling(client: &Client) {
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    loop {
+        let request = http.post(client.url("entitlements/evaluate")).bearer_auth(&client.key);
+        send(request.json(&json!({"entitlements": []}))).await.is(200);
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    }
+}
+
+#[tokio::test]
+async fn an_operator_installs_upgrades_under_load_rotates_keys_and_restores_a_backup() {
+    let operator = Operator::new().await;
+    let shell = &operator.shell;
+    assert_mentions(&shell.follow("first-install.md").await, &["hello", "running"]);
+    let admin = operator.admin().await;
+    let platform = admin.get("admin/organizations").await.is(200)["data"][0].take();
+    let team = Tenant {
+        id: platform["id"].text().into(),
+        namespace: platform["namespace"].text().into(),
+        path: String::new(),
+        client: admin.clone(),
+    };
+    let credential = json!({"name": "token", "credentialType": "bearer", "token": "kept"});
+    let credential = admin.post("credentials", &credential).await.is(201)["credentialId"].take();
+    let variables = json!([{"source": "dr-credential", "name": "TOKEN", "drCredentialId": credential, "key": "token"}]);
+    let body = sample_with(json!({"environmentVars": variables}))
+        .with(&format!("{GROUP}/resourceBundles"), json!(["cpu.tiny"]));
+    let workload = admin.run(&body).await;
+    let pods = team.pod_uids(&workload).await;
+
+    let own_pods = "kubectl get pods --selector app.kubernetes.io/component=api --output name";
+    let keys = "kubectl get secret berth-keys --output jsonpath={.data.BERTH_ENCRYPTION_KEYS}";
+    let (before, old_keys, load) =
+        (shell.says(own_pods).await, shell.says(keys).await, Load::on(&[&workload]));
+    let upgrading = async {
+        shell.follow("helm.md#Upgrading").await;
+        let are_new = |now: &String| !before.lines().any(|pod| now.contains(pod));
+        until(async || shell.says(own_pods).await, are_new).await;
+        assert_eq!(shell.says(keys).await, old_keys);
+        assert_mentions(&shell.follow("backup.md#Rotating").await, &["Encrypted 1 "]);
+        assert_ne!(shell.says(keys).await, old_keys);
+    };
+    tokio::select! {
+        () = upgrading => load.assert_nothing_was_lost().await,
+        () = keep_calling(&admin) => unreachable!(),
+    }
+
+    shell.follow("backup.md#Backing").await;
+    let forgotten = admin.run(&body).await;
+    let more = json!({"containerGroups": [{"resourceBundles": ["cpu.tiny"], "replicaCount": 2}]});
+    assert_eq!(
+        workload.outcome_of(&workload.settings(&more).await.is(202)).await["status"],
+        "completed"
+    );
+    shell.follow("backup.md#Restoring").await;
+    until(async || team.everything_of(&forgotten).await, Vec::is_empty).await;
+    admin.get(&forgotten.path).await.refuses(404);
+    until(async || team.pod_uids(&workload).await, |now| *now == pods).await;
+    assert_eq!(
+        team.object("pods", &workload).await["status"]["containerStatuses"][0]["restartCount"],
+        0
+    );
+    workload.invoke("").await.served();
+    assert_eq!(team.shell(&admin.run(&body).await, "echo $TOKEN").await, "kept\n");
+}
+
+fn render(values: &Value) -> Result<Vec<Value>, String> {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, values.to_string()).unwrap();
+    let mut helm = Command::new("helm");
+    helm.args(["template", "b", &format!("{ROOT}/helm/berth"), "--namespace=default", "--values"])
+        .arg(file.path());
+    let output = helm.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    output.status.success().then(|| serde_saphyr::from_multiple(&out).unwrap()).ok_or(err)
+}
+
+#[tokio::test]
+async fn values_reach_berth_and_wrong_ones_are_refused() {
+    let bundle = json!({"id": "gpu.l4", "name": "L4", "cpu_count": 4, "memory_mb": 1_048_576, "use_cases": ["workload"], "gpu_type_label": "l4"});
+    let values = json!({
+        "database": {"existingSecret": "db"}, "existingSecret": "keys", "taskWorkers": {"enabled": false},
+        "builds": {"registry": "registry.example/team", "existingSecret": "logins"},
+        "ingress": {"enabled": true, "host": "berth.example", "tlsSecretName": "tls"}, "monitoring": {"enabled": true, "labels": {"a": "b"}},
+        "oidc": {"issuer": "https://id.example", "audience": "berth"}, "workloads": {"maxContainersPerGroup": 1},
+        "LRS_GPU_CONTAINER_SIZES": [bundle], "LRS_CPU_CONTAINER_SIZES": "[]",
+        "nodeGroups": {"labelToNodeGroupMap": {"l4": "a"}, "nodeGroupsByName": {"a": {"labels": {"gpu": "l4"}}}},
+    });
+    let objects = render(&values).unwrap();
+    let all =
+        |kind: &str| objects.iter().filter(|object| object["kind"] == kind).collect::<Vec<_>>();
+    let counts = ["Secret", "Deployment", "Ingress", "HorizontalPodAutoscaler", "PrometheusRule"]
+        .map(|kind| all(kind).len());
+    assert_eq!(counts, [0, 1, 1, 1, 1]);
+    let built_in =
+        objects.iter().filter(|object| !object["apiVersion"].text().starts_with("monitoring."));
+    let checked =
+        kubectl_on(&built_in.cloned().collect::<Vec<_>>(), &["create", "--dry-run=server"]).await;
+    assert!(checked.status.success(), "{checked:?}");
+
+    let settings = NamedTempFile::new().unwrap();
+    fs::write(&settings, all("ConfigMap")[0]["data"]["settings.json"].text()).unwrap();
+    let given =
+        all("Deployment")[0]["spec"]["template"]["spec"]["containers"][0]["env"].list().iter();
+    let mut environment: Vec<_> =
+        given.filter_map(|each| Some((each["name"].text(), each["value"].as_str()?))).collect();
+    environment.extend([
+        ("BERTH_CONFIG", settings.path().to_str().unwrap()),
+        ("BERTH_METRICS_LISTEN", "127.0.0.1:0"),
+    ]);
+    let install = Install::with(&environment).await;
+    let admin = &install.admin;
+    assert_eq!(admin.get("admin/bundles/gpu.l4").await.is(200)["memory_mb"], 1_048_576);
+    let sidecar = json!({"name": "side", "imageUri": busybox()});
+    admin.post("workloads", &sample().with(&format!("{CONTAINERS}/-"), sidecar)).await.is(422);
+
+    for (pointer, value, cause) in [
+        ("/database", json!({}), "exactly one of database.url"),
+        ("/taskWorker", json!({}), "taskWorker"),
+        ("/maxConcurrentReconciles", json!(0), "maxConcurrentReconciles"),
+        ("/ingress/host", json!(""), "ingress.host"),
+    ] {
+        assert_mentions(&render(&values.clone().with(pointer, value)).unwrap_err(), &[cause]);
+    }
+}

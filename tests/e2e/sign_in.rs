@@ -1,0 +1,202 @@
+//! OIDC tokens beside API keys, the first admin's key, and rate limits.
+
+use std::sync::{Arc, Mutex};
+
+use actix_web::HttpResponse;
+use aws_lc_rs::{
+    rand::SystemRandom,
+    signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair},
+};
+use futures::future::join_all;
+use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp, jwk::Jwk};
+
+use crate::harness::*;
+
+const SHARED_SECRET: &[u8] = b"0123456789abcdef0123456789abcdef";
+
+struct Signer {
+    header: Header,
+    key: EncodingKey,
+}
+
+impl Signer {
+    fn new(id: &str) -> Self {
+        let pair =
+            EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &SystemRandom::new());
+        Self::of(id, Algorithm::ES256, EncodingKey::from_ec_der(pair.unwrap().as_ref()))
+    }
+
+    fn of(id: &str, algorithm: Algorithm, key: EncodingKey) -> Self {
+        Self { header: Header { kid: Some(id.into()), ..Header::new(algorithm) }, key }
+    }
+
+    fn published(&self) -> Value {
+        json!(Jwk::from_encoding_key(&self.key, self.header.alg).unwrap())
+            .with("/kid", json!(self.header.kid))
+    }
+}
+
+/// An install that trusts an identity provider.
+struct Realm {
+    install: Install,
+    provider: StandIn,
+    published: Arc<Mutex<Vec<Value>>>,
+    signer: Signer,
+}
+
+impl Realm {
+    async fn new() -> Self {
+        let signer = Signer::new("first");
+        let published =
+            Arc::new(Mutex::new(vec![json!({"kty": "unheard of"}), signer.published()]));
+        let keys = Arc::clone(&published);
+        let provider = StandIn::new(move |origin, path, _| match path {
+            "/keys" => HttpResponse::Ok().json(json!({"keys": *keys.lock().unwrap()})),
+            _ => HttpResponse::Ok()
+                .json(json!({"issuer": origin, "jwks_uri": format!("{origin}/keys")})),
+        });
+        let install = Install::with(&[
+            ("BERTH_OIDC_ISSUER", &provider.origin),
+            ("BERTH_OIDC_AUDIENCE", "berth"),
+            ("BERTH_OIDC_ORGANIZATION_CLAIM", "groups"),
+            ("BERTH_OIDC_ROLES_CLAIM", "access.roles"),
+            ("BERTH_OIDC_PLATFORM_ADMIN_ROLE", "operator"),
+            ("BERTH_ROUTES_ENABLED", "true"),
+        ])
+        .await;
+        Self { install, provider, published, signer }
+    }
+
+    /// A member of `team`, but for `changes`.
+    fn signed_by(&self, signer: &Signer, changes: Value) -> Client {
+        let mut claims = json!({
+            "iss": self.provider.origin, "aud": ["other", "berth"], "exp": get_current_timestamp() + 600,
+            "sub": "u-1", "preferred_username": "ann", "groups": ["staff", "team"],
+        });
+        claims.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        claims.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        let key = jsonwebtoken::encode(&signer.header, &claims, &signer.key).unwrap();
+        Client { origin: self.install.api.origin.clone(), key }
+    }
+
+    fn person(&self, changes: Value) -> Client {
+        self.signed_by(&self.signer, changes)
+    }
+}
+
+#[tokio::test]
+async fn claims_decide_the_organization_and_the_role_at_the_api_and_the_gateway() {
+    let realm = Realm::new().await;
+    let install = &realm.install;
+    let (team, _other, _worker) =
+        (install.tenant("team").await, install.tenant("other").await, install.worker().await);
+    let ann = realm.person(json!({}));
+    let first_calls = join_all((0..8).map(|_| ann.get("account/info"))).await;
+    let account = first_calls[0].is(200);
+    assert_eq!((account["username"].text(), account["orgId"].text()), ("ann", team.id.as_str()));
+    assert!(first_calls.iter().all(|call| call.is(200)["uid"] == account["uid"]));
+
+    let open = json!({"routes": [{"path": "/echo", "auth": "disabled"}]});
+    let workload = team.client.run(&sample_with(open)).await.seen_by(&ann);
+    assert_mentions(workload.invoke("").await.served(), &["Hello"]);
+    assert!(!workload.invoke("echo").await.served().contains(&ann.key));
+    let own_scheme = realm.person(json!({"aud": "the workload"}));
+    assert_mentions(
+        workload.seen_by(&own_scheme).invoke("echo").await.served(),
+        &[&own_scheme.key],
+    );
+    let stranger = workload.seen_by(&realm.person(json!({"groups": "other"})));
+    stranger.invoke("").await.refuses(404);
+
+    // A token that is within the allowance for clocks is not remembered past it.
+    let leaving = workload.seen_by(&realm.person(json!({"exp": get_current_timestamp() - 27})));
+    until(async || leaving.invoke("").await, |answer| answer.status == 401).await;
+
+    let namesake = realm.person(json!({"sub": "u-2", "preferred_username": "boss"}));
+    assert!(namesake.get("account/info").await.is(200)["username"].text().starts_with("boss-"));
+    workload.seen_by(&namesake).stop().await.refuses(403);
+    ann.get("admin/organizations").await.refuses(403);
+    let promoted = realm.person(json!({"access": {"roles": ["admin", "operator"]}}));
+    promoted.get("admin/organizations").await.is(200);
+    workload.seen_by(&promoted).stop().await.is(202);
+    ann.get("admin/organizations").await.refuses(403);
+
+    install.admin.patch(&team.path, &json!({"suspended": true})).await.is(200);
+    assert_mentions(&ann.get("workloads").await.refuses(401), &["no organization"]);
+    workload.invoke("").await.refuses(401);
+}
+
+#[tokio::test]
+async fn a_bad_token_is_refused_with_the_cause_and_a_new_key_is_learnt() {
+    let realm = Realm::new().await;
+    let team = realm.install.tenant("team").await;
+    let [shared, confused] = ["shared", "first"].map(|id| {
+        Signer::of(id, Algorithm::HS256, EncodingKey::from_secret(SHARED_SECRET).unwrap())
+    });
+    realm.published.lock().unwrap().push(shared.published());
+    let (now, next) = (get_current_timestamp(), Signer::new("next"));
+    for (client, cause) in [
+        (realm.person(json!({"exp": now - 100})), "expired"),
+        (realm.person(json!({"exp": null})), "claim exp"),
+        (realm.person(json!({"nbf": now + 600})), "not valid yet"),
+        (realm.person(json!({"aud": "other"})), "another audience"),
+        (realm.person(json!({"aud": null})), "claim aud"),
+        (realm.person(json!({"iss": "https://elsewhere.example"})), "another issuer"),
+        (realm.person(json!({"sub": "a\0b"})), "claim sub"),
+        (realm.person(json!({"groups": null})), "claim groups"),
+        (realm.person(json!({"groups": "nobody"})), "no organization"),
+        (realm.signed_by(&Signer::new("first"), json!({})), "signature"),
+        (realm.signed_by(&confused, json!({})), "signature"),
+        (realm.signed_by(&shared, json!({})), "does not publish"),
+        (realm.signed_by(&next, json!({})), "does not publish"),
+        (Client { key: "a.b.c".into(), ..team.client.clone() }, "not a signed"),
+    ] {
+        assert_mentions(&client.get("version").await.refuses(401), &[cause]);
+    }
+
+    realm.published.lock().unwrap().push(next.published());
+    let rotated = realm.signed_by(&next, json!({}));
+    until(async || rotated.get("version").await, |answer| answer.status == 200).await;
+
+    realm.provider.stop().await;
+    let unknown = realm.signed_by(&Signer::new("third"), json!({}));
+    let refusal = until(async || unknown.get("version").await, |answer| answer.status == 503).await;
+    assert_mentions(&refusal.refuses(503), &["identity provider"]);
+    rotated.get("version").await.is(200);
+    team.client.get("version").await.is(200);
+}
+
+#[tokio::test]
+async fn the_first_admins_key_is_made_once_and_stays_revoked() {
+    let (database, key) = (Database::create().await, format!("berth_{}", "k".repeat(32)));
+    let serve = async || {
+        Process::start_berth(&mut database.command("serve", &[("BERTH_FIRST_ADMIN_KEY", &key)]))
+            .await
+    };
+    let (first, _twin) = tokio::join!(serve(), serve());
+    let admin = Client { origin: first.origin.clone(), key: key.clone() };
+    let keys = admin.get("account/apiKeys").await.is(200);
+    assert_eq!(keys["totalCount"], 1);
+    admin.delete(&format!("account/apiKeys/{}", keys["data"][0]["id"].text())).await.is(204);
+    let restarted = serve().await;
+    admin.at(&restarted.origin).get("version").await.refuses(401);
+}
+
+#[tokio::test]
+async fn a_key_over_its_rate_is_told_when_to_return_and_slows_no_other() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let limited = install
+        .another_api(&[("BERTH_RATE_LIMIT_PER_SECOND", "1"), ("BERTH_RATE_LIMIT_BURST", "3")])
+        .await;
+    let hasty = team.client.at(&limited.origin);
+    let answers = join_all((0..60).map(|_| hasty.get("version"))).await;
+    assert!(answers.iter().filter(|answer| answer.status == 200).count() >= 3);
+    let refusal = answers.iter().find(|answer| answer.status != 200).unwrap();
+    assert_mentions(&refusal.refuses(429), &["limit of 1 "]);
+    install.admin.at(&limited.origin).get("version").await.is(200);
+
+    let seconds = refusal.headers["retry-after"].to_str().unwrap().parse().unwrap();
+    tokio::time::sleep(std::time::Duration::from_secs(seconds)).await;
+    hasty.get("version").await.is(200);
+}
