@@ -52,6 +52,7 @@ CREATE FUNCTION new_id() RETURNS text LANGUAGE sql
 CREATE TABLE install (
     is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
     id text NOT NULL,
+    has_had_admin boolean NOT NULL DEFAULT false,
     route_version bigint NOT NULL DEFAULT 0
 );
 INSERT INTO install (id) VALUES (new_id());
@@ -121,6 +122,7 @@ CREATE TABLE users (
     role user_role NOT NULL,
     platform_admin boolean NOT NULL DEFAULT false,
     sign_in bytea, -- a hash of the issuer and subject, for one who came with a token
+    vouched_at timestamptz, -- when their newest token was issued
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX users_username ON users (organization_id, md5(username));

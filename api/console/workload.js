@@ -110,7 +110,7 @@ export const workloadPage = ({ signal }, id) => {
     const { name, description, status, permissions, type } = workload;
     const mayChange = permissions.includes("*") || permissions.includes("CAN_UPDATE");
     const hasEnded = ["stopped", "terminated", "succeeded", "failed"].includes(status);
-    start.disabled = !mayChange || !hasEnded;
+    start.disabled = !mayChange || status !== "stopped";
     stop.disabled = !mayChange || hasEnded || status === "stopping";
     resize.disabled = stop.disabled || type === "job";
     return [

@@ -33,7 +33,7 @@ impl ClaimMapping {
         }
         let roles = texts(claims, &self.roles);
         let has = |role: &String| roles.contains(&role.as_str());
-        let expiry = claims.get("exp").and_then(Value::as_f64);
+        let time = |claim| DateTime::from_timestamp(claims.get(claim)?.as_f64()? as i64, 0);
         Ok(SignIn {
             issuer: names("iss").pop().ok_or_else(|| lacks("iss"))?,
             username: names(&self.username).pop().unwrap_or_else(|| subject.clone()),
@@ -41,9 +41,8 @@ impl ClaimMapping {
             organizations,
             role: if has(&self.admin_role) { Role::Admin } else { Role::Member },
             is_platform_admin: self.platform_admin_role.as_ref().is_some_and(has),
-            expires_at: expiry
-                .and_then(|seconds| DateTime::from_timestamp(seconds as i64, 0))
-                .ok_or_else(|| lacks("exp"))?,
+            issued_at: time("iat"),
+            expires_at: time("exp").ok_or_else(|| lacks("exp"))?,
         })
     }
 }

@@ -77,7 +77,9 @@ pub fn for_replica(
 
 pub fn to_client(headers: &HeaderMap, response: &mut HttpResponseBuilder) {
     let is_hop_by_hop = hop_by_hop(headers.get_all("connection").iter().map(HeaderValue::as_bytes));
-    for (name, value) in headers.iter().filter(|(name, _)| !is_hop_by_hop(name.as_str())) {
+    // A worker with a wider scope than the workload's prefix would see other pages' requests.
+    let passes = |name: &str| !is_hop_by_hop(name) && name != "service-worker-allowed";
+    for (name, value) in headers.iter().filter(|(name, _)| passes(name.as_str())) {
         response.append_header((name.as_str(), value.as_bytes()));
     }
 }
@@ -87,6 +89,7 @@ pub fn to_client(headers: &HeaderMap, response: &mut HttpResponseBuilder) {
 pub fn sandbox(response: &mut HttpResponse) {
     const POLICY: &str =
         "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
+    response.headers_mut().remove("clear-site-data");
     response
         .headers_mut()
         .append(header::CONTENT_SECURITY_POLICY, header::HeaderValue::from_static(POLICY));

@@ -106,7 +106,9 @@ ingress:
 networkPolicy:
   enabled: true
   apiFrom: [] # NetworkPolicy peers; empty is anyone
-  metricsFrom: []
+  metricsFrom: # any namespace but the organizations' own
+    - namespaceSelector:
+        matchExpressions: [{key: app.kubernetes.io/managed-by, operator: NotIn, values: [berth]}]
 
 podDisruptionBudget:
   enabled: true

@@ -167,6 +167,7 @@ pub struct SignIn {
     pub organizations: Vec<Name>,
     pub role: Role,
     pub is_platform_admin: bool,
+    pub issued_at: Option<DateTime<Utc>>,
     pub expires_at: DateTime<Utc>,
 }
 

@@ -137,6 +137,12 @@ async fn an_operator_installs_upgrades_under_load_rotates_keys_and_restores_a_ba
     );
     workload.invoke("").await.served();
     assert_eq!(team.shell(&admin.run(&body).await, "echo $TOKEN").await, "kept\n");
+
+    let printed = shell.follow("backup.md#A lost").await;
+    let key = printed.lines().find(|line| line.starts_with("berth_")).unwrap().into();
+    Client { key, ..admin }.get("admin/organizations").await.is(200);
+    let fewer = "--reuse-values --set taskWorkers.replicaCount=1 --force-conflicts";
+    shell.says(&format!("helm upgrade berth helm/berth {fewer}")).await;
 }
 
 fn render(values: &Value) -> Result<Vec<Value>, String> {
@@ -194,6 +200,7 @@ async fn values_reach_berth_and_wrong_ones_are_refused() {
         ("/taskWorker", json!({}), "taskWorker"),
         ("/maxConcurrentReconciles", json!(0), "maxConcurrentReconciles"),
         ("/ingress/host", json!(""), "ingress.host"),
+("/image", json!({"tag": 2.0}), "/image/tag"),
     ] {
         assert_mentions(&render(&values.clone().with(pointer, value)).unwrap_err(), &[cause]);
     }

@@ -121,6 +121,14 @@ async fn claims_decide_the_organization_and_the_role_at_the_api_and_the_gateway(
     workload.seen_by(&promoted).stop().await.is(202);
     ann.get("admin/organizations").await.refuses(403);
 
+    let former = realm.person(json!({"iat": 1, "access": {"roles": ["operator"]}}));
+    let key = former.post("account/apiKeys", &json!({"name": "own"})).await.is(201)["key"].take();
+    let own = Client { key: key.text().into(), ..ann.clone() };
+    own.get("admin/organizations").await.is(200);
+    realm.person(json!({"iat": 2})).get("account/info").await.is(200);
+    former.get("account/info").await.is(200);
+    own.get("admin/organizations").await.refuses(403);
+
     install.admin.patch(&team.path, &json!({"suspended": true})).await.is(200);
     assert_mentions(&ann.get("workloads").await.refuses(401), &["no organization"]);
     workload.invoke("").await.refuses(401);

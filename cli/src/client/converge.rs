@@ -106,7 +106,13 @@ impl Plan {
 
         plan.set("description", body["description"].clone());
         plan.set("importance", body["importance"].clone());
-        plan.set("scheduling", normal::<Scheduling>(&body["scheduling"], Dialect::BODY));
+        let mut scheduling = plan.workload["scheduling"].clone();
+        overlay(&mut scheduling, &body["scheduling"], &[]);
+        if body["scheduling"].is_object() {
+            plan.set("scheduling", normal::<Scheduling>(&scheduling, Dialect::BODY));
+        } else {
+            plan.set("scheduling", body["scheduling"].clone());
+        }
         match (&body["artifactId"], &body["artifact"]) {
             (Value::Null, Value::Null) => {}
             (Value::Null, artifact) => plan.use_inline(api, artifact).await?,
@@ -200,7 +206,7 @@ impl Begun {
     /// Gives the workload as it is afterwards.
     pub async fn finish(self, api: &Api, wait: Wait) -> Result<Value> {
         match &self.next {
-            Next::Nothing => api.get(&path_of(&self.workload)).await,
+            Next::Nothing => wait.until_settled(api, &self.workload).await,
             Next::Start => wait.until_up(api, &self.workload).await,
             Next::Replacement(replacement) => {
                 wait.until_replaced(api, &self.workload, replacement).await

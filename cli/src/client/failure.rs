@@ -17,6 +17,7 @@ pub enum Exit {
     /// Whoever reads the output has seen enough, as `head` does.
     Quiet = 0,
     Failed = 1,
+    Usage = 2,
     Forbidden = 3,
     NotFound = 4,
     Refused = 5,

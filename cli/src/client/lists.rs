@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     Api, Result, api,
+    failure::Exit,
     inspect::replicas,
     output::{Column, Printer, age, bytes, document, items, line, table, text},
 };
@@ -17,8 +18,9 @@ const STATUS: Column = ("STATUS", |row| text(&row["status"]));
 
 #[derive(clap::Args)]
 pub struct Get {
-    #[arg(value_enum, default_value = "workloads")]
-    kind: Kind,
+    /// workloads, artifacts, credentials, presets or environments. Any other word names a workload.
+    #[arg(default_value = "workloads")]
+    kind: String,
     /// Only those with this name or id.
     name: Option<String>,
     #[command(flatten)]
@@ -41,7 +43,15 @@ enum Kind {
 
 impl Get {
     pub async fn run(self, api: &Api) -> Result {
-        let (path, columns): (_, &[Column]) = match self.kind {
+        let (kind, name) = match (clap::ValueEnum::from_str(&self.kind, false), self.name) {
+            (Ok(kind), name) => (kind, name),
+            (Err(_), None) => (Kind::Workloads, Some(self.kind)),
+            (Err(_), Some(_)) => {
+                return Err(Exit::Usage
+                    .because(format_args!("{:?} is no kind; see berth get --help.", self.kind)));
+            }
+        };
+        let (path, columns): (_, &[Column]) = match kind {
             Kind::Workloads => (
                 "workloads",
                 &[
@@ -74,13 +84,14 @@ impl Get {
             ),
         };
         let mut rows = api.list(path, &[]).await?;
-        if let Some(name) = &self.name {
+        if let Some(name) = &name {
             rows.retain(|row| {
                 ["name", "id", "credentialId"].iter().any(|field| row[field] == *name)
             });
             if rows.is_empty() {
-                return Err(super::failure::Exit::NotFound
-                    .because(format_args!("None of the {path} is called {name:?}.")));
+                return Err(
+                    Exit::NotFound.because(format_args!("None of the {path} is called {name:?}."))
+                );
             }
         }
         self.printer.list(rows, columns, &format!("There are no {path}."))

@@ -20,10 +20,10 @@ pub fn pack(folder: &Path, dockerfile: &str) -> io::Result<(File, usize)> {
     let rules = rules(folder, &[&own_rules, ".dockerignore"])?;
     let needed = [dockerfile, &own_rules, ".dockerignore"].map(|name| folder.join(name));
     // An ignored folder is entered only if something in it may be wanted after all.
-    let (pruning, spared) = (rules.clone(), needed.clone());
+    let (pruning, spared, root) = (rules.clone(), needed.clone(), folder.to_owned());
     let may_hold_any = move |entry: &ignore::DirEntry| {
-        let is_ignored =
-            pruning.num_whitelists() == 0 && pruning.matched(entry.path(), false).is_ignore();
+        let is_ignored = !pruning.have_exceptions()
+            && entry.path().strip_prefix(&root).is_ok_and(|inside| pruning.ignore(inside));
         entry.file_name() != ".git"
             && (!is_ignored || spared.iter().any(|file| file.starts_with(entry.path())))
     };
@@ -33,8 +33,7 @@ pub fn pack(folder: &Path, dockerfile: &str) -> io::Result<(File, usize)> {
         let entry = entry.map_err(io::Error::other)?;
         let path = entry.path();
         let inside = path.strip_prefix(folder).map_err(io::Error::other)?;
-        let is_wanted = needed.iter().any(|file| file == path)
-            || !rules.matched_path_or_any_parents(inside, false).is_ignore();
+        let is_wanted = needed.iter().any(|file| file == path) || !rules.ignore(inside);
         if is_wanted {
             let added = add(&mut archive, path, inside);
             count += usize::from(
@@ -65,9 +64,24 @@ fn add(archive: &mut ZipWriter<File>, path: &Path, inside: &Path) -> io::Result<
     Ok(metadata.is_symlink() || metadata.is_file())
 }
 
+/// A matcher for each line, since with Docker the last line that matches decides, and with git the deepest path.
+#[derive(Clone)]
+struct Rules(Vec<Gitignore>);
+
+impl Rules {
+    fn ignore(&self, path: &Path) -> bool {
+        let verdicts = self.0.iter().map(|rule| rule.matched_path_or_any_parents(path, false));
+        verdicts.rev().find(|verdict| !verdict.is_none()).is_some_and(|last| last.is_ignore())
+    }
+
+    fn have_exceptions(&self) -> bool {
+        self.0.iter().any(|rule| rule.num_whitelists() > 0)
+    }
+}
+
 /// From the first of these files that exists. Docker's patterns are git's, except that all start at the root.
-fn rules(folder: &Path, names: &[&str]) -> io::Result<Gitignore> {
-    let mut rules = GitignoreBuilder::new(folder);
+fn rules(folder: &Path, names: &[&str]) -> io::Result<Rules> {
+    let mut rules = Vec::new();
     if let Some((name, bytes)) =
         names.iter().find_map(|name| Some((name, fs::read(folder.join(name)).ok()?)))
     {
@@ -80,10 +94,12 @@ fn rules(folder: &Path, names: &[&str]) -> io::Result<Gitignore> {
                 pattern.strip_prefix('!').map_or(("", pattern), |rest| ("!", rest));
             let anchored =
                 format!("{negation}/{}", pattern.trim_start_matches("./").trim_matches('/'));
-            rules.add_line(None, &anchored).map_err(|error| blame(&error))?;
+            let mut rule = GitignoreBuilder::new("");
+            let rule = rule.add_line(None, &anchored).and_then(|rule| rule.build());
+            rules.push(rule.map_err(|error| blame(&error))?);
         }
     }
-    rules.build().map_err(io::Error::other)
+    Ok(Rules(rules))
 }
 
 #[cfg(test)]
@@ -99,6 +115,8 @@ mod tests {
             ("\u{feff}# logs\r\n*.log\r\n./data/\r\n", "Dockerfile src/data/x src/y.log"),
             ("**/*.log\ndata\n!data/keep", "Dockerfile data/keep src/data/x"),
             ("*\n!src", "Dockerfile src/data/x src/y.log"),
+            ("**\n!src", "Dockerfile src/data/x src/y.log"),
+            ("*\n!**/*.log\nsrc", "Dockerfile a.log"),
         ];
         for (rules, expected) in cases {
             let folder = tempfile::tempdir().unwrap();

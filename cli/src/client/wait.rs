@@ -61,6 +61,19 @@ impl Wait {
         self.until(api, workload, &[goal], &["errored", "failed", "stopped", "terminated"]).await
     }
 
+    /// For a workload that needed no change. An earlier call may have left it on its way, or broken.
+    pub async fn until_settled(self, api: &Api, workload: &Value) -> Result<Value> {
+        let (path, rollout) = (path_of(workload), &workload["replacement"]["status"]);
+        if !self.wait || workload["status"] == "stopped" {
+            return api.get(&path).await;
+        }
+        if rollout.as_str().is_some_and(|status| !["completed", "failed"].contains(&status)) {
+            let replacement = api.get(&format!("{path}/replacement")).await?;
+            return self.until_replaced(api, workload, &replacement).await;
+        }
+        self.until_up(api, workload).await
+    }
+
     pub async fn until_down(self, api: &Api, workload: &Value) -> Result<Value> {
         self.until(api, workload, &["stopped", "succeeded", "failed", "terminated"], &[]).await
     }

@@ -38,8 +38,7 @@ spec:
       containers:
         - name: berth
           {{- with $root.Values.image }}
-          {{- $tag := .tag | default $root.Chart.AppVersion }}
-          image: {{ printf "%s:%v" .repository (kindIs "float64" $tag | ternary (int64 $tag) $tag) | quote }}
+          image: {{ printf "%s:%s" .repository (.tag | default $root.Chart.AppVersion) | quote }}
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
           command: [berth, {{ ternary "serve" "work" $isApi }}]

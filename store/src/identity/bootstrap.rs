@@ -25,10 +25,12 @@ impl Store {
         Ok(IssuedApiKey { api_key, key })
     }
 
-    /// Makes the first platform admin with this key, if there is none. So once revoked, it stays so.
+    /// Makes the first platform admin with this key, if there never was one. So once revoked, it stays so.
     pub async fn bootstrap_once(&self, key: KeyHash) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        if first_admin(&mut tx).await?.is_none() {
+        let is_vacant = first_admin(&mut tx).await?.is_none();
+        let had_one = sqlx::query_scalar!("SELECT has_had_admin FROM install");
+        if is_vacant && !had_one.fetch_one(&mut *tx).await? {
             let admin = create_admin(&mut tx).await?;
             grant(tx, admin, key).await?;
         }
@@ -40,14 +42,22 @@ impl Store {
 async fn first_admin(tx: &mut Transaction) -> Result<Option<Admin>> {
     sqlx::query!("SELECT FROM clusters FOR NO KEY UPDATE").execute(&mut **tx).await?;
     let admin = sqlx::query!(
-        "SELECT id, organization_id FROM users WHERE platform_admin ORDER BY created_at LIMIT 1"
+        "SELECT u.id, organization_id FROM users u JOIN organizations o ON o.id = organization_id
+         WHERE platform_admin AND sign_in IS NULL AND o.deleted_at IS NULL AND NOT o.is_suspended
+         ORDER BY u.created_at LIMIT 1"
     );
     Ok(admin.map(|admin| (admin.id, admin.organization_id)).fetch_optional(&mut **tx).await?)
 }
 
 async fn create_admin(tx: &mut Transaction) -> Result<Admin> {
     let (admin, organization): Admin = (new_id(), new_id());
-    organizations::insert(tx, organization, "platform", None).await?;
+    let is_taken =
+        sqlx::query!("SELECT FROM organizations WHERE name = 'platform' AND deleted_at IS NULL");
+    let name = match is_taken.fetch_optional(&mut **tx).await? {
+        Some(_) => format!("platform-{organization}"),
+        None => "platform".into(),
+    };
+    organizations::insert(tx, organization, &name, None).await?;
     sqlx::query!(
         "INSERT INTO users (id, organization_id, username, role, platform_admin)
          VALUES ($1, $2, 'admin', 'admin', true)",
@@ -56,6 +66,7 @@ async fn create_admin(tx: &mut Transaction) -> Result<Admin> {
     )
     .execute(&mut **tx)
     .await?;
+    sqlx::query!("UPDATE install SET has_had_admin = true").execute(&mut **tx).await?;
     Ok((admin, organization))
 }
 

@@ -20,7 +20,7 @@ impl Store {
         let named: Vec<_> = person.organizations.iter().map(Name::as_str).collect();
         let found = sqlx::query!(
             r#"SELECT o.id, o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images, o.is_suspended,
-                      u.id AS "user?", u.username AS "username?", (u.role, u.platform_admin) = ($3, $4) AS is_current
+                      u.id AS "user?", u.username AS "username?", u.vouched_at, (u.role, u.platform_admin) = ($3, $4) AS has_role
                FROM unnest($1::text[]) WITH ORDINALITY AS named (text, position)
                JOIN organizations o ON (o.id = named.text OR (md5(o.name) = md5(named.text) AND o.name = named.text)) AND o.deleted_at IS NULL
                LEFT JOIN users u ON u.organization_id = o.id AND u.sign_in = $2
@@ -35,7 +35,20 @@ impl Store {
             return Ok(None);
         };
         let (user, username) = match row.user.zip(row.username) {
-            Some(user) if row.is_current == Some(true) => user,
+            // An older token must not give their keys a role back.
+            Some(user) if person.issued_at.is_some() && person.issued_at < row.vouched_at => user,
+            Some(user) if row.has_role == Some(true) => {
+                if person.issued_at > row.vouched_at {
+                    sqlx::query!(
+                        "UPDATE users SET vouched_at = greatest(vouched_at, $2) WHERE id = $1",
+                        user.0.as_str(),
+                        person.issued_at
+                    )
+                    .execute(&self.pool)
+                    .await?;
+                }
+                user
+            }
             _ => self.enrol(row.id, &identity, person).await?,
         };
         Ok(Some(Caller {
@@ -69,17 +82,17 @@ impl Store {
         lock_organization(&mut tx, organization).await?;
         let id: UserId = new_id();
         let user = sqlx::query!(
-            "INSERT INTO users (id, organization_id, username, role, platform_admin, sign_in)
+            "INSERT INTO users (id, organization_id, username, role, platform_admin, sign_in, vouched_at)
              SELECT $1, $2, CASE WHEN EXISTS (SELECT FROM users WHERE organization_id = $2 AND md5(username) = md5($3))
-                                 THEN left($3, 4000) || '-' || right($1, 8) ELSE $3 END, $4, $5, $6
-             ON CONFLICT (sign_in, organization_id) DO UPDATE SET role = $4, platform_admin = $5
+                                 THEN left($3, 4000) || '-' || right($1, 8) ELSE $3 END, $4, $5, $6, $7
+             ON CONFLICT (sign_in, organization_id) DO UPDATE SET role = $4, platform_admin = $5, vouched_at = greatest(users.vouched_at, $7)
              RETURNING id, username",
             id.as_str(),
             organization.as_str(),
             person.username.as_str(),
             person.role,
             person.is_platform_admin,
-            identity,
+            identity, person.issued_at,
         )
         .fetch_one(&mut *tx)
         .await?;
