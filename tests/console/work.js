@@ -113,5 +113,5 @@ await browse(async (page) => {
   await sees(page.getByRole("status"), /submitted|provisioning|launching|running/);
 
   await page.goto("/api/v2/docs");
-  await sees(page, "Create a workload");
+  await sees(page, "Create and start a workload");
 });
