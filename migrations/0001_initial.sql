@@ -354,6 +354,7 @@ CREATE TABLE workloads (
         GENERATED ALWAYS AS (deleted_at IS NULL AND status NOT IN ('stopped', 'terminated', 'succeeded', 'failed')) STORED
 );
 CREATE INDEX workloads_organization ON workloads (organization_id, created_at, id);
+CREATE INDEX workloads_counts ON workloads (organization_id, status, importance) WHERE deleted_at IS NULL;
 CREATE INDEX workloads_slots ON workloads (organization_id) WHERE holds_slot;
 ALTER TABLE api_keys ADD FOREIGN KEY (workload_id) REFERENCES workloads ON DELETE CASCADE;
 

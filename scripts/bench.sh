@@ -1,18 +1,42 @@
 # ./dev bench: one benchmark, on a release build.
 
-bench_system() {
-  prepare_for_node
+# Commits are durable. The caches are those of a small server.
+BENCH_POSTGRES=(-c shared_buffers=1GB -c max_wal_size=4GB)
+
+prepare_bench() {
   run_cargo bench --locked --package berth --bench system --no-run
   stop_test_services # a Postgres that was kept commits without fsync
-  start_test_services
+  ulimit -n "$(ulimit -H -n)"
+}
+
+bench_with_node() {
+  prepare_for_node
+  prepare_bench
+  start_test_services "${BENCH_POSTGRES[@]}"
+  if [[ $1 == gateway ]]; then
+    need_tools nginx
+    BERTH_TEST_NGINX_IMAGE=$(testbed publish "$TEST/cluster" nginx "$TOOLS/nginx")
+    export BERTH_TEST_NGINX_IMAGE BERTH_TEST_NGINX=$TOOLS/nginx/sbin/nginx
+  fi
   run_cargo_in_cluster bench --package berth --bench system -- "$1"
+}
+
+bench_without_pods() {
+  prepare_for_tests
+  prepare_bench
+  start_test_postgres "${BENCH_POSTGRES[@]}"
+  testbed up --api-only "$TEST/nodeless"
+  use_testbed "$TEST/nodeless"
+  export BERTH_TEST_KUBECONFIG=$KUBECONFIG BERTH_TEST_IMAGE=registry.example/sample:1
+  run_contained run_cargo bench --locked --package berth --bench system -- "$1"
 }
 
 cmd_bench() {
   (($# == 1)) || misuse "bench takes the name of a benchmark"
   case $1 in
     pass) need_rust && run_cargo bench --locked --package berth-admission --bench pass ;;
-    upload | wake) bench_system "$1" ;;
-    *) die "there is no benchmark '$1'; there are: pass, upload, wake" ;;
+    admission | create | fleet | read | upload | users) bench_without_pods "$1" ;;
+    faults | gateway | start | wake) bench_with_node "$1" ;;
+    *) die "there is no benchmark '$1'; docs/performance.md lists them" ;;
   esac
 }

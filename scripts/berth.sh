@@ -25,7 +25,7 @@ settings_fingerprint() {
   local name
   {
     cat "$BINARY" "$BERTH_KUBECONFIG" ${BERTH_CONFIG:+"$BERTH_CONFIG"}
-    for name in $(compgen -e | grep -E '^(BERTH_|LRS_|RUST_LOG$)' | grep -Ev '^BERTH_(DEV|TEST)_' | sort); do
+    for name in $(compgen -e | grep -E '^(BERTH_|LRS_)' | grep -Ev '^BERTH_(DEV|TEST)_' | sort); do
       echo "$name=${!name}"
     done
   } | fingerprint

@@ -3,6 +3,8 @@
 TEST=$DEV_DIR/test
 
 stop_test_services() {
+  local crashable
+  for crashable in "$TEST"/crashable-*; do discard_postgres "$crashable" && rm -rf "$crashable"; done
   discard_postgres "$TEST/postgres"
   stop_testbed "$TEST/second"
   stop_testbed "$TEST/nodeless"
@@ -33,15 +35,20 @@ prepare_for_node() {
   obstacle=$(node_obstacle)
   [[ -z $obstacle ]] || die "the tests run real pods, and a node cannot start here: $obstacle." \
     "Crates without I/O need no node: cargo test -p berth-model -p berth-admission"
+  prepare_for_tests
+}
+
+prepare_for_tests() {
   need_rust
   lock "$TEST/lock"
+  export BERTH_DEV_DIR=$DEV_DIR
   link_clients "$TEST/bin"
   PATH=$TEST/bin:$PATH
   unset BERTH_URL BERTH_TOKEN BERTH_SAMPLE_IMAGE # no test may find the Berth of './dev up'
 }
 
-# start_test_services [POSTGRES_OPTION...]: and exports where they are.
-start_test_services() {
+# start_test_postgres [POSTGRES_OPTION...]
+start_test_postgres() {
   if [[ ${BERTH_TEST_KEEP:-} == 1 ]]; then
     at_exit say "keeping the tests' Postgres and cluster; './dev down' stops them"
   else
@@ -49,11 +56,16 @@ start_test_services() {
   fi
   is_running "$TEST/postgres/postgres" || discard_postgres "$TEST/postgres"
   start_postgres "$TEST/postgres" "$@"
+  BERTH_TEST_DATABASE_URL=$(postgres_url "$TEST/postgres" postgres)
+  export BERTH_TEST_DATABASE_URL
+}
+
+# start_test_services [POSTGRES_OPTION...]: and exports where they are.
+start_test_services() {
+  start_test_postgres "$@"
   testbed up "$TEST/cluster"
   use_testbed "$TEST/cluster"
-
-  BERTH_TEST_DATABASE_URL=$(postgres_url "$TEST/postgres" postgres)
-  export BERTH_TEST_DATABASE_URL BERTH_TEST_KUBECONFIG=$KUBECONFIG
+  export BERTH_TEST_KUBECONFIG=$KUBECONFIG
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
   export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_PYTHON=$TOOLS/vendor-clients/bin/python
   export BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
@@ -90,7 +102,7 @@ cmd_test() {
   start_test_services -c fsync=off
   publish_chart_images
   start_remote_clusters
-  export BERTH_DEV_DIR=$DEV_DIR BERTH_TEST_SCHEMATHESIS=$GENERATORS/bin/schemathesis
+  export BERTH_TEST_SCHEMATHESIS=$GENERATORS/bin/schemathesis
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
   run_cargo_in_cluster test --workspace "$@"
 }

@@ -17,6 +17,7 @@ packages_of() {
     nodejs) echo nodejs=24 ;;
     go) echo go-nocgo=1.26 ;;
     skopeo) echo skopeo=1 ;;
+    nginx) echo nginx=1 ;;
     curl) echo curl ;;
   esac
 }

@@ -6,7 +6,7 @@ use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
-use berth_auth::Denial;
+use berth_auth::{Denial, Overload};
 use berth_model::{
     fault::{Fault, Faults},
     problem::{Part, Problem},
@@ -20,6 +20,8 @@ pub enum Error {
     Denied(#[from] Denial),
     #[error("This key is over its limit of {per_second} requests a second.")]
     TooFast { per_second: NonZeroU32, retry_in_seconds: u64 },
+    #[error(transparent)]
+    Overloaded(#[from] Overload),
     #[error("There is nothing at this path.")]
     NoSuchPath,
     #[error("This path takes only {0}.")]
@@ -105,7 +107,9 @@ impl ResponseError for Error {
         use berth_store::Error as Store;
         match self {
             Self::Denied(Denial::NoKey | Denial::Token(_)) => StatusCode::UNAUTHORIZED,
-            Self::TooFast { .. } => StatusCode::TOO_MANY_REQUESTS,
+            Self::TooFast { .. } | Self::Overloaded(Overload::Organization(_)) => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
             Self::Store(Store::Forbidden(_) | Store::Limit(_)) => StatusCode::FORBIDDEN,
             Self::NoSuchPath | Self::Store(Store::NotFound(_)) => StatusCode::NOT_FOUND,
             Self::WrongMethod(_) => StatusCode::METHOD_NOT_ALLOWED,
@@ -118,6 +122,7 @@ impl ResponseError for Error {
             Self::Store(Store::CursorLost) => StatusCode::GONE,
             Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
             Self::Unavailable(_)
+            | Self::Overloaded(Overload::Process(_))
             | Self::Denied(Denial::IssuerUnavailable)
             | Self::Store(Store::NoWorker | Store::Keyring(_) | Store::Spool(_)) => {
                 StatusCode::SERVICE_UNAVAILABLE
@@ -139,7 +144,7 @@ impl ResponseError for Error {
                 response.insert_header((header::RETRY_AFTER, *retry_in_seconds))
             }
             Self::WrongMethod(allowed) => response.insert_header((header::ALLOW, allowed.as_str())),
-            _ if self.status_code() == StatusCode::SERVICE_UNAVAILABLE => {
+            _ if matches!(self.status_code().as_u16(), 429 | 503) => {
                 response.insert_header((header::RETRY_AFTER, "1"))
             }
             _ => &mut response,

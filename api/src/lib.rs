@@ -13,15 +13,16 @@ mod openapi;
 mod preview;
 mod rate_limit;
 mod routes;
+mod seated;
 mod upload;
 
-use std::sync::Arc;
+use std::{num::NonZeroU32, sync::Arc};
 
 use actix_web::{
     middleware::{NormalizePath, from_fn},
     web,
 };
-use berth_auth::Authenticator;
+use berth_auth::{Authenticator, Capacity};
 use berth_cluster::Fleet;
 use berth_model::{
     admission::AdmissionSettings,
@@ -64,6 +65,7 @@ pub struct Settings {
     pub admission: AdmissionSettings,
     /// For each key.
     pub rate: Option<Rate>,
+    pub max_requests: NonZeroU32,
     pub console: ConsoleHosts,
 }
 
@@ -73,6 +75,8 @@ pub struct Api {
     fleet: Fleet,
     authenticator: Authenticator,
     rate_limit: Option<rate_limit::RateLimit>,
+    requests: Capacity,
+    large_bodies: Capacity,
     entitlements: Entitlements,
     settings: Settings,
     reference: openapi::Reference,
@@ -101,6 +105,8 @@ impl Api {
             fleet,
             authenticator,
             rate_limit: settings.rate.map(rate_limit::RateLimit::new),
+            requests: Capacity::new(settings.max_requests),
+            large_bodies: Capacity::new(extract::MOST_LARGE_BODIES),
             entitlements,
             settings,
             reference,

@@ -6,9 +6,10 @@ use actix_web::{
     middleware::Next,
     web::Data,
 };
+use berth_auth::Seat;
 use berth_store::Caller;
 
-use crate::{Api, error::Result, extract::bearer_of};
+use crate::{Api, error::Result, extract::bearer_of, seated};
 
 /// Runs before any extractor, so a stranger's body is never read and gets no verdict but 401.
 pub async fn authenticate(
@@ -16,26 +17,29 @@ pub async fn authenticate(
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
-    match caller(&api, &request).await {
-        Ok(caller) => {
+    match admit(&api, &request).await {
+        Ok((caller, seat)) => {
             request.extensions_mut().insert(caller);
-            Ok(next.call(request).await?.map_into_boxed_body())
+            let response = next.call(request).await?;
+            Ok(response.map_body(|head, body| seated::until_sent(head, body.boxed(), seat)))
         }
         Err(error) => Ok(request.error_response(error)),
     }
 }
 
-async fn caller(api: &Api, request: &ServiceRequest) -> Result<Caller> {
+async fn admit(api: &Api, request: &ServiceRequest) -> Result<(Caller, Seat)> {
     let bearer = bearer_of(request.headers())?;
     if let Some(limit) = &api.rate_limit {
         limit.charge(bearer.hash())?;
     }
+    let mut seat = api.requests.enter()?;
     let mut caller = api.authenticator.caller(bearer).await?;
+    seat.charge(caller.organization)?;
     let tags: Vec<_> = request
         .headers()
         .get_all(header::IF_MATCH)
         .map(|tags| tags.to_str().unwrap_or_default())
         .collect();
     caller.if_match = (!tags.is_empty()).then(|| tags.join(","));
-    Ok(caller)
+    Ok((caller, seat))
 }

@@ -1,5 +1,6 @@
-//! Turns an `Authorization` header into a caller, for the API and the gateway alike.
+//! Turns an `Authorization` header into a caller, and finds them room, for the API and the gateway alike.
 
+mod capacity;
 mod claims;
 mod issuer;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use berth_store::{Caller, KEY_PREFIX, KeyHash, Store};
 
 pub use self::{
+    capacity::{Capacity, Overload, Seat},
     claims::ClaimMapping,
     issuer::{Issuer, IssuerSettings},
 };

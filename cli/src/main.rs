@@ -43,7 +43,7 @@ enum Command {
     Serve,
     /// Admit workloads and keep Kubernetes in line with the database.
     Work,
-    /// Bring the database's schema up to date. The other commands also do so when they start.
+    /// Bring the database's schema up to date. A server's other commands also do so when they start.
     Migrate,
     /// Print a new API key for the first platform admin, who is created if need be.
     Bootstrap,

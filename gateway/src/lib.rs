@@ -13,7 +13,7 @@ mod waking;
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use actix_web::web;
-use berth_auth::Authenticator;
+use berth_auth::{Authenticator, Capacity};
 use berth_cluster::{Dialer, Endpoints, Fleet, Target};
 use berth_model::{console::ConsoleHosts, workload::ENDPOINTS_PATH};
 use berth_store::{Route, Store};
@@ -35,6 +35,7 @@ pub struct Settings {
     pub wake_timeout: Duration,
     /// For each workload.
     pub max_held_requests: NonZeroU32,
+    pub max_requests: NonZeroU32,
     pub console: ConsoleHosts,
 }
 
@@ -43,6 +44,7 @@ pub struct Gateway {
     store: Store,
     fleet: Fleet,
     authenticator: Authenticator,
+    requests: Capacity,
     routes: Routes,
     endpoints: Endpoints,
     traffic: Traffic,
@@ -68,6 +70,7 @@ impl Gateway {
             authenticator,
             routes,
             endpoints,
+            requests: Capacity::new(settings.max_requests),
             traffic: Traffic::default(),
             demand: Demand::default(),
             waiting: WaitingRooms::default(),

@@ -102,6 +102,7 @@ impl Proxy {
         if !settings.routes_enabled && !request.headers().contains_key(header::AUTHORIZATION) {
             return Err(Denial::NoKey.into());
         }
+        let mut seat = self.gateway.requests.enter()?;
         let (mut readings, mut presence, deadline) =
             (1..MOST_READINGS, None, Instant::now() + settings.wake_timeout);
         loop {
@@ -115,6 +116,7 @@ impl Proxy {
                 if rules.is_empty() { PathAuth::Required } else { PathAuth::of(rules, path) };
             let is_anonymous = !self.check_key(request, auth, route.as_deref()).await?;
             let route = route.ok_or(Refusal::NotFound)?;
+            seat.charge(route.organization)?;
             if has_dot_segment(path) {
                 return Err(Refusal::Path);
             }
@@ -143,7 +145,12 @@ impl Proxy {
             // pods could be ended under it. One that a change has overtaken is looked at again.
             let visit = traffic.enter(&route);
             if routes.version() == version || readings.next().is_none() {
-                return Ok(Admitted { route, auth, is_anonymous, visit: visit.with(presence) });
+                return Ok(Admitted {
+                    route,
+                    auth,
+                    is_anonymous,
+                    visit: visit.with(seat, presence),
+                });
             }
         }
     }

@@ -6,7 +6,7 @@ use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
-use berth_auth::Denial;
+use berth_auth::{Denial, Overload};
 use berth_cluster::DialError;
 use berth_model::problem::Problem;
 
@@ -16,6 +16,8 @@ use crate::waking::Bound;
 pub enum Refusal {
     #[error(transparent)]
     Denied(#[from] Denial),
+    #[error(transparent)]
+    Overloaded(#[from] Overload),
     #[error("There is no such workload.")]
     NotFound,
     #[error("The path must not have . or .. segments.")]
@@ -63,12 +65,14 @@ impl ResponseError for Refusal {
         match self {
             Self::Denied(Denial::IssuerUnavailable) => StatusCode::SERVICE_UNAVAILABLE,
             Self::Denied(_) => StatusCode::UNAUTHORIZED,
+            Self::Overloaded(Overload::Organization(_)) => StatusCode::TOO_MANY_REQUESTS,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::Path | Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
-            Self::NotReady(_) | Self::StillWaking(..) | Self::DatabaseUnavailable => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            Self::NotReady(_)
+            | Self::StillWaking(..)
+            | Self::DatabaseUnavailable
+            | Self::Overloaded(Overload::Process(_)) => StatusCode::SERVICE_UNAVAILABLE,
             Self::Replica(_) => StatusCode::BAD_GATEWAY,
             Self::Timeout(_) => StatusCode::GATEWAY_TIMEOUT,
         }
@@ -83,7 +87,9 @@ impl ResponseError for Refusal {
             StatusCode::UNAUTHORIZED => {
                 response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))
             }
-            StatusCode::SERVICE_UNAVAILABLE => response.insert_header((header::RETRY_AFTER, "1")),
+            StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => {
+                response.insert_header((header::RETRY_AFTER, "1"))
+            }
             _ => &mut response,
         }
         .json(Problem::text(self.to_string()))

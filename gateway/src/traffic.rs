@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use berth_auth::Seat;
 use berth_model::{
     id::{ProtonId, WorkloadId},
     statistics::Tally,
@@ -49,7 +50,7 @@ pub struct Visit {
     route: Arc<Route>,
     began: Instant,
     concurrency: u32,
-    presence: Option<Presence>,
+    held: Option<(Seat, Option<Presence>)>,
 }
 
 impl Traffic {
@@ -63,7 +64,7 @@ impl Traffic {
             route: Arc::clone(route),
             began: Instant::now(),
             concurrency,
-            presence: None,
+            held: None,
         }
     }
 
@@ -97,9 +98,9 @@ impl Traffic {
 }
 
 impl Visit {
-    /// That then lasts as long as this does.
-    pub fn with(mut self, presence: Option<Presence>) -> Self {
-        self.presence = presence;
+    /// Those then last as long as this does.
+    pub fn with(mut self, seat: Seat, presence: Option<Presence>) -> Self {
+        self.held = Some((seat, presence));
         self
     }
 

@@ -294,6 +294,26 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_fuzzed_quantity_is_refused_or_reads_back_the_same() {
+        fn is_read<Q: Serialize + serde::de::DeserializeOwned + PartialEq + fmt::Debug>(
+            text: &str,
+        ) -> bool {
+            let read = from_value::<Q>(json!(text));
+            read.is_ok_and(|read| {
+                assert_eq!(from_value::<Q>(json!(read)).unwrap(), read);
+                true
+            })
+        }
+        berth_fuzz::fuzz(&["500m", "0.5Gi", "512 MB", "12e6", "1.5", "8Ti", "3e-2"], |bytes| {
+            let text = &String::from_utf8_lossy(bytes);
+            is_read::<Cpu>(text)
+                | is_read::<Memory>(text)
+                | is_read::<BurstFactor>(text)
+                | is_read::<crate::queueing::Amount>(text)
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 

@@ -66,10 +66,15 @@ impl Store {
                WHERE p.is_autoscaled AND p.has_objects AND p.desired > 0 AND NOT shares_its_pods(p)"#,
             outlook.gateway_stale_limit.as_secs_f64(),
             outlook.has_outside_limits,
-        )
-        .map(|row| Autoscaled {
+        );
+        let protons = protons.map(|row| Autoscaled {
             proton: row.id,
-            site: Site { workload: row.workload_id, cluster: row.cluster, namespace: row.namespace, deployment: row.deployment },
+            site: Site {
+                workload: row.workload_id,
+                cluster: row.cluster,
+                namespace: row.namespace,
+                deployment: row.deployment,
+            },
             scaler: row.scaler.0,
             cpu: row.cpu.0,
             situation: Situation {

@@ -5,18 +5,13 @@ use berth_model::{
     bundle::{Bundle, BundleEdit, Catalog, EnvironmentBundles},
     text::Quoted,
 };
-use sqlx::types::Json;
+use sqlx::{PgPool, types::Json};
 
 use crate::{Error, PlatformAdmin, Result, Store, Transaction, audit::Audit};
 
 impl Store {
     pub async fn catalog(&self, environment: &EnvironmentBundles) -> Result<Catalog> {
-        let edits =
-            sqlx::query!("SELECT id, definition FROM bundles").map(|row| match row.definition {
-                Some(Json(bundle)) => BundleEdit::Put(bundle.into()),
-                None => BundleEdit::Removed(row.id),
-            });
-        Ok(Catalog::new(edits.fetch_all(&self.pool).await?, environment))
+        Ok(Catalog::new(self.batches.bundle_edits.ask(()).await?, environment))
     }
 
     pub async fn put_bundle(
@@ -43,6 +38,15 @@ impl Store {
     }
 }
 
+pub(crate) async fn edits(pool: PgPool, askers: Vec<()>) -> Result<Vec<Vec<BundleEdit>>> {
+    let edits =
+        sqlx::query!("SELECT id, definition FROM bundles").map(|row| match row.definition {
+            Some(Json(bundle)) => BundleEdit::Put(bundle.into()),
+            None => BundleEdit::Removed(row.id),
+        });
+    Ok(vec![edits.fetch_all(&pool).await?; askers.len()])
+}
+
 pub(crate) async fn edit(
     tx: &mut Transaction,
     admin: &PlatformAdmin,
@@ -58,7 +62,7 @@ pub(crate) async fn edit(
     }
     sqlx::query!(
         "INSERT INTO bundles (id, definition) VALUES ($1, $2)
-             ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
+         ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
         id,
         definition.map(Json) as _,
     )

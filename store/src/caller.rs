@@ -1,5 +1,7 @@
 //! Who is calling, and what that lets them do.
 
+use std::collections::HashMap;
+
 use berth_model::{
     access::{Access, Shares},
     id::{ApiKeyId, OrganizationId, UserId, WorkloadId},
@@ -10,6 +12,7 @@ use berth_model::{
 };
 use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
+use sqlx::PgPool;
 use uuid::Uuid;
 
 use crate::{Error, Idempotency, Result, Store, Transaction, identity::lock_organization};
@@ -131,16 +134,31 @@ impl Caller {
 
 impl Store {
     pub async fn authenticate(&self, key: KeyHash) -> Result<Option<Caller>> {
-        let caller = sqlx::query!(
-            "SELECT k.id AS key, k.workload_id, u.id AS user, u.username, u.role, u.platform_admin, u.organization_id,
-                    o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images
-             FROM api_keys k
-             JOIN users u ON u.id = k.user_id
-             JOIN organizations o ON o.id = u.organization_id
-             WHERE k.sha256 = $1 AND o.deleted_at IS NULL AND NOT o.is_suspended",
-            key.0.as_slice(),
-        )
-        .map(|row| Caller {
+        self.batches.callers.ask(key).await
+    }
+
+    /// Begins a change to the caller's organization. Such changes take turns, so whatever one of them
+    /// counts or finds in use is still so when it commits.
+    pub(crate) async fn begin_for(&self, caller: &Caller) -> Result<Transaction> {
+        let _first = self.turns.next_in_line(caller.organization).await?;
+        let mut tx = self.pool.begin().await?;
+        caller.take_turn(&mut tx).await.map(|()| tx)
+    }
+}
+
+pub(crate) async fn holders_of(pool: PgPool, keys: Vec<KeyHash>) -> Result<Vec<Option<Caller>>> {
+    let hashes: Vec<_> = keys.iter().map(|key| key.0.to_vec()).collect();
+    let callers = sqlx::query!(
+        "SELECT k.sha256, k.id AS key, k.workload_id, u.id AS user, u.username, u.role, u.platform_admin, u.organization_id,
+                o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images
+         FROM api_keys k
+         JOIN users u ON u.id = k.user_id
+         JOIN organizations o ON o.id = u.organization_id
+         WHERE k.sha256 = ANY((SELECT $1::bytea[])::bytea[]) AND o.deleted_at IS NULL AND NOT o.is_suspended",
+        &hashes,
+    )
+    .map(|row| {
+        let caller = Caller {
             proof: Proof::Key(row.key),
             user: row.user,
             username: row.username,
@@ -156,14 +174,9 @@ impl Store {
             allows_root_images: row.allow_root_images,
             if_match: None,
             idempotency: None,
-        });
-        Ok(caller.fetch_optional(&self.pool).await?)
-    }
-
-    /// Begins a change to the caller's organization. Such changes take turns, so whatever one of them
-    /// counts or finds in use is still so when it commits.
-    pub(crate) async fn begin_for(&self, caller: &Caller) -> Result<Transaction> {
-        let mut tx = self.pool.begin().await?;
-        caller.take_turn(&mut tx).await.map(|()| tx)
-    }
+        };
+        (row.sha256, caller)
+    });
+    let callers: HashMap<_, _> = callers.fetch_all(&pool).await?.into_iter().collect();
+    Ok(hashes.iter().map(|hash| callers.get(hash).cloned()).collect())
 }

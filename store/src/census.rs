@@ -22,18 +22,18 @@ impl Store {
     pub async fn census(&self) -> Result<Census> {
         let mut db = self.pool.acquire().await?;
         let workloads = sqlx::query!(
-            r#"SELECT status, count(*) AS "count!" FROM workloads WHERE deleted_at IS NULL GROUP BY status"#
+            r#"SELECT status, count(*) AS "count!" FROM workloads WHERE deleted_at IS NULL GROUP BY status"#,
         );
         let waiting = sqlx::query!(
             r#"SELECT q.name, count(r.id) AS "count!"
                FROM documents q LEFT JOIN reservations r ON r.state = 'pending' AND r.queue = q.name
-               WHERE q.kind = 'ClusterQueue' GROUP BY q.name"#
+               WHERE q.kind = 'ClusterQueue' GROUP BY q.name"#,
         );
         let clusters = sqlx::query_as!(
             ClusterCensus,
             r#"SELECT c.name AS "name: String", c.unreachable_since IS NULL AS "is_reachable!",
                       greatest(extract(epoch FROM now() - min(w.due_at)), 0)::bigint AS "lag_seconds!"
-               FROM clusters c LEFT JOIN wakeups w ON w.cluster = c.name GROUP BY c.name"#
+               FROM clusters c LEFT JOIN wakeups w ON w.cluster = c.name GROUP BY c.name"#,
         );
         Ok(Census {
             workloads: workloads.map(|row| (row.status, row.count)).fetch_all(&mut *db).await?,

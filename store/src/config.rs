@@ -182,7 +182,7 @@ fn namespaces_of(key: &Key) -> Option<OrganizationId> {
 pub(crate) async fn documents(db: &mut PgConnection, kinds: &[Kind]) -> Result<Vec<(Key, Spec)>> {
     let rows = sqlx::query!(
         "SELECT kind, organization_id, name, spec FROM documents WHERE kind = ANY($1)",
-        kinds as _
+        kinds as _,
     );
     let documents = rows.try_map(|row| {
         // A newer release may have added fields.
@@ -195,7 +195,7 @@ pub(crate) async fn documents(db: &mut PgConnection, kinds: &[Kind]) -> Result<V
 
 async fn load(db: &mut PgConnection) -> Result<(Config, Vec<Tenant>)> {
     let bundles = sqlx::query!(
-        r#"SELECT id, definition AS "definition!" FROM bundles WHERE definition IS NOT NULL"#
+        r#"SELECT id, definition AS "definition!" FROM bundles WHERE definition IS NOT NULL"#,
     )
     .map(|row| (Key::new(Kind::Bundle, &row.id), Spec::Bundle(row.definition.0)))
     .fetch_all(&mut *db)

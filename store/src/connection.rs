@@ -5,19 +5,24 @@ use std::{sync::Arc, time::Duration};
 use apalis_postgres::PostgresStorage;
 use berth_model::id::InstallId;
 use sqlx::{
-    ConnectOptions, Connection, Executor,
+    ConnectOptions, Connection, Executor, PgPool,
     migrate::MigrateError,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
-use crate::{Keyring, Result, Store};
+use crate::{Batches, Keyring, Result, Store};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a request waits for a connection before it is told that the database is unavailable.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
-/// A process that freezes inside a transaction must not hold its row locks against the others.
-const SESSION_SETTINGS: &str =
-    "SET idle_in_transaction_session_timeout = '10s'; SET statement_timeout = '30s'";
+/// A process that freezes inside a transaction must not hold its row locks against the others. The rest
+/// suits short queries on rows that are in memory.
+const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s';
+    SET statement_timeout = '30s'; SET jit = off; SET random_page_cost = 1.1";
+/// Apart from the others, so that a flood of slow calls cannot keep its sender from being found out.
+const KEY_CONNECTIONS: u32 = 2;
+/// A connection that has just been used is not checked again.
+const KNOWN_ALIVE: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -54,20 +59,36 @@ impl Store {
     ) -> Result<Self, ConnectError> {
         let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
         migrate(&options).await?;
-        let pool = PgPoolOptions::new()
-            .max_connections(max_connections)
-            .acquire_timeout(ACQUIRE_TIMEOUT)
-            .after_connect(|connection, _| {
-                Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
-            })
-            .connect_lazy_with(options);
-        Ok(Self { pool, keyring })
+        let (for_keys, pool) =
+            (pool(options.clone(), KEY_CONNECTIONS), pool(options, max_connections));
+        Ok(Self {
+            batches: Arc::new(Batches::new(&pool, &for_keys)),
+            turns: Arc::default(),
+            pool,
+            keyring,
+        })
     }
 
     /// Also serves to check that the database answers.
     pub async fn install_id(&self) -> Result<InstallId> {
         Ok(sqlx::query_scalar!("SELECT id FROM install").fetch_one(&self.pool).await?)
     }
+}
+
+fn pool(options: PgConnectOptions, max_connections: u32) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(max_connections)
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .test_before_acquire(false)
+        .before_acquire(|connection, state| {
+            Box::pin(
+                async move { Ok(state.idle_for < KNOWN_ALIVE || connection.ping().await.is_ok()) },
+            )
+        })
+        .after_connect(|connection, _| {
+            Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
+        })
+        .connect_lazy_with(options)
 }
 
 async fn migrate(options: &PgConnectOptions) -> Result<(), ConnectError> {

@@ -29,27 +29,36 @@ impl Store {
                ))
                ORDER BY p.id <> w.proton_id"#,
             workload.as_str(),
-        )
-        .map(|mut row| {
-            let is_waiting = row.state == Some(AdmissionState::Pending) || row.returns == Some(true) || row.scales_up;
-            let case = Case {
-                proton: row.id,
-                spec: row.spec.0,
-                resources: row.runtime.0.container_groups.pop().and_then(|group| group.resolved_resources).unwrap_or_default(),
-                verdict: Verdict::new(row.status, &row.reason, row.summary),
-                hindrance: row.hindrance.map(|verdict| verdict.0).zip(row.hindered_since),
-                log_tail: row.log_tail,
-                waiting: is_waiting.then(|| Waiting {
-                    setback: row.setback.map(|setback| setback.0),
-                    reasons: row.reasons.unwrap_or_default().0,
-                    queue: row.queue,
-                    position: row.position.map(i64::unsigned_abs),
-                }),
-            };
-            (case, row.cluster)
-        })
-        .fetch_all(&mut *db)
-        .await?;
+        );
+        let rows = rows
+            .map(|mut row| {
+                let is_waiting = row.state == Some(AdmissionState::Pending)
+                    || row.returns == Some(true)
+                    || row.scales_up;
+                let case = Case {
+                    proton: row.id,
+                    spec: row.spec.0,
+                    resources: row
+                        .runtime
+                        .0
+                        .container_groups
+                        .pop()
+                        .and_then(|group| group.resolved_resources)
+                        .unwrap_or_default(),
+                    verdict: Verdict::new(row.status, &row.reason, row.summary),
+                    hindrance: row.hindrance.map(|verdict| verdict.0).zip(row.hindered_since),
+                    log_tail: row.log_tail,
+                    waiting: is_waiting.then(|| Waiting {
+                        setback: row.setback.map(|setback| setback.0),
+                        reasons: row.reasons.unwrap_or_default().0,
+                        queue: row.queue,
+                        position: row.position.map(i64::unsigned_abs),
+                    }),
+                };
+                (case, row.cluster)
+            })
+            .fetch_all(&mut *db)
+            .await?;
         let (active, cluster) = rows.first().ok_or(workloads::NOT_FOUND)?;
         let outage = match cluster.as_deref() {
             Some(ClusterState::Unavailable { cause }) => Some(cause.as_str()),

@@ -57,7 +57,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         let name = sqlx::query_scalar!(
             "DELETE FROM environments WHERE id = $1 RETURNING name",
-            id.as_str()
+            id.as_str(),
         );
         let name = name.fetch_optional(&mut *tx).await?.ok_or(NOT_FOUND)?;
         let audit = Audit::new(AuditAction::Delete, AuditSubject::ExecutionEnvironment, id);
@@ -124,13 +124,23 @@ async fn load(
          ORDER BY e.name, v.created_at DESC",
         id.as_ref().map(EnvironmentId::as_str),
         search,
-    )
-    .map(|row| {
-        let latest = EnvironmentVersion { id: row.version, image_uri: row.image, created_at: row.version_created_at };
+    );
+    let environments = environments.map(|row| {
+        let latest = EnvironmentVersion {
+            id: row.version,
+            image_uri: row.image,
+            created_at: row.version_created_at,
+        };
         ExecutionEnvironment {
-            id: row.id, name: row.name, description: row.description, programming_language: row.language,
-            is_public: true, use_cases: vec![WORKLOAD_USE_CASE],
-            latest_version: latest.clone(), latest_successful_version: latest, created_at: row.created_at,
+            id: row.id,
+            name: row.name,
+            description: row.description,
+            programming_language: row.language,
+            is_public: true,
+            use_cases: vec![WORKLOAD_USE_CASE],
+            latest_version: latest.clone(),
+            latest_successful_version: latest,
+            created_at: row.created_at,
         }
     });
     Ok(environments.fetch_all(db).await?)

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use berth_model::{
     fault::{Fault, Faults},
     id::WorkloadId,
@@ -41,7 +43,7 @@ pub enum Error {
     #[error("An upload's temporary file failed: {0}")]
     Spool(#[from] std::io::Error),
     #[error("database: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(#[source] Arc<sqlx::Error>),
 }
 
 impl Error {
@@ -49,18 +51,30 @@ impl Error {
     pub fn is_unavailable(&self) -> bool {
         // SQLSTATE classes: connection, read-only or idle transaction, rollback, resources, operator.
         const TRANSIENT: [&str; 5] = ["08", "25", "40", "53", "57"];
-        match self {
-            Self::Database(sqlx::Error::Database(error)) => error
+        let Self::Database(error) = self else { return false };
+        match &**error {
+            sqlx::Error::Database(error) => error
                 .code()
                 .is_some_and(|code| TRANSIENT.iter().any(|class| code.starts_with(class))),
-            Self::Database(error) => matches!(
-                error,
-                sqlx::Error::Io(_)
-                    | sqlx::Error::Tls(_)
-                    | sqlx::Error::PoolTimedOut
-                    | sqlx::Error::PoolClosed
-            ),
+            sqlx::Error::Io(_)
+            | sqlx::Error::Tls(_)
+            | sqlx::Error::PoolTimedOut
+            | sqlx::Error::PoolClosed => true,
             _ => false,
+        }
+    }
+
+    /// Whether Postgres itself refused a statement, so that its transaction surely did not commit.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Database(error) if error.as_database_error().is_some())
+            && !self.is_unavailable()
+    }
+
+    /// For each caller of a batch, which only the database can fail as a whole.
+    pub(crate) fn shared(&self) -> Self {
+        match self {
+            Self::Database(error) => Self::Database(Arc::clone(error)),
+            other => sqlx::Error::Protocol(other.to_string()).into(),
         }
     }
 
@@ -83,6 +97,12 @@ impl Error {
             Some(cause) if cause.is_unique_violation() => Self::Conflict(message.into()),
             _ => error.into(),
         }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
     }
 }
 

@@ -71,7 +71,7 @@ pub(crate) async fn evict(
             loses_place,
             row.is_active,
         )
-.execute(&mut **tx)
+        .execute(&mut **tx)
         .await?;
         match row.is_active {
             true => reservations::give_up(tx, row.id, row.has_objects).await?,
@@ -138,7 +138,7 @@ pub(crate) async fn patience_left(
 pub(crate) async fn requeue_unready(tx: &mut Transaction, workload: Locked) -> Result<()> {
     let row = sqlx::query!(
         "UPDATE protons SET requeues = requeues + 1 WHERE id = $1 RETURNING requeues, summary",
-        workload.proton.as_str()
+        workload.proton.as_str(),
     )
     .fetch_one(&mut **tx)
     .await?;

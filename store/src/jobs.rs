@@ -72,7 +72,7 @@ pub(crate) async fn end_at_deadline(
     // What kept it from running, if anything did, is the better diagnosis.
     let is_hindered = sqlx::query_scalar!(
         r#"SELECT hindrance IS NOT NULL AS "is_hindered!" FROM protons WHERE id = $1"#,
-        proton.as_str()
+        proton.as_str(),
     );
     let cause = (!is_hindered.fetch_one(&mut **tx).await?).then_some(Cause::Deadline);
     reservations::finish(

@@ -9,6 +9,7 @@ mod advance;
 mod artifacts;
 mod audit;
 mod autoscaling;
+mod batch;
 mod builds;
 mod bundles;
 mod caller;
@@ -43,6 +44,7 @@ mod statistics;
 mod tags;
 mod terms;
 mod traces;
+mod turns;
 mod upkeep;
 mod usage;
 mod wakeups;
@@ -50,8 +52,15 @@ mod workloads;
 
 use std::{sync::Arc, time::Duration};
 
-use berth_model::id::RawId;
+use berth_model::{
+    bundle::BundleEdit,
+    event::Event,
+    id::{ArtifactId, OrganizationId, RawId},
+    workload::Workload,
+};
 use sqlx::PgPool;
+
+use self::batch::Batch;
 
 pub use self::{
     admission::{Commit, Filed, Launch, Launcher, News, Rehearsal, Ruling, Term},
@@ -65,6 +74,7 @@ pub use self::{
     connection::ConnectError,
     credentials::Keyring,
     error::{Error, Result},
+    events::EVENTS_PER_READ,
     idempotency::Idempotency,
     jobs::JobEnd,
     logs::LogSources,
@@ -85,6 +95,31 @@ pub use self::{
 pub struct Store {
     pool: PgPool,
     keyring: Arc<Keyring>,
+    batches: Arc<Batches>,
+    turns: Arc<turns::Turns>,
+}
+
+/// The calls that are frequent enough to share their queries.
+struct Batches {
+    callers: Batch<KeyHash, Option<Caller>>,
+    bundle_edits: Batch<(), Vec<BundleEdit>>,
+    reads: Batch<workloads::Lookup, Option<Workload>>,
+    groundwork: Batch<(OrganizationId, ArtifactId), Option<Arc<workloads::Groundwork>>>,
+    creates: Batch<workloads::Order, Option<Workload>>,
+    events: Batch<events::Cursor, Vec<(i64, Event)>>,
+}
+
+impl Batches {
+    fn new(pool: &PgPool, for_keys: &PgPool) -> Self {
+        Self {
+            callers: Batch::new(for_keys, caller::holders_of),
+            bundle_edits: Batch::new(pool, bundles::edits),
+            reads: Batch::new(pool, workloads::read_together),
+            groundwork: Batch::new(pool, workloads::groundwork),
+            creates: Batch::new(pool, workloads::create_together),
+            events: Batch::new(pool, events::read_together),
+        }
+    }
 }
 
 type Transaction = sqlx::PgTransaction<'static>;

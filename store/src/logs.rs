@@ -59,11 +59,14 @@ impl Store {
              WHERE workload_id = $1 AND deployment = ANY($2) AND status = 'errored' AND log_tail = '{}'",
             workload.as_str(),
             &names as &[&str],
-        )
-        .map(|row| ContainerLog {
+        );
+        let silent_failures = silent_failures.map(|row| ContainerLog {
             pod: String::new(),
             container: "berth".into(),
-            lines: vec![LogLine { timestamp: row.updated_at, message: format!("ERROR {}", row.summary) }],
+            lines: vec![LogLine {
+                timestamp: row.updated_at,
+                message: format!("ERROR {}", row.summary),
+            }],
         });
         stored.extend(silent_failures.fetch_all(&mut *db).await?);
         let sites = deployments.into_iter().filter_map(|row| {

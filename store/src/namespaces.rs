@@ -29,15 +29,22 @@ impl Store {
         let goal = sqlx::query!(
             r#"SELECT n.organization_id, n.cluster, n.name, n.is_bound, o.deleted_at IS NOT NULL AS "is_deleted!",
                       EXISTS (SELECT FROM workloads WHERE organization_id = o.id) AS "has_workloads!"
-               FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE n.id = $1"#, id.as_str(),
-        )
-        .map(|row| {
- let namespace = Namespace { organization: row.organization_id, name: row.name, is_bound: row.is_bound }; let goal = match (row.is_deleted, row.has_workloads) {
-  (false, _) => NamespaceGoal::Present(namespace),
-  (true, true) => NamespaceGoal::Draining,
-  (true, false) => NamespaceGoal::Absent(namespace),
- }; (row.cluster, goal)
-});
+               FROM organizations o JOIN namespaces n ON n.organization_id = o.id WHERE n.id = $1"#,
+            id.as_str(),
+        );
+        let goal = goal.map(|row| {
+            let namespace = Namespace {
+                organization: row.organization_id,
+                name: row.name,
+                is_bound: row.is_bound,
+            };
+            let goal = match (row.is_deleted, row.has_workloads) {
+                (false, _) => NamespaceGoal::Present(namespace),
+                (true, true) => NamespaceGoal::Draining,
+                (true, false) => NamespaceGoal::Absent(namespace),
+            };
+            (row.cluster, goal)
+        });
         Ok(goal.fetch_optional(&self.pool).await?)
     }
 
@@ -45,7 +52,7 @@ impl Store {
     pub async fn policies(&self, organization: OrganizationId) -> Result<Policies> {
         let policies = sqlx::query_scalar!(
             r#"SELECT policies_of($1) AS "policies!: Json<Policies>""#,
-            organization.as_str()
+            organization.as_str(),
         );
         Ok(policies.fetch_one(&self.pool).await?.0)
     }
@@ -62,7 +69,7 @@ impl Store {
             "SELECT FROM namespaces WHERE id = $1 AND (labels, survey) IS DISTINCT FROM ($2, $3)",
             id.as_str(),
             Json(labels) as _,
-            Json(survey) as _
+            Json(survey) as _,
         );
         if is_news.fetch_optional(&self.pool).await?.is_none() {
             return Ok(());
@@ -76,7 +83,7 @@ impl Store {
             "UPDATE namespaces SET labels = $2, survey = $3 WHERE id = $1",
             id.as_str(),
             Json(labels) as _,
-            Json(survey) as _
+            Json(survey) as _,
         )
         .execute(&mut *tx)
         .await?;
@@ -108,7 +115,9 @@ pub(crate) async fn purge_vacated_organizations(tx: &mut Transaction) -> Result<
              WHERE deleted_at IS NOT NULL AND NOT EXISTS (SELECT FROM namespaces WHERE organization_id = o.id) RETURNING id
          )
          DELETE FROM events WHERE organization_id IN (SELECT id FROM purged)",
-    ).execute(&mut **tx).await?;
+    )
+    .execute(&mut **tx)
+    .await?;
     Ok(())
 }
 
@@ -120,7 +129,7 @@ pub(crate) async fn subjects(
     let ids: Vec<_> = organizations.iter().map(OrganizationId::as_str).collect();
     let found = sqlx::query_scalar!(
         "SELECT id FROM namespaces WHERE organization_id = ANY($1)",
-        &ids as &[&str]
+        &ids as &[&str],
     );
     Ok(found.fetch_all(&mut **tx).await?.into_iter().map(Subject::Namespace).collect())
 }

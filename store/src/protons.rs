@@ -54,7 +54,7 @@ impl Store {
         sqlx::query!(
             "SELECT id FROM protons WHERE id = $1 AND workload_id = $2",
             id.as_str(),
-            workload.as_str()
+            workload.as_str(),
         )
         .fetch_optional(&mut *db)
         .await?
@@ -70,9 +70,13 @@ pub(crate) async fn status_details(
     let details = sqlx::query!(
         r#"SELECT status, summary, replicas AS "replicas!", updated_at FROM protons WHERE id = $1 AND replicas IS NOT NULL"#,
         id.as_str(),
-    )
-    .map(|row| StatusDetails {
-        overall_status: OverallStatus { state: row.status, summary: row.summary, last_updated: row.updated_at },
+    );
+    let details = details.map(|row| StatusDetails {
+        overall_status: OverallStatus {
+            state: row.status,
+            summary: row.summary,
+            last_updated: row.updated_at,
+        },
         replicas: row.replicas.0,
     });
     Ok(details.fetch_optional(db).await?)
@@ -99,16 +103,23 @@ pub(crate) async fn load(
            ORDER BY p.created_at DESC"#,
         workload.as_str(),
         id.as_ref().map(ProtonId::as_str),
-    )
-    .map(|row| {
-        let role = row.is_active.then_some(ProtonRole::Active).or(row.is_candidate.then_some(ProtonRole::Candidate));
+    );
+    let protons = protons.map(|row| {
+        let role = row
+            .is_active
+            .then_some(ProtonRole::Active)
+            .or(row.is_candidate.then_some(ProtonRole::Candidate));
         Proton {
             id: row.id,
             name: row.name,
             workload_id: workload,
             artifact_id: row.artifact_id,
             status: ProtonStatus::new(row.status, role),
-            status_details: StatusSummary { reason: row.reason, summary: row.summary, log_tail: row.log_tail },
+            status_details: StatusSummary {
+                reason: row.reason,
+                summary: row.summary,
+                log_tail: row.log_tail,
+            },
             role,
             endpoint: role
                 .filter(|_| row.runtime.job.is_none())
@@ -151,9 +162,10 @@ pub(crate) async fn set_status(
         id.as_str(),
         verdict.status,
         verdict.reason,
-        verdict.summary, hindrance as _,
-)
-.fetch_optional(&mut **tx)
+        verdict.summary,
+        hindrance as _,
+    )
+    .fetch_optional(&mut **tx)
     .await?;
     if let Some(kind) = previous
         .and_then(|previous| EventType::of_verdict(verdict, previous.status, &previous.reason))

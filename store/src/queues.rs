@@ -10,9 +10,9 @@ use berth_model::{
         ClusterQueue, Position, Queue, QueueName, QuotaUse, Scheduling, StopPolicy, quotas,
     },
 };
-use sqlx::{PgConnection, types::Json};
+use sqlx::{PgConnection, PgExecutor, types::Json};
 
-use crate::{Caller, Error, Result, Store, Transaction};
+use crate::{Caller, Error, Result, Store};
 
 const MOST_POSITIONS: i64 = 100;
 
@@ -51,8 +51,8 @@ async fn visible(db: &mut PgConnection, caller: &Caller) -> Result<Vec<Queue>> {
            WHERE q.kind = 'ClusterQueue' AND ($2 OR l.name IS NOT NULL) GROUP BY q.name, q.spec ORDER BY q.name"#,
         caller.organization.as_str(),
         caller.is_platform_admin,
-    )
-    .map(|row| {
+    );
+    let queues = queues.map(|row| {
         let unused = quotas(&row.spec.resource_groups).map(|(flavor, quota)| QuotaUse {
             flavor: flavor.clone(),
             resource: quota.name.clone(),
@@ -68,7 +68,13 @@ async fn visible(db: &mut PgConnection, caller: &Caller) -> Result<Vec<Queue>> {
             local_queues: row.local_queues,
             cohort: row.spec.cohort_name.clone(),
             queueing_strategy: row.spec.queueing_strategy,
-            stop_policy: row.policies.iter().copied().min().unwrap_or_default().max(row.spec.stop_policy),
+            stop_policy: row
+                .policies
+                .iter()
+                .copied()
+                .min()
+                .unwrap_or_default()
+                .max(row.spec.stop_policy),
             max_concurrent_workloads: row.spec.max_concurrent_workloads,
             quotas: unused.collect(),
             admitted: 0,
@@ -128,8 +134,8 @@ async fn measure(db: &mut PgConnection, caller: &Caller, queue: &mut Queue) -> R
 }
 
 /// Refuses a queue that the organization lacks, and a class that does not exist or is not for it.
-pub(crate) async fn check_scheduling(
-    tx: &mut Transaction,
+pub(crate) async fn check_scheduling<'a>(
+    db: impl PgExecutor<'a>,
     caller: &Caller,
     scheduling: &Scheduling,
     replicas: u32,
@@ -151,7 +157,7 @@ pub(crate) async fn check_scheduling(
         class.as_deref(),
         QueueName::DEFAULT,
     )
-    .fetch_one(&mut **tx)
+    .fetch_one(db)
     .await?;
     let unknown = |field, message: String| {
         Err(Fault::not_found(Path::of("scheduling").field(field), message).into())

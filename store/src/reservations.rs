@@ -21,7 +21,7 @@ pub(crate) enum Start {
     After,
 }
 
-fn unseen() -> Reason {
+pub(crate) fn unseen() -> Reason {
     ReasonCode::AwaitingScheduler.because("Waiting for a worker to decide on its admission.")
 }
 
@@ -136,16 +136,16 @@ fn pods_are_ending() -> Reason {
 /// it needs, so that those pods stay, and only the surplus is withdrawn.
 pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId) -> Result<()> {
     sqlx::query!(
-"WITH split AS (
-               SELECT t.desired AS kept, admitted_replicas(t.workload_id, t.deployment) AS total
-               FROM protons f JOIN protons t ON t.deployment = f.deployment
-               WHERE f.id = $1 AND t.id = $2
-                 AND (SELECT count(*) FROM reservations WHERE proton_id IN ($1, $2) AND state = 'admitted') = 2
-           ), objects AS (
-               UPDATE protons SET has_objects = id = $2 OR total > kept FROM split WHERE id IN ($1, $2)
-           )
-           UPDATE reservations SET count = CASE proton_id WHEN $2 THEN least(kept, total) ELSE greatest(total - kept, 0) END
-           FROM split WHERE proton_id IN ($1, $2)",
+        "WITH split AS (
+             SELECT t.desired AS kept, admitted_replicas(t.workload_id, t.deployment) AS total
+             FROM protons f JOIN protons t ON t.deployment = f.deployment
+             WHERE f.id = $1 AND t.id = $2
+               AND (SELECT count(*) FROM reservations WHERE proton_id IN ($1, $2) AND state = 'admitted') = 2
+         ), objects AS (
+             UPDATE protons SET has_objects = id = $2 OR total > kept FROM split WHERE id IN ($1, $2)
+         )
+         UPDATE reservations SET count = CASE proton_id WHEN $2 THEN least(kept, total) ELSE greatest(total - kept, 0) END
+         FROM split WHERE proton_id IN ($1, $2)",
         from.as_str(),
         to.as_str(),
     )
@@ -160,7 +160,7 @@ pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId
 pub(crate) async fn reclaim(tx: &mut Transaction, proton: ProtonId, start: Start) -> Result<()> {
     let standing = sqlx::query!(
         "UPDATE reservations SET returns = setback IS NOT NULL WHERE proton_id = $1 RETURNING state, returns",
-        proton.as_str()
+        proton.as_str(),
     );
     match standing.fetch_optional(&mut **tx).await?.map(|row| (row.state, row.returns)) {
         None => request(tx, proton, start).await,
@@ -190,7 +190,7 @@ pub(crate) async fn keep_releasing(
     let sequel = sqlx::query!(
         "UPDATE reservations SET reasons = $2 WHERE proton_id = $1 RETURNING setback, returns, outcome",
         proton.as_str(),
-        Json([reason]) as _
+        Json([reason]) as _,
     )
     .fetch_one(&mut **tx)
     .await?;
@@ -213,19 +213,19 @@ pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()
     let reasons = [unseen()];
     let sequel = sqlx::query!(
         r#"WITH ended AS (DELETE FROM reservations WHERE proton_id = $1 AND NOT returns),
-              requeued AS (
-                  UPDATE reservations r
-                  SET state = 'pending', state_since = now(), reasons = $2, count = (p.spec ->> 'replicaCount')::integer,
-                      scheduling = w.scheduling, size = 0, flavors = '{}', is_retry = false
-                  FROM protons p JOIN workloads w ON w.id = p.workload_id
-                  WHERE p.id = $1 AND r.proton_id = p.id AND r.returns
-              ),
-              token AS (DELETE FROM api_keys WHERE workload_id = (SELECT id FROM workloads WHERE proton_id = $1))
-         UPDATE protons p
-         SET service_address = NULL, expires_at = NULL, desired = (p.spec ->> 'replicaCount')::integer,
-             replicas = CASE WHEN p.replicas IS NULL OR r.outcome IS NOT NULL THEN p.replicas ELSE '[]' END
-         FROM protons own LEFT JOIN reservations r ON r.proton_id = own.id WHERE p.id = $1 AND own.id = $1
-         RETURNING r.setback AS "setback?", coalesce(r.returns, false) AS "returns!", r.outcome AS "outcome?""#,
+                requeued AS (
+                    UPDATE reservations r
+                    SET state = 'pending', state_since = now(), reasons = $2, count = (p.spec ->> 'replicaCount')::integer,
+                        scheduling = w.scheduling, size = 0, flavors = '{}', is_retry = false
+                    FROM protons p JOIN workloads w ON w.id = p.workload_id
+                    WHERE p.id = $1 AND r.proton_id = p.id AND r.returns
+                ),
+                token AS (DELETE FROM api_keys WHERE workload_id = (SELECT id FROM workloads WHERE proton_id = $1))
+           UPDATE protons p
+           SET service_address = NULL, expires_at = NULL, desired = (p.spec ->> 'replicaCount')::integer,
+               replicas = CASE WHEN p.replicas IS NULL OR r.outcome IS NOT NULL THEN p.replicas ELSE '[]' END
+           FROM protons own LEFT JOIN reservations r ON r.proton_id = own.id WHERE p.id = $1 AND own.id = $1
+           RETURNING r.setback AS "setback?", coalesce(r.returns, false) AS "returns!", r.outcome AS "outcome?""#,
         proton.as_str(),
         Json(&reasons) as _,
     )

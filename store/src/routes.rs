@@ -110,21 +110,31 @@ impl Store {
                WHERE p.id = coalesce($2, (SELECT proton_id FROM workloads WHERE id = $1)) AND w.deleted_at IS NULL"#,
             workload,
             proton,
-        )
-        .map(|row| {
+        );
+        let route = route.map(|row| {
             Some(Route {
                 lane: format!("{}/{}", row.deployment, row.drain),
                 leaving: row.leaving_pods,
-                site: Site { workload: row.id, cluster: row.cluster, namespace: row.namespace, deployment: row.deployment },
+                site: Site {
+                    workload: row.id,
+                    cluster: row.cluster,
+                    namespace: row.namespace,
+                    deployment: row.deployment,
+                },
                 proton: row.proton,
                 organization: row.organization_id,
                 port: row.spec.port()?,
-                rules: row.spec.primary().and_then(|primary| primary.routes.clone()).unwrap_or_default(),
+                rules: row
+                    .spec
+                    .primary()
+                    .and_then(|primary| primary.routes.clone())
+                    .unwrap_or_default(),
                 service_address: row.service_address.and_then(|address| address.parse().ok()),
                 status: row.status,
                 summary: row.summary,
                 takes_requests: row.is_admitted && row.desired > 0,
-                elasticity: match (row.spec.scaler.as_ref().map(|scaler| scaler.least), row.desired) {
+                elasticity: match (row.spec.scaler.as_ref().map(|scaler| scaler.least), row.desired)
+                {
                     (None, _) => Elasticity::Fixed,
                     (_, 0) => Elasticity::Asleep,
                     (Some(0), _) => Elasticity::Awake,
@@ -190,7 +200,12 @@ impl Store {
                  SELECT DISTINCT pod FROM unnest(leaving_pods) AS pod JOIN protons p ON starts_with(pod, p.deployment)
                  WHERE p.workload_id = $1 AND p.has_objects AND p.deployment <> $2
              ) WHERE id = $1",
-  site.workload.as_str(), site.deployment, pods).execute(&mut *tx).await?;
+            site.workload.as_str(),
+            site.deployment,
+            pods,
+        )
+        .execute(&mut *tx)
+        .await?;
         commit_and_forget(self, tx, site.workload.as_str()).await
     }
 

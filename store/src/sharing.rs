@@ -40,7 +40,7 @@ impl Store {
         });
         let name = sqlx::query_scalar!(
             "SELECT name FROM organizations WHERE id = $1",
-            caller.organization.as_str()
+            caller.organization.as_str(),
         );
         let everyone = SharedRole {
             id: caller.organization.to_string(),

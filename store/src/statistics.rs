@@ -70,7 +70,7 @@ impl Store {
         check_range(query)?;
         let known = sqlx::query!(
             r#"SELECT created_at, in_flight(id) AS "in_flight!" FROM workloads WHERE id = $1"#,
-            id.as_str()
+            id.as_str(),
         )
         .fetch_optional(&mut *db)
         .await?
@@ -172,15 +172,22 @@ pub(crate) async fn delete(
 }
 
 /// Fills in each workload's `requestStats` and `lastResponse`.
-pub(crate) async fn attach(db: &mut PgConnection, workloads: &mut [Workload]) -> Result<()> {
+pub(crate) async fn attach(db: &mut PgConnection, workloads: Vec<&mut Workload>) -> Result<()> {
     let ids: Vec<_> = workloads.iter().map(|workload| workload.id.to_string()).collect();
     let days = days(db, &ids, DAYS_SHOWN).await?;
-    let in_flight = sqlx::query_scalar!(
-        r#"SELECT in_flight(id) AS "count!" FROM unnest($1::text[]) AS given (id)"#,
-        &ids
+    // Not the function in_flight, which would read the leases once for each workload.
+    let in_flight = sqlx::query!(
+        r#"SELECT workload AS "workload!", sum(requests::bigint)::bigint AS "requests!"
+           FROM gateway_leases, jsonb_each(in_flight) AS own (workload, lanes), jsonb_each_text(lanes) AS lane (name, requests)
+           WHERE expires_at > now() AND workload = ANY((SELECT $1::text[])::text[]) GROUP BY 1"#,
+        &ids,
     );
-    for (workload, concurrent_requests) in workloads.iter_mut().zip(in_flight.fetch_all(db).await?)
-    {
+    let in_flight = in_flight.fetch_all(db).await?;
+    for workload in workloads {
+        let concurrent_requests = in_flight
+            .iter()
+            .find(|row| row.workload == workload.id.as_str())
+            .map_or(0, |row| row.requests);
         let own = || days.iter().filter(|day| day.workload == workload.id);
         let by_day = |figure: fn(&Tally) -> i64| {
             let on = |ago| own().find(|day| day.ago == ago).map_or(0, |day| figure(&day.tally));
@@ -217,7 +224,8 @@ async fn days(db: &mut PgConnection, workloads: &[String], count: usize) -> Resu
                   max(last_request_at) AS "last_request_at!", sum(requests)::bigint AS "requests!",
                   sum(user_errors)::bigint AS "user_errors!", sum(server_errors)::bigint AS "server_errors!",
                   sum(total_micros)::bigint AS "total_micros!", max(peak_concurrency) AS "peak_concurrency!"
-           FROM request_statistics WHERE workload_id = ANY($1) AND minute > now() - make_interval(hours => 24 * $2)
+           FROM request_statistics
+           WHERE workload_id = ANY((SELECT $1::text[])::text[]) AND minute > now() - make_interval(hours => 24 * $2)
            GROUP BY 1, 2"#,
         workloads,
         count as i32,

@@ -11,9 +11,13 @@ pub fn within_trace<F: Future>(parent: Option<String>, work: F) -> impl Future<O
     PARENT.scope(parent, work)
 }
 
+pub(crate) fn parent() -> Option<String> {
+    PARENT.try_get().ok()?
+}
+
 /// Costs nothing outside a trace. It queues no job, so it also serves what the scheduler will wake.
 pub(crate) async fn pass_on(tx: &mut Transaction, subjects: &[Subject]) -> Result<()> {
-    let Ok(Some(parent)) = PARENT.try_get() else { return Ok(()) };
+    let Some(parent) = parent() else { return Ok(()) };
     let (ids, kinds) = Subject::columns(subjects);
     sqlx::query!(
         "INSERT INTO wakeups (subject, kind, trace, traced_at)

@@ -27,14 +27,14 @@ impl Store {
                 "SELECT id FROM namespaces WHERE cluster = $1 AND (name = ANY($2) OR organization_id = ANY($3))",
                 &**cluster,
                 namespaces,
-                &organizations.iter().map(OrganizationId::as_str).collect::<Vec<_>>() as &[&str]
+                &organizations.iter().map(OrganizationId::as_str).collect::<Vec<_>>() as &[&str],
             );
             subjects.extend(found.fetch_all(&self.pool).await?.into_iter().map(Subject::Namespace));
         }
         if !deployments.is_empty() {
             let found = sqlx::query_scalar!(
                 "SELECT workload_id FROM protons WHERE has_objects AND deployment = ANY($1)",
-                deployments
+                deployments,
             );
             subjects.extend(found.fetch_all(&self.pool).await?.into_iter().map(Subject::Workload));
         }
@@ -55,14 +55,21 @@ impl Store {
                     OR EXISTS (SELECT FROM replacements WHERE workload_id = w.id AND is_open))
                AND ($1::text IS NULL OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND cluster = $1))",
             cluster,
-        ).fetch_all(&self.pool).await?;
-        let namespaces = sqlx::query_scalar!(
-            "SELECT id FROM namespaces WHERE $1::text IS NULL OR cluster = $1",
-            cluster
         )
         .fetch_all(&self.pool)
         .await?;
-        let builds = sqlx::query_scalar!("SELECT id FROM builds WHERE (is_open OR namespace IS NOT NULL) AND coalesce($1, 'default') = 'default'", cluster).fetch_all(&self.pool).await?;
+        let namespaces = sqlx::query_scalar!(
+            "SELECT id FROM namespaces WHERE $1::text IS NULL OR cluster = $1",
+            cluster,
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let builds = sqlx::query_scalar!(
+            "SELECT id FROM builds WHERE (is_open OR namespace IS NOT NULL) AND coalesce($1, 'default') = 'default'",
+            cluster,
+        )
+        .fetch_all(&self.pool)
+        .await?;
         let subjects = workloads
             .into_iter()
             .map(Subject::Workload)
@@ -75,7 +82,7 @@ impl Store {
     pub async fn unclaimed<'a>(&self, sites: &[&'a Site]) -> Result<Vec<&'a Site>> {
         let claimed = sqlx::query!(
             r#"SELECT cluster AS "cluster!", deployment FROM protons p
-             WHERE workload_id = ANY($1) AND cluster IS NOT NULL AND (has_objects OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))"#,
+               WHERE workload_id = ANY($1) AND cluster IS NOT NULL AND (has_objects OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))"#,
             &sites.iter().map(|site| site.workload.as_str()).collect::<Vec<_>>() as &[&str],
         );
         let claimed = claimed.fetch_all(&self.pool).await?;

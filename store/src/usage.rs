@@ -64,11 +64,12 @@ impl Store {
             query.groups_by(UsageGroup::User),
             query.groups_by(UsageGroup::Queue),
             query.groups_by(UsageGroup::Flavor),
-        )
-        .map(|row| {
+        );
+        let rows = rows.map(|row| {
             let (gpu_hours, gpu_hours_owned, gpu_hours_borrowed) = split(row.gpu, row.gpu_borrowed);
             let (cpu_hours, cpu_hours_owned, cpu_hours_borrowed) = split(row.cpu, row.cpu_borrowed);
-            let (memory_gib_hours, memory_gib_hours_owned, memory_gib_hours_borrowed) = split(row.memory, row.memory_borrowed);
+            let (memory_gib_hours, memory_gib_hours_owned, memory_gib_hours_borrowed) =
+                split(row.memory, row.memory_borrowed);
             UsageRow {
                 organization_id: row.organization_id,
                 organization_name: row.organization_name,

@@ -127,11 +127,11 @@ impl Store {
              RETURNING run, failures, CASE WHEN traced_at > now() - interval '10 minutes' THEN trace END AS trace",
             job.subject.id(),
             job.ticket,
-        )
-        .map(|row| {
-let failures = row.failures.unsigned_abs();
-(Run { subject: job.subject, number: row.run, failures }, row.trace)
-});
+        );
+        let run = run.map(|row| {
+            let failures = row.failures.unsigned_abs();
+            (Run { subject: job.subject, number: row.run, failures }, row.trace)
+        });
         Ok(run.fetch_optional(&self.pool).await?)
     }
 
@@ -208,7 +208,7 @@ pub(crate) async fn wake_within(
         r#"UPDATE wakeups
            SET ticket = ticket + 1, started_at = NULL, cluster = cluster_of(subject),
                due_at = clock_timestamp() + make_interval(secs => $2 + random() * ($3 - $2))
-           WHERE subject = ANY($1)
+           WHERE subject = ANY((SELECT $1::text[])::text[])
              AND ((started_at IS NULL OR started_at < now() - interval '5 minutes')
                   AND (due_at IS NULL OR due_at > clock_timestamp() + make_interval(secs => $3)
                        OR due_at < now() - interval '15 minutes')

@@ -200,7 +200,7 @@ async fn values_reach_berth_and_wrong_ones_are_refused() {
         ("/taskWorker", json!({}), "taskWorker"),
         ("/maxConcurrentReconciles", json!(0), "maxConcurrentReconciles"),
         ("/ingress/host", json!(""), "ingress.host"),
-("/image", json!({"tag": 2.0}), "/image/tag"),
+        ("/image", json!({"tag": 2.0}), "/image/tag"),
     ] {
         assert_mentions(&render(&values.clone().with(pointer, value)).unwrap_err(), &[cause]);
     }

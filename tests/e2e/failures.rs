@@ -161,6 +161,9 @@ async fn a_release_that_hangs_says_why_and_is_forced_at_its_deadline() {
             .await
             .ends_with(&["Proton Release Forced".into(), "Proton Stopped".into()])
     );
+    let trail = team.client.get("auditTrail").await.is(200);
+    assert_eq!(trail["data"][0]["subjectId"], workload.id);
+    assert_mentions(&trail["data"][0]["details"].to_string(), &["forced after 1 s"]);
     set_finalizers(Value::Null).await;
     until(async || team.everything_of(&workload).await, Vec::is_empty).await;
 }

@@ -216,3 +216,33 @@ async fn an_outside_service_is_asked_each_time_and_never_guessed_at() {
         ["submitted", "stopped"]
     );
 }
+
+#[tokio::test]
+async fn creates_that_share_a_transaction_keep_each_organizations_limit_and_artifacts() {
+    let install = Install::new().await;
+    let other = install.another_api(&[]).await;
+    let mut teams = Vec::new();
+    for limit in [3, 7] {
+        let team = install.tenant_from(json!({"name": format!("up to {limit}"), "limits": {"maxConcurrentWorkloads": limit}})).await;
+        teams.push((limit, from_artifact(&team.client.locked_sample().await), team));
+    }
+    let flood = async |(limit, body, team): &(usize, Value, Tenant)| {
+        let clients = [team.client.clone(), team.client.at(&other.origin)];
+        let answers =
+            join_all(clients.iter().cycle().take(32).map(|client| client.post("workloads", body)))
+                .await;
+        let (made, refused): (Vec<_>, Vec<_>) =
+            answers.iter().partition(|answer| answer.status == 201);
+        assert_eq!(made.len(), *limit);
+        refused
+            .iter()
+            .for_each(|answer| assert_mentions(&answer.refuses(403), &[&format!("is {limit}")]));
+        made.iter().for_each(|answer| assert_eq!(answer.is(201)["artifactId"], body["artifactId"]));
+    };
+    let (_, stolen) = tokio::join!(
+        join_all(teams.iter().map(flood)),
+        install.admin.post("workloads", &teams[0].1)
+    );
+    stolen.blames("artifactId");
+    assert_eq!(install.database.count("audit_entries WHERE subject_type = 'workload'").await, 10);
+}

@@ -64,6 +64,7 @@ async fn a_borrower_drains_for_the_owner_and_returns_by_itself() {
 
     drop(stream);
     reclaimer.until("running").await;
+    reclaimer.until_event("Proton Waiting", "preempted (1) hold").await;
     assert_eq!(borrower.until_waiting_for("InsufficientQuota").await["status"], "interrupted");
     assert_eq!(guest.gpus_in_use().await, [0.0, 0.0]);
     reclaimer.stop().await.is(202);

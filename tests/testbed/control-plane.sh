@@ -54,8 +54,8 @@ create_pki() {
   write_private "$KUBECONFIG" <"$PKI/admin.conf"
 }
 
-# start_control_plane PORT API_SERVER_OPTION...
-start_control_plane() {
+# start_api_server PORT API_SERVER_OPTION...
+start_api_server() {
   local bin=$TOOLS/control-plane/bin etcd_port etcd peer experimental=
   API_PORT=$1
   shift
@@ -82,7 +82,10 @@ start_control_plane() {
     --kubelet-certificate-authority "$PKI/ca.crt" --kubelet-preferred-address-types InternalIP \
     --service-cluster-ip-range "$SERVICE_CIDR" --allow-privileged "$@"
   await "$DAEMONS/apiserver" ask get --raw /readyz
+}
 
+start_controllers() {
+  local bin=$TOOLS/control-plane/bin
   launch controller-manager "$bin/kube-controller-manager" --kubeconfig "$PKI/controller-manager.conf" \
     --secure-port 0 --leader-elect=false --use-service-account-credentials \
     --service-account-private-key-file "$PKI/tokens.key" --root-ca-file "$PKI/ca.crt" \

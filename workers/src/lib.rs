@@ -44,6 +44,8 @@ use self::{archivist::Archivist, gate::Gate};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// Without them it only schedules.
+    pub jobs_enabled: bool,
     pub max_concurrent_reconciles: NonZeroU32,
     /// How long a cluster may be unreachable before its workloads are requeued.
     pub cluster_loss: Duration,
@@ -98,7 +100,11 @@ impl Workers {
     /// Outlives any failure of Postgres or Kubernetes. On `shutdown` it lets running jobs finish.
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
         let jobs = TaskTracker::new();
-        let work_on = |queue, until| jobs.spawn(queue::run(Arc::clone(&self), queue, until));
+        let work_on = |queue, until| {
+            if self.settings.jobs_enabled {
+                jobs.spawn(queue::run(Arc::clone(&self), queue, until));
+            }
+        };
         work_on(JobQueue::Build, shutdown.clone());
         let tend = |cluster: Cluster| {
             let (workers, until) = (&*self, shutdown.child_token());

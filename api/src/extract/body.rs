@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{num::NonZeroU32, time::Duration};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header, web};
 use berth_model::{
@@ -11,10 +11,16 @@ use futures::{StreamExt, future::LocalBoxFuture};
 use serde::de::DeserializeOwned;
 
 use super::caller;
-use crate::error::{Error, Result};
+use crate::{
+    Api,
+    error::{Error, Result},
+};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DOCUMENTS_BYTES: usize = 8 << 20;
+/// Only so many that are larger are read at once, which bounds what slow senders can tie up.
+const SMALL_BYTES: usize = 64 << 10;
+pub const MOST_LARGE_BODIES: NonZeroU32 = NonZeroU32::new(64).unwrap();
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A JSON body, whatever its `Content-Type` says. A null field counts as omitted.
@@ -115,11 +121,13 @@ pub fn refuse_if_longer(request: &HttpRequest, limit: usize) -> Result<()> {
 
 async fn read(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Vec<u8>> {
     refuse_if_longer(request, limit)?;
-    tokio::time::timeout(PATIENCE, gather(payload, limit)).await.map_err(|_| Error::SlowBody)?
+    tokio::time::timeout(PATIENCE, gather(request, payload, limit))
+        .await
+        .map_err(|_| Error::SlowBody)?
 }
 
-async fn gather(mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+async fn gather(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
+    let (mut bytes, mut seat) = (Vec::new(), None);
     while let Some(chunk) = payload.next().await {
         let chunk = chunk
             .map_err(|error| Fault::invalid(Path::ROOT, format!("The body broke off: {error}")))?;
@@ -127,6 +135,12 @@ async fn gather(mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
             return Err(Error::TooLarge(limit));
         }
         bytes.extend_from_slice(&chunk);
+        if bytes.len() > SMALL_BYTES
+            && seat.is_none()
+            && let Some(api) = request.app_data::<web::Data<Api>>()
+        {
+            seat.insert(api.large_bodies.enter()?).charge(caller(request)?.organization)?;
+        }
     }
     Ok(bytes)
 }

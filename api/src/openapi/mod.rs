@@ -102,8 +102,16 @@ fn add_common_failures(method: &str, path: &str, operation: &mut Operation) {
         ("408", has_body, "The body did not arrive within 30 seconds."),
         ("413", has_body, "The body is larger than 1 MiB."),
         ("422", has_body || has_parameters, "A field or parameter is wrong; `detail` names it."),
-        ("429", path.starts_with(BASE_PATH), "The key is over its rate limit; see Retry-After."),
-        ("503", path != "/healthz", "Something that Berth depends on is unavailable."),
+        (
+            "429",
+            path.starts_with(BASE_PATH),
+            "The key or its organization is over a limit on requests; see Retry-After.",
+        ),
+        (
+            "503",
+            path != "/healthz",
+            "The server is full, or something that it depends on is unavailable.",
+        ),
     ];
     for (status, _, description) in failures.into_iter().filter(|(_, applies, _)| *applies) {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));

@@ -12,9 +12,10 @@ use berth_model::{
     page::Page,
     problem::Problem,
 };
-
+use berth_store::EVENTS_PER_READ;
 use futures::{StreamExt, stream};
 use serde::Deserialize;
+use tokio::time::Instant;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -70,6 +71,7 @@ struct StreamQuery {
 #[get("/events/stream")]
 async fn follow(
     api: Data<Api>,
+    Authenticated(caller): Authenticated,
     request: HttpRequest,
     Query(query): Query<StreamQuery>,
 ) -> Result<HttpResponse> {
@@ -84,12 +86,10 @@ async fn follow(
     let resume =
         header.or(query.after.as_deref()).map(str::parse).transpose().map_err(malformed)?;
 
-    let listener = api
-        .feed
-        .listen()
-        .ok_or(Error::Unavailable("This server has too many open streams.".into()))?;
+    let listener = api.feed.listen(caller.organization)?;
     let cursor = api.store.open_stream(resume).await?;
-    let reader = Reader { request, workload: query.workload_id, cursor, listener, api };
+    let reader =
+        Reader { request, workload: query.workload_id, cursor, is_behind: true, listener, api };
     // With an id from the start, a client that has seen no event can resume all the same.
     let opening = stream::iter([format!("id: {cursor}\n\n")]);
     let rest =
@@ -106,19 +106,26 @@ struct Reader {
     request: HttpRequest,
     workload: Option<WorkloadId>,
     cursor: i64,
+    is_behind: bool,
     listener: Listener,
 }
 
 impl Reader {
     /// `None` ends the stream, and the client resumes where it was.
     async fn next(&mut self) -> Option<String> {
-        let quiet = tokio::time::sleep(HEARTBEAT);
-        tokio::pin!(quiet);
+        let quiet_at = Instant::now() + HEARTBEAT;
         loop {
+            let is_quiet = !self.is_behind
+                && tokio::select! {
+                    () = self.listener.news() => false,
+                    () = tokio::time::sleep_until(quiet_at) => true,
+                    () = self.api.shutdown.cancelled() => return None,
+                };
             let bearer = bearer_of(self.request.headers()).ok()?;
             let caller = self.api.authenticator.caller(bearer).await.ok()?;
             let events =
                 self.api.store.events_after(&caller, self.workload, self.cursor).await.ok()?;
+            self.is_behind = events.len() == EVENTS_PER_READ;
             if let Some((last, _)) = events.last() {
                 self.cursor = *last;
                 let frame = |(id, event): &(i64, Event)| {
@@ -126,10 +133,8 @@ impl Reader {
                 };
                 return events.iter().map(frame).collect();
             }
-            tokio::select! {
-                () = self.listener.news_of(caller.organization) => {}
-                () = &mut quiet => return Some(":\n\n".into()),
-                () = self.api.shutdown.cancelled() => return None,
+            if is_quiet {
+                return Some(":\n\n".into());
             }
         }
     }

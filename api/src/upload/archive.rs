@@ -165,3 +165,41 @@ impl Seek for Rationed<'_> {
         self.0.stream_position()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use zip::{ZipWriter, write::SimpleFileOptions};
+
+    use super::*;
+
+    fn sample(options: SimpleFileOptions) -> Vec<u8> {
+        let mut archive = ZipWriter::new(io::Cursor::new(Vec::new()));
+        archive.add_directory("app", options).unwrap();
+        for name in ["Dockerfile", "app/é.py"] {
+            archive.start_file(name, options).unwrap();
+            archive.write_all(b"FROM scratch scratch scratch").unwrap();
+        }
+        archive.add_symlink("app/link", "../Dockerfile", options).unwrap();
+        archive.finish().unwrap().into_inner()
+    }
+
+    #[test]
+    fn a_fuzzed_archive_is_unpacked_whole_or_blamed() {
+        let plain = SimpleFileOptions::default();
+        let samples =
+            [plain, plain.compression_method(CompressionMethod::Stored), plain.large_file(true)]
+                .map(sample);
+        berth_fuzz::fuzz(&samples, |bytes| {
+            let mut file = tempfile::tempfile().unwrap();
+            file.write_all(bytes).unwrap();
+            let outcome = unpack(file, SourceLimits::default());
+            match &outcome {
+                Ok(upload) => {
+                    assert_eq!(upload.tree.size(), upload.spool.metadata().unwrap().len())
+                }
+                Err(error) => assert!(matches!(error, crate::Error::Invalid(..)), "{error}"),
+            }
+            outcome.is_ok()
+        });
+    }
+}

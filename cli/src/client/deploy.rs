@@ -67,7 +67,9 @@ impl Deploy {
 
         let primary = options.adjust(&mut artifact)?;
         primary["imageUri"] = Value::Null;
-        primary["imageBuildConfig"] = json!({"codeRef": {"datarobot": self.upload(api, &folder).await?}, "dockerfile": {"path": self.dockerfile}});
+        let code = json!({"datarobot": self.upload(api, &folder).await?});
+        primary["imageBuildConfig"] =
+            json!({"codeRef": code, "dockerfile": {"path": self.dockerfile}});
         let id = api.post("artifacts", &artifact).await?["id"].take();
         let path = format!("artifacts/{}", text(&id));
         self.build(api, &path).await?;

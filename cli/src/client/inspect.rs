@@ -71,7 +71,8 @@ impl Subject {
                 ("Cluster", text(&admission["cluster"])),
                 ("Creator", text(&workload["creator"]["username"])),
             ])?;
-            let sections = [(items(&group["resolvedResources"]["containers"]), SIZE_COLUMNS), (items(&details["replicas"]), REPLICA_COLUMNS), (&events, EVENT_COLUMNS)];
+            let sizes = items(&group["resolvedResources"]["containers"]);
+let sections = [(sizes, SIZE_COLUMNS), (items(&details["replicas"]), REPLICA_COLUMNS), (&events, EVENT_COLUMNS)];
             sections.into_iter().filter(|(rows, _)| !rows.is_empty()).try_for_each(|(rows, columns)| line("").and_then(|()| table(rows, columns)))
         })
     }

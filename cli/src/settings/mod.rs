@@ -1,4 +1,4 @@
-//! Every setting, with its default and its bounds. All of them are checked by every command.
+//! Every setting, with its default and its bounds. All of them are checked by each of a server's commands.
 
 mod access;
 mod builds;
@@ -115,6 +115,7 @@ impl Settings {
                 stale_limit,
                 wake_timeout: seconds(from.number("wakeTimeoutSeconds", 120, 1..=DAY_SECONDS)?),
                 max_held_requests: from.number("maxHeldRequests", 500, 1..=100_000)?,
+                max_requests: from.number("maxGatewayRequests", 8_192, 1..=1_000_000)?,
                 console,
             },
             workers: workers(&mut from, admission, outlook, builds)?,
@@ -160,6 +161,7 @@ fn api(
         source: builds::source_limits(from)?,
         console,
         rate: access::rate(from)?,
+        max_requests: from.number("maxApiRequests", 1_024, 1..=1_000_000)?,
         has_build_registry: builds.registry.is_some(),
         bursting: Bursting {
             max_factor: from.value("maxBurstFactor")?,
@@ -193,6 +195,7 @@ fn workers(
         source: days("sourceRetentionDays", 7)?,
     };
     Ok(berth_workers::Settings {
+        jobs_enabled: from.value("jobsEnabled")?.unwrap_or(true),
         max_concurrent_reconciles: from.number("maxConcurrentReconciles", 10, 1..=1_000)?,
         cluster_loss: seconds(from.number("clusterLossSeconds", 300, 1..=MAX_LOSS_SECONDS)?),
         network_policy_peer: from.document("networkPolicyPeer", Dialect::BODY, Peer::check)?,

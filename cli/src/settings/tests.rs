@@ -121,3 +121,16 @@ fn a_refusal_never_quotes_a_password() {
     let refusal = load("databaseUrl: postgres://berth:hunter2@db\n  log: [", &[]).err().unwrap();
     assert!(refusal.contains("line") && !refusal.contains("hunter2"), "{refusal}");
 }
+
+#[test]
+fn a_fuzzed_file_is_read_or_refused_with_its_place() {
+    let sample = "listen: 127.0.0.1:80\nmaxBurstFactor: 1.5\nmaxSourceBytes: 1Gi\nshutdownDelaySeconds: 6\nrateLimitPerSecond: 9\n\
+                  builderResources: {cpu: 1, memory: 1Gi}\nnetworkPolicyPeer: {namespace: a, cidrs: [10.0.0.0/8]}\n";
+    berth_fuzz::fuzz(&[sample], |bytes| {
+        load(bytes, &[])
+            .inspect_err(|error| {
+                assert!(error.contains("FILE") || error.contains("BERTH_"), "{error}")
+            })
+            .is_ok()
+    });
+}

@@ -117,3 +117,12 @@ fn a_built_image_is_only_for_its_organization() {
         assert!(BuildRegistry::try_from(bad.to_owned()).is_err(), "{bad}");
     }
 }
+
+#[test]
+fn a_fuzzed_dockerfile_is_read_or_refused() {
+    let samples = [
+        "ARG BASE=python TAG=\"3\"\nFROM ${BASE:-alpine}:$TAG AS build\nRUN --mount=type=bind,from=tools:1 make \\\n all\nFROM scratch\nCOPY --from=build /a /b\n",
+        "# escape=`\r\nFROM --platform=linux/amd64 registry.example:5000/a/b\r\nRUN <<END\r\nls\r\nEND\r\nCMD [\"a\"]\r\n",
+    ];
+    berth_fuzz::fuzz(&samples, |bytes| bases(&String::from_utf8_lossy(bytes)).is_ok());
+}

@@ -106,15 +106,22 @@ impl Config {
         let granted: HashSet<_> =
             self.local_queues().map(|(organization, ..)| organization).collect();
         let defaults = self.local_queues().filter(|(_, name, _)| *name == QueueName::DEFAULT);
+        const NO_DEFAULT: &str =
+            "has no LocalQueue named default, so its workloads wait unless they name a queue";
         let with_default: HashSet<_> = defaults.map(|(organization, ..)| organization).collect();
-        let unserved = tenants.iter().filter(|tenant| !with_default.contains(&tenant.id)).map(|tenant| {
-            let consequence = match (granted.contains(&tenant.id), requires_queue) {
-                (true, _) => "has no LocalQueue named default, so its workloads wait unless they name a queue",
-                (false, true) => "has no queue, so its workloads wait",
-                (false, false) => "has no queue, so no quota applies to it",
-            };
-            format!("The organization {} ({}) {consequence}.", Quoted(tenant.name.as_str()), tenant.id)
-        });
+        let unserved =
+            tenants.iter().filter(|tenant| !with_default.contains(&tenant.id)).map(|tenant| {
+                let consequence = match (granted.contains(&tenant.id), requires_queue) {
+                    (true, _) => NO_DEFAULT,
+                    (false, true) => "has no queue, so its workloads wait",
+                    (false, false) => "has no queue, so no quota applies to it",
+                };
+                format!(
+                    "The organization {} ({}) {consequence}.",
+                    Quoted(tenant.name.as_str()),
+                    tenant.id
+                )
+            });
         let unusable = self.queues().filter_map(|(name, queue)| {
             let is_covered = |resource: &str| quotas(&queue.resource_groups).any(|(_, quota)| *quota.name == *resource);
             let missing = [ResourceName::CPU, ResourceName::MEMORY].into_iter().find(|resource| !is_covered(resource))?;

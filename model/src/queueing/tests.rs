@@ -305,3 +305,36 @@ fn policies_belong_to_an_organization_whose_namespace_is_berths_own() {
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
+
+#[test]
+fn fuzzed_documents_are_refused_or_export_as_what_they_mean() {
+    const OTHERS: &str = "
+{apiVersion: berth/v1, kind: Bundle, metadata: {name: b}, spec: {name: B, cpu_count: 0.5, memory_mb: 64, burst_factor: 2, use_cases: [workload]}}
+---
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: high}, value: 100}
+---
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: all}, spec: {parentName: top, fairSharing: {weight: 0.5}}}
+---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: berth-1}, spec: {hard: {requests.cpu: 4, limits.memory: 8Gi, pods: 10}}}
+---
+{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: berth-1}, spec: {limits: [{type: Container, max: {cpu: 2}, maxLimitRequestRatio: {cpu: 4}}]}}
+";
+    let name = "team".to_owned().try_into().unwrap();
+    let tenants = [Tenant {
+        id: RawId::new(1, 1).into(),
+        name,
+        namespace: "berth-1".into(),
+        is_bound: false,
+    }];
+    let read = |bytes: &[u8]| {
+        let documents = Document::read_all(&parse_documents(bytes).ok()?).ok()?;
+        let applied = Config::default().apply(&documents, &tenants, &NodeGroups::default()).ok()?;
+        Some(json!(applied.config.export(&tenants)).to_string())
+    };
+    berth_fuzz::fuzz(&[BASE, OTHERS], |bytes| {
+        let exported = read(bytes).filter(|exported| exported != "[]");
+        exported
+            .inspect(|exported| assert_eq!(read(exported.as_bytes()).as_ref(), Some(exported)))
+            .is_some()
+    });
+}

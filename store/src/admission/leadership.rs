@@ -48,7 +48,7 @@ impl Store {
         let fence = sqlx::query!(
             "SELECT FROM scheduler WHERE epoch = $1 AND revision = $2 FOR SHARE",
             term.epoch,
-            revision
+            revision,
         );
         let holds = fence.fetch_optional(&mut *tx).await?.is_some();
         Ok(holds.then_some(tx))
@@ -59,7 +59,7 @@ impl Store {
 /// spans a change of leader.
 pub(crate) async fn need_worker(tx: &mut Transaction) -> Result<()> {
     let is_alive = sqlx::query_scalar!(
-        r#"SELECT lease_ends_at > now() - interval '10 seconds' AS "is_alive!" FROM scheduler"#
+        r#"SELECT lease_ends_at > now() - interval '10 seconds' AS "is_alive!" FROM scheduler"#,
     );
     is_alive.fetch_one(&mut **tx).await?.then_some(()).ok_or(Error::NoWorker)
 }

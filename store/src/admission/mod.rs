@@ -1,16 +1,18 @@
 //! What the scheduler reads, and how its rulings are committed.
 
 mod leadership;
+mod rehearsal;
 mod rulings;
 mod snapshot;
 mod waits;
 
 pub(crate) use self::leadership::need_worker;
-pub(crate) use self::snapshot::rehearsal;
+pub(crate) use self::rehearsal::rehearsal;
 pub use self::{
     leadership::Term,
+    rehearsal::Rehearsal,
     rulings::{Commit, Launch, Launcher, Ruling},
-    snapshot::{Filed, News, Rehearsal},
+    snapshot::{Filed, News},
 };
 use crate::{Result, Signal, Transaction};
 

@@ -180,8 +180,8 @@ async fn unchanged(tx: &mut Transaction, filed: &[&Filed]) -> Result<HashSet<Res
     let (ids, versions): (Vec<_>, Vec<_>) =
         filed.iter().map(|filed| (filed.reservation.id.as_str(), filed.version)).unzip();
     let found = sqlx::query_scalar!(
-        r#"SELECT r.id AS "id!: ReservationId" FROM (SELECT id, version FROM reservations UNION ALL SELECT id, version FROM scale_ups) AS r
-           JOIN unnest($1::text[], $2::integer[]) AS seen (id, version) USING (id, version)"#,
+        r#"SELECT id AS "id!: ReservationId" FROM unnest((SELECT $1::text[]), (SELECT $2::integer[])) AS seen (id, version)
+           WHERE version = coalesce((SELECT version FROM reservations WHERE id = seen.id), (SELECT version FROM scale_ups WHERE id = seen.id))"#,
         &ids as &[&str],
         &versions,
     );
@@ -220,7 +220,9 @@ async fn admit(
         queue.as_deref(),
         *size as i32,
         Json(flavors) as _,
-        subject.reservation.organization.as_str(), &**cluster, );
+        subject.reservation.organization.as_str(),
+        &**cluster,
+    );
     // An eviction earlier in this transaction may have withdrawn it.
     let Some(row) = admitted.fetch_optional(&mut **tx).await? else { return Ok(()) };
     let (spec, size) = (&*row.spec, row.spec.sizes.get(*size).ok_or(Error::NotFound("size"))?);
@@ -254,7 +256,8 @@ async fn admit(
         subject.proton.as_str(),
         template,
         lifetime,
-        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}), &**cluster,
+        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}),
+        &**cluster,
     )
     .fetch_one(&mut **tx)
     .await?;

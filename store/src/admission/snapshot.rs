@@ -9,7 +9,6 @@ use berth_model::{
     },
     budget::{Budget, Policies, Survey},
     id::{ProtonId, ReservationId},
-    proton::{Frozen, Site},
     queueing::{Kind, QueueName},
 };
 use chrono::{DateTime, Utc};
@@ -17,7 +16,7 @@ use itertools::Itertools;
 use sqlx::{PgConnection, types::Json};
 
 use super::Term;
-use crate::{Error, Result, Store, Transaction, config};
+use crate::{Result, Store, config};
 
 /// A reservation as the database has it.
 #[derive(Debug)]
@@ -43,17 +42,6 @@ pub struct News {
     pub filed: Vec<Filed>,
 }
 
-/// What a dry run decides on.
-#[derive(Debug)]
-pub struct Rehearsal {
-    pub now: DateTime<Utc>,
-    pub circumstances: Circumstances,
-    pub others: Vec<Reservation>,
-    pub newcomer: Reservation,
-    pub site: Site,
-    pub frozen: Frozen,
-}
-
 impl Store {
     /// Without a `revision` that is already known, everything. `None` if the term is over.
     ///
@@ -68,7 +56,7 @@ impl Store {
         let mut tx = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
         let head = sqlx::query!(
             r#"SELECT revision, now() AS "now!" FROM scheduler WHERE epoch = $1"#,
-            term.epoch
+            term.epoch,
         );
         let Some(head) = head.fetch_optional(&mut *tx).await? else { return Ok(None) };
         let outdated =
@@ -89,65 +77,36 @@ impl Store {
     }
 }
 
-/// Takes the reservation that `tx` has just made for `proton`, and undoes `tx`.
-pub(crate) async fn rehearsal(
-    store: &Store,
-    mut tx: Transaction,
-    proton: ProtonId,
-) -> Result<Rehearsal> {
-    let own = sqlx::query!(
-        "SELECT r.id, r.queued_at, p.spec, p.runtime, n.name AS namespace
-         FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
-         JOIN namespaces n ON n.organization_id = w.organization_id AND n.cluster = r.cluster WHERE p.id = $1",
-        proton.as_str(),
-    )
-    .fetch_one(&mut *tx)
-    .await?;
-    let mut pool = SizePool::default();
-    let filed =
-        load(&mut tx, &[own.id], &mut pool).await?.pop().ok_or(Error::NotFound("reservation"))?;
-    tx.rollback().await?;
-
-    // The scheduler's retry follows its first try at once, so that is the answer that counts.
-    let standing = Standing::Pending { not_before: None, is_retry: true };
-    let newcomer = Reservation { standing, ..filed.reservation };
-    let mut db = store.pool.acquire().await?;
-    let circumstances = circumstances(&mut db).await?;
-    let has_queue = circumstances
-        .config
-        .local_queues()
-        .any(|(organization, ..)| organization == newcomer.organization);
-    let has_rivals = has_queue
-        || circumstances
-            .clusters
-            .values()
-            .any(|facts| facts.budgets.contains_key(&newcomer.organization));
-    let others = if has_rivals { load_all(&mut db, &mut pool).await? } else { Vec::new() };
-    let others = others.into_iter().map(|filed| filed.reservation).collect();
-    let site = Site {
-        workload: newcomer.workload,
-        cluster: Default::default(),
-        namespace: own.namespace,
-        deployment: newcomer.deployment.clone(),
-    };
-    let frozen = Frozen { spec: own.spec.0, runtime: own.runtime.0 };
-    Ok(Rehearsal { now: own.queued_at, circumstances, others, newcomer, site, frozen })
-}
-
-async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
+pub(super) async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
     let revision =
         sqlx::query_scalar!("SELECT revision FROM scheduler").fetch_one(&mut *db).await?;
     let clusters = sqlx::query!(
-  r#"SELECT name, state, mode, is_lost,
+        r#"SELECT name, state, mode, is_lost,
                   (SELECT count(*) FROM stale_copies WHERE cluster = c.name AND may_have_pods) AS "stale_copies!"
-           FROM clusters c"#
-).map(|row| (row.name, ClusterFacts { state: row.state.map(|state| state.0), mode: row.mode, is_lost: row.is_lost, stale_copies: row.stale_copies.unsigned_abs(), budgets: Default::default() }))
-.fetch_all(&mut *db).await?;
+           FROM clusters c"#,
+    );
+    let clusters = clusters
+        .map(|row| {
+            (
+                row.name,
+                ClusterFacts {
+                    state: row.state.map(|state| state.0),
+                    mode: row.mode,
+                    is_lost: row.is_lost,
+                    stale_copies: row.stale_copies.unsigned_abs(),
+                    budgets: Default::default(),
+                },
+            )
+        })
+        .fetch_all(&mut *db)
+        .await?;
     let namespaces = sqlx::query!(
         r#"SELECT organization_id, cluster, name, labels, survey, policies_of(organization_id) AS "documents!: Json<Policies>" FROM namespaces
            WHERE organization_id IN (SELECT organization_id FROM documents WHERE kind <> 'Preset') OR survey IS DISTINCT FROM $1"#,
- Json(Survey::default()) as _,
-).fetch_all(&mut *db).await?;
+        Json(Survey::default()) as _,
+    )
+    .fetch_all(&mut *db)
+    .await?;
     let mut circumstances = Circumstances {
         revision,
         config: config::documents(db, &Kind::OF_QUEUEING).await?.into_iter().collect(),
@@ -169,10 +128,10 @@ async fn circumstances(db: &mut PgConnection) -> Result<Circumstances> {
 }
 
 /// In parts, so that no statement's time grows with the install.
-async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<Filed>> {
+pub(super) async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<Filed>> {
     const PART: usize = 10_000;
     let ids = sqlx::query_scalar!(
-        r#"SELECT id AS "id!: ReservationId" FROM reservations UNION ALL SELECT id FROM scale_ups"#
+        r#"SELECT id AS "id!: ReservationId" FROM reservations UNION ALL SELECT id FROM scale_ups"#,
     )
     .fetch_all(&mut *db)
     .await?;
@@ -184,7 +143,7 @@ async fn load_all(db: &mut PgConnection, pool: &mut SizePool) -> Result<Vec<File
 }
 
 /// To admission, a scale-up is one more reservation for its proton's Deployment.
-async fn load(
+pub(super) async fn load(
     db: &mut PgConnection,
     ids: &[ReservationId],
     pool: &mut SizePool,
@@ -197,8 +156,8 @@ async fn load(
         "SELECT s.id, s.reservation_id, s.count, s.claimed_count, s.reasons, s.version, s.queued_at, w.scheduling
          FROM scale_ups s JOIN reservations r ON r.id = s.reservation_id JOIN protons p ON p.id = r.proton_id
          JOIN workloads w ON w.id = p.workload_id WHERE s.id = ANY($1)",
-   &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
- );
+        &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
+    );
     let scale_ups: HashMap<_, _> = scale_ups
         .fetch_all(&mut *db)
         .await?
@@ -252,15 +211,26 @@ async fn load_reservations(
                   coalesce((p.spec #> '{mode,job,requeueOnClusterLoss}')::boolean, true) AS "may_run_twice!",
                   jsonb_path_query_array(p.spec, '$.sizes[*].shape') AS "shapes!: Json<Vec<PodShape>>"
            FROM reservations r JOIN protons p ON p.id = r.proton_id JOIN workloads w ON w.id = p.workload_id
-           WHERE r.id = ANY($1)"#,
+           WHERE r.id = ANY((SELECT $1::text[])::text[])"#,
         &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
-    )
-    .map(|row| {
-        let assignment = Assignment { queue: row.queue.clone(), cluster: row.cluster, size: row.size.unsigned_abs() as usize, flavors: row.flavors.0 };
+    );
+    let filed = filed.map(|row| {
+        let assignment = Assignment {
+            queue: row.queue.clone(),
+            cluster: row.cluster,
+            size: row.size.unsigned_abs() as usize,
+            flavors: row.flavors.0,
+        };
         let standing = match (row.state, row.claimed_count) {
-            (AdmissionState::Pending, None) => Standing::Pending { not_before: row.not_before, is_retry: row.is_retry },
-            (AdmissionState::Pending, Some(count)) => Standing::Claiming(Grant { assignment, count: count.unsigned_abs() }),
-            (AdmissionState::Admitted, _) => Standing::Admitted { assignment, since: row.state_since },
+            (AdmissionState::Pending, None) => {
+                Standing::Pending { not_before: row.not_before, is_retry: row.is_retry }
+            }
+            (AdmissionState::Pending, Some(count)) => {
+                Standing::Claiming(Grant { assignment, count: count.unsigned_abs() })
+            }
+            (AdmissionState::Admitted, _) => {
+                Standing::Admitted { assignment, since: row.state_since }
+            }
             (AdmissionState::Releasing, _) => Standing::Releasing(assignment),
         };
         let reservation = Reservation {
@@ -274,12 +244,19 @@ async fn load_reservations(
             sizes: pool.share(row.shapes.0.into_iter().map(Into::into).collect()),
             count: row.count.unsigned_abs(),
             recreates: row.recreates,
-                is_scale_up: false,
-                may_run_twice: row.may_run_twice,
+            is_scale_up: false,
+            may_run_twice: row.may_run_twice,
             standing,
             displacers: row.displacers.0,
         };
-        Filed { reservation, queue: row.queue, reasons: row.reasons.0, setback: row.setback.map(|setback| setback.0), proton: row.proton_id, version: row.version }
+        Filed {
+            reservation,
+            queue: row.queue,
+            reasons: row.reasons.0,
+            setback: row.setback.map(|setback| setback.0),
+            proton: row.proton_id,
+            version: row.version,
+        }
     });
     Ok(filed.fetch_all(db).await?)
 }

@@ -35,7 +35,11 @@ pub(super) async fn link(
         "UPDATE artifacts a SET source_id = $2,
              shares_source = CASE WHEN (SELECT catalog_id FROM source_trees WHERE id = a.source_id) = $3 THEN shares_source ELSE $4 END
          WHERE id = $1 AND source_id IS DISTINCT FROM $2",
- id.as_str(), tree.as_ref().map(TreeId::as_str), catalog.as_ref().map(CatalogId::as_str), is_keeper)
+        id.as_str(),
+        tree.as_ref().map(TreeId::as_str),
+        catalog.as_ref().map(CatalogId::as_str),
+        is_keeper,
+    )
     .execute(&mut **tx)
     .await?;
     Ok(())
@@ -65,7 +69,7 @@ pub(super) async fn note_edit(
         "UPDATE artifacts SET is_image_outdated = $2 AND ($3 OR is_image_outdated) WHERE id = $1",
         id.as_str(),
         new_image.is_some() && old_image == new_image,
-        old_config != new_config
+        old_config != new_config,
     )
     .execute(&mut **tx)
     .await?;

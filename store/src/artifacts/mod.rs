@@ -71,7 +71,13 @@ impl Store {
             Claim::New(copy) => copy,
         };
         self.insert_artifact(&mut tx, caller, copy, &input, &Path::ROOT).await?;
-        sqlx::query!("UPDATE artifacts SET is_image_outdated = (SELECT is_image_outdated FROM artifacts WHERE id = $2) WHERE id = $1", copy.as_str(), id.as_str()).execute(&mut *tx).await?;
+        sqlx::query!(
+            "UPDATE artifacts SET is_image_outdated = (SELECT is_image_outdated FROM artifacts WHERE id = $2) WHERE id = $1",
+            copy.as_str(),
+            id.as_str(),
+        )
+        .execute(&mut *tx)
+        .await?;
         finish(tx, caller, copy).await
     }
 
@@ -230,7 +236,8 @@ pub(crate) async fn shares(tx: &mut Transaction, id: ArtifactId) -> Result<Share
 
 /// Gives a draft its repository's next version.
 pub(crate) async fn lock(tx: &mut Transaction, id: ArtifactId) -> Result<()> {
-    let locked = sqlx::query!( "WITH repository AS (
+    let locked = sqlx::query!(
+        "WITH repository AS (
              UPDATE artifact_repositories SET last_version = last_version + 1, updated_at = now()
              WHERE id = (SELECT repository_id FROM artifacts WHERE id = $1) RETURNING last_version
          )

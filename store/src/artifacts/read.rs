@@ -85,14 +85,34 @@ async fn load(db: &mut PgConnection, caller: &Caller, ids: &[String]) -> Result<
            WHERE a.id = ANY($1) AND a.organization_id = $2 ORDER BY array_position($1, a.id)"#,
         ids,
         caller.organization.as_str(),
-    )
-    .map(|mut row| {
- if let Some((((id, status), created_at), container)) = row.build_id.zip(row.build_status).zip(row.build_created_at).zip(row.spec.built_container()) {
-  container.build = Some(BuildSummary { artifact_image_build_id: id, status, created_at });
- }
- Artifact { id: row.id, name: row.name, description: row.description, kind: row.kind, status: row.status, version: row.version,
- artifact_repository_id: row.repository_id, spec: row.spec.0, image_pull_credential_ids: row.pull_credentials.0,
- creator: creator(row.creator_id, row.username), created_at: row.created_at, updated_at: row.updated_at, tags: row.tags.0,
- permissions: caller.access(&row.shares).permissions(), revision: row.revision, }});
+    );
+    let artifacts = artifacts.map(|mut row| {
+        if let Some((((id, status), created_at), container)) = row
+            .build_id
+            .zip(row.build_status)
+            .zip(row.build_created_at)
+            .zip(row.spec.built_container())
+        {
+            container.build =
+                Some(BuildSummary { artifact_image_build_id: id, status, created_at });
+        }
+        Artifact {
+            id: row.id,
+            name: row.name,
+            description: row.description,
+            kind: row.kind,
+            status: row.status,
+            version: row.version,
+            artifact_repository_id: row.repository_id,
+            spec: row.spec.0,
+            image_pull_credential_ids: row.pull_credentials.0,
+            creator: creator(row.creator_id, row.username),
+            created_at: row.created_at,
+            updated_at: row.updated_at,
+            tags: row.tags.0,
+            permissions: caller.access(&row.shares).permissions(),
+            revision: row.revision,
+        }
+    });
     Ok(artifacts.fetch_all(db).await?)
 }

@@ -61,12 +61,18 @@ impl Store {
                       coalesce(extract(epoch FROM now() - b.started_at), 0)::float8 AS "elapsed!"
                FROM builds b JOIN organizations o ON o.id = b.organization_id WHERE b.id = $1"#,
             id.as_str(),
-        )
-        .map(|row| BuildGoal {
-            id, organization: row.organization_id, status: row.status,
+        );
+        let goal = goal.map(|row| BuildGoal {
+            id,
+            organization: row.organization_id,
+            status: row.status,
             source: row.source_id.filter(|_| row.is_wanted),
-            recipe: row.recipe.0, pull_credentials: row.pull_credentials.0,
-            namespace: row.namespace, source_image: row.source_image, has_log: row.has_log, elapsed: seconds(row.elapsed),
+            recipe: row.recipe.0,
+            pull_credentials: row.pull_credentials.0,
+            namespace: row.namespace,
+            source_image: row.source_image,
+            has_log: row.has_log,
+            elapsed: seconds(row.elapsed),
         });
         Ok(goal.fetch_optional(&self.pool).await?)
     }
@@ -108,7 +114,7 @@ impl Store {
         sqlx::query!(
             "UPDATE builds SET namespace = $2, started_at = now() WHERE id = $1",
             build.id.as_str(),
-            namespace
+            namespace,
         )
         .execute(&mut *tx)
         .await?;
@@ -206,7 +212,7 @@ impl Store {
         sqlx::query!(
             "UPDATE builds SET log = $2 WHERE id = $1 AND log IS NULL",
             id.as_str(),
-            Json(log) as _
+            Json(log) as _,
         )
         .execute(&self.pool)
         .await?;
@@ -232,7 +238,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         sqlx::query!(
             "SELECT FROM organizations WHERE id = $1 FOR NO KEY UPDATE",
-            build.organization.as_str()
+            build.organization.as_str(),
         )
         .execute(&mut *tx)
         .await?;

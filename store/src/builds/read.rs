@@ -34,7 +34,7 @@ impl Store {
         artifacts::load_one(&mut db, caller, artifact).await?;
         let total = sqlx::query_scalar!(
             r#"SELECT count(*) AS "total!" FROM builds WHERE artifact_id = $1"#,
-            artifact.as_str()
+            artifact.as_str(),
         );
         let total = total.fetch_one(&mut *db).await?.unsigned_abs();
         Ok(Slice { items: load(&mut db, caller, artifact, None, window).await?, total })
@@ -81,18 +81,26 @@ async fn load(
         id.as_ref().map(BuildId::as_str),
         i64::from(window.offset),
         i64::from(window.limit),
-    )
-    .map(|row| Build {
+    );
+    let builds = builds.map(|row| Build {
         id: row.id,
         name: format!("build-{}", row.id),
         artifact_id: artifact,
         status: row.status,
         failure_reason: (row.status == BuildStatus::Failed).then(|| row.message.clone()),
         message: row.message,
-        source: row.catalog_id.zip(row.source_id).map(|(catalog_id, catalog_version_id)| VersionRef { catalog_id, catalog_version_id }),
-        image_uri: row.image, image_applied: row.is_applied, image_reused: row.is_reused,
+        source: row
+            .catalog_id
+            .zip(row.source_id)
+            .map(|(catalog_id, catalog_version_id)| VersionRef { catalog_id, catalog_version_id }),
+        image_uri: row.image,
+        image_applied: row.is_applied,
+        image_reused: row.is_reused,
         creator: creator(row.creator_id, row.username),
-        created_at: row.created_at, updated_at: row.updated_at, started_at: row.started_at, ended_at: row.ended_at,
+        created_at: row.created_at,
+        updated_at: row.updated_at,
+        started_at: row.started_at,
+        ended_at: row.ended_at,
     });
     Ok(builds.fetch_all(db).await?)
 }

@@ -33,13 +33,19 @@ impl Store {
                        WHERE r.cluster = c.name AND r.state <> 'pending') AS "workloads!",
                       (SELECT count(*) FROM stale_copies WHERE cluster = c.name AND may_have_pods) AS "stale_copies!"
                FROM clusters c ORDER BY c.name"#,
-        )
-        .map(|row| {
+        );
+        let clusters = clusters.map(|row| {
             let (health, cause, node_count) = match row.state.map(|state| state.0) {
                 None => (ClusterHealth::Unknown, None, None),
-                Some(ClusterState::Available { nodes }) => (ClusterHealth::Available, None, Some(nodes.len())),
-                Some(ClusterState::Unavailable { cause }) if row.is_lost => (ClusterHealth::Lost, Some(cause), None),
-                Some(ClusterState::Unavailable { cause }) => (ClusterHealth::Unreachable, Some(cause), None),
+                Some(ClusterState::Available { nodes }) => {
+                    (ClusterHealth::Available, None, Some(nodes.len()))
+                }
+                Some(ClusterState::Unavailable { cause }) if row.is_lost => {
+                    (ClusterHealth::Lost, Some(cause), None)
+                }
+                Some(ClusterState::Unavailable { cause }) => {
+                    (ClusterHealth::Unreachable, Some(cause), None)
+                }
             };
             ClusterView {
                 name: row.name,
@@ -75,7 +81,7 @@ impl Store {
         let changed = sqlx::query!(
             "UPDATE clusters SET mode = $2 WHERE name = $1 AND mode <> $2",
             &**name,
-            mode
+            mode,
         );
         if changed.execute(&mut *tx).await?.rows_affected() > 0 {
             let audit = Audit::new(AuditAction::Update, AuditSubject::Cluster, name)

@@ -31,7 +31,7 @@ impl Store {
     pub async fn registrations(&self) -> Result<Vec<Registration>> {
         let rows = sqlx::query!(
             r#"SELECT c.name, c.sealed AS "sealed!", d.spec AS "spec: Json<ClusterSpec>"
-               FROM clusters c JOIN documents d ON d.kind = 'Cluster' AND d.name = c.name ORDER BY c.name COLLATE "C""#
+               FROM clusters c JOIN documents d ON d.kind = 'Cluster' AND d.name = c.name ORDER BY c.name COLLATE "C""#,
         );
         let opened = rows.fetch_all(&self.pool).await?.into_iter().filter_map(|row| {
             let kubeconfig = self.keyring.open(&owner(&row.name), &row.sealed);

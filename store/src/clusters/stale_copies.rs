@@ -20,7 +20,7 @@ impl Store {
         sqlx::query!(
             "DELETE FROM stale_copies WHERE cluster = $1 AND deployment = $2",
             &*site.cluster,
-            site.deployment
+            site.deployment,
         )
         .execute(&mut *tx)
         .await?;

@@ -56,7 +56,7 @@ impl Store {
         let rows = sqlx::query!(
             "SELECT id, sealed FROM credentials WHERE organization_id = $1 AND id = ANY($2)",
             organization.as_str(),
-            &ids as &[&str]
+            &ids as &[&str],
         );
         let rows = rows.fetch_all(&self.pool).await?.into_iter();
         rows.map(|row| Ok((row.id, self.keyring.open(row.id.as_str(), &row.sealed)?))).collect()
@@ -83,7 +83,7 @@ impl Store {
         .await?;
         let stored = sqlx::query!(
             r#"SELECT id, sealed AS "sealed!" FROM api_keys WHERE workload_id = $1"#,
-            workload.as_str()
+            workload.as_str(),
         )
         .fetch_optional(&mut *tx)
         .await?;

@@ -8,33 +8,12 @@ use berth_model::{
     id::{EventId, ProtonId, ReplacementId, UserId, WorkloadId},
     page::{Slice, Window},
 };
-use chrono::{DateTime, Utc};
+
 use sqlx::types::Json;
 
+pub use self::stream::EVENTS_PER_READ;
+pub(crate) use self::stream::{Cursor, read_together};
 use crate::{Caller, Result, Store, Transaction, new_id, protons, workloads};
-
-struct Row {
-    sequence: Option<i64>,
-    id: EventId,
-    workload_id: WorkloadId,
-    kind: EventType,
-    actor_id: Option<UserId>,
-    details: Json<EventDetails>,
-    created_at: DateTime<Utc>,
-}
-
-impl From<Row> for Event {
-    fn from(Row { id, workload_id, kind, actor_id, details, created_at, .. }: Row) -> Self {
-        Self {
-            id,
-            workload_id,
-            timestamp: created_at,
-            event_type: kind,
-            actor_id,
-            details: details.0,
-        }
-    }
-}
 
 impl Store {
     /// Newest first.
@@ -48,21 +27,26 @@ impl Store {
         workloads::ensure_visible(&mut db, caller, workload).await?;
         let total = sqlx::query_scalar!(
             r#"SELECT count(*) AS "total!" FROM events WHERE workload_id = $1"#,
-            workload.as_str()
+            workload.as_str(),
         )
         .fetch_one(&mut *db)
         .await?;
-        let rows = sqlx::query_as!(Row,
-"SELECT sequence, id, workload_id, type AS kind, actor_id, details, created_at FROM events
+        let events = sqlx::query!(
+            "SELECT id, workload_id, type AS kind, actor_id, details, created_at FROM events
              WHERE workload_id = $1 ORDER BY position DESC OFFSET $2 LIMIT $3",
             workload.as_str(),
             i64::from(window.offset),
             i64::from(window.limit),
-        );
-        Ok(Slice {
-            items: rows.fetch_all(&mut *db).await?.into_iter().map(Event::from).collect(),
-            total: total.unsigned_abs(),
-        })
+        )
+        .map(|row| Event {
+            id: row.id,
+            workload_id: row.workload_id,
+            timestamp: row.created_at,
+            event_type: row.kind,
+            actor_id: row.actor_id,
+            details: row.details.0,
+        });
+        Ok(Slice { items: events.fetch_all(&mut *db).await?, total: total.unsigned_abs() })
     }
 }
 
@@ -110,7 +94,7 @@ impl NewEvent {
         let candidate = self.details.proton_id;
         let artifact = sqlx::query_scalar!(
             "SELECT artifact_id FROM protons WHERE id = $1",
-            candidate.as_str()
+            candidate.as_str(),
         );
         self.details.artifact_id = Some(artifact.fetch_one(&mut **tx).await?);
         self.details.replacement_id = Some(id);

@@ -8,19 +8,27 @@ use berth_model::{
     event::Event,
     id::{OrganizationId, WorkloadId},
 };
+use itertools::Itertools;
+use sqlx::PgPool;
 
-use super::Row;
 use crate::{Caller, Error, Result, Store};
 
 const SEQUENCE_BATCH: i64 = 5_000;
-const READ_BATCH: i64 = 200;
+pub const EVENTS_PER_READ: usize = 200;
+
+/// Where one reader stands.
+pub(crate) struct Cursor {
+    organization: OrganizationId,
+    workload: Option<WorkloadId>,
+    after: i64,
+}
 
 impl Store {
     /// Numbers every committed event that has no number, and gives the last number given.
     pub async fn sequence_events(&self) -> Result<i64> {
         loop {
             let state = sqlx::query!(
-                r#"SELECT head, EXISTS (SELECT FROM events WHERE sequence IS NULL) AS "has_backlog!" FROM event_stream"#
+                r#"SELECT head, EXISTS (SELECT FROM events WHERE sequence IS NULL) AS "has_backlog!" FROM event_stream"#,
             )
             .fetch_one(&self.pool)
             .await?;
@@ -55,7 +63,7 @@ impl Store {
     pub async fn organizations_with_events(&self, after: i64) -> Result<Vec<OrganizationId>> {
         let organizations = sqlx::query_scalar!(
             "SELECT DISTINCT organization_id FROM events WHERE sequence > $1",
-            after
+            after,
         );
         Ok(organizations.fetch_all(&self.pool).await?)
     }
@@ -71,28 +79,53 @@ impl Store {
         }
     }
 
-    /// The next of the caller's events, with their numbers. Empty once the reader has caught up.
+    /// The next of the caller's events, with their numbers. Fewer than [`EVENTS_PER_READ`] are the last.
     pub async fn events_after(
         &self,
         caller: &Caller,
         workload: Option<WorkloadId>,
-        cursor: i64,
+        after: i64,
     ) -> Result<Vec<(i64, Event)>> {
-        let rows = sqlx::query_as!(
-            Row,
-            "SELECT sequence, id, workload_id, type AS kind, actor_id, details, created_at FROM events
-             WHERE organization_id = $1 AND ($2::text IS NULL OR workload_id = $2) AND sequence > $3
-             ORDER BY sequence LIMIT $4",
-            caller.organization.as_str(),
-            workload.as_ref().map(WorkloadId::as_str),
-            cursor,
-            READ_BATCH,
-        );
-        Ok(rows
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .filter_map(|row| Some((row.sequence?, row.into())))
-            .collect())
+        self.batches.events.ask(Cursor { organization: caller.organization, workload, after }).await
     }
+}
+
+pub(crate) async fn read_together(
+    pool: PgPool,
+    cursors: Vec<Cursor>,
+) -> Result<Vec<Vec<(i64, Event)>>> {
+    let (organizations, workloads, afters): (Vec<_>, Vec<_>, Vec<_>) = cursors
+        .iter()
+        .map(|at| {
+            (at.organization.as_str(), at.workload.as_ref().map(WorkloadId::as_str), at.after)
+        })
+        .collect();
+    let events = sqlx::query!(
+        r#"SELECT place AS "place!", sequence AS "sequence!", id, workload_id, type AS kind, actor_id, details, created_at
+           FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::bigint[]))
+               WITH ORDINALITY AS cursors (organization, workload, after, place)
+           CROSS JOIN LATERAL (
+               SELECT * FROM events
+               WHERE organization_id = organization AND (workload IS NULL OR workload_id = workload) AND sequence > after
+               ORDER BY sequence LIMIT (SELECT $4::bigint)
+           ) AS next
+           ORDER BY place, sequence"#,
+        &organizations as &[&str],
+        &workloads as &[Option<&str>],
+        &afters,
+        EVENTS_PER_READ as i64,
+    )
+    .map(|row| {
+        let event = Event {
+            id: row.id,
+            workload_id: row.workload_id,
+            timestamp: row.created_at,
+            event_type: row.kind,
+            actor_id: row.actor_id,
+            details: row.details.0,
+        };
+        (row.place, (row.sequence, event))
+    });
+    let mut by_place = events.fetch_all(&pool).await?.into_iter().into_group_map();
+    Ok((1..).take(cursors.len()).map(|place| by_place.remove(&place).unwrap_or_default()).collect())
 }

@@ -44,7 +44,7 @@ async fn first_admin(tx: &mut Transaction) -> Result<Option<Admin>> {
     let admin = sqlx::query!(
         "SELECT u.id, organization_id FROM users u JOIN organizations o ON o.id = organization_id
          WHERE platform_admin AND sign_in IS NULL AND o.deleted_at IS NULL AND NOT o.is_suspended
-         ORDER BY u.created_at LIMIT 1"
+         ORDER BY u.created_at LIMIT 1",
     );
     Ok(admin.map(|admin| (admin.id, admin.organization_id)).fetch_optional(&mut **tx).await?)
 }

@@ -62,7 +62,7 @@ impl Store {
     ) -> Result<Slice<Organization>> {
         let mut db = self.pool.acquire().await?;
         let total = sqlx::query_scalar!(
-            r#"SELECT count(*) AS "total!" FROM organizations WHERE deleted_at IS NULL"#
+            r#"SELECT count(*) AS "total!" FROM organizations WHERE deleted_at IS NULL"#,
         )
         .fetch_one(&mut *db)
         .await?;
@@ -84,9 +84,13 @@ impl Store {
             return Err(Error::Conflict("You cannot suspend your own organization.".into()));
         }
         sqlx::query!(
- "UPDATE organizations SET name = $2, is_suspended = $3, revision = revision + 1, updated_at = now() WHERE id = $1",
- id.as_str(), patch.name.as_ref().unwrap_or(&current.name).as_str(), is_suspended,
-).execute(&mut *tx).await.map_err(Error::or_taken(NAME_TAKEN))?;
+            "UPDATE organizations SET name = $2, is_suspended = $3, revision = revision + 1, updated_at = now() WHERE id = $1",
+            id.as_str(),
+            patch.name.as_ref().unwrap_or(&current.name).as_str(),
+            is_suspended,
+        )
+        .execute(&mut *tx)
+        .await.map_err(Error::or_taken(NAME_TAKEN))?;
         let grants = Grants {
             limits: current.limits.patched(patch.limits.unwrap_or_default()),
             allow_root_images: patch.allow_root_images.unwrap_or(current.allow_root_images),
@@ -161,9 +165,17 @@ impl Grants<'_> {
              SET max_concurrent_workloads = $2, max_workload_replicas = $3, allow_root_images = $4, priority_classes = $5,
                  max_burst_factor = $6, allow_unbounded_burst = $7, volume_claims = $8
              WHERE id = $1",
-   id.as_str(), self.limits.max_concurrent_workloads as _, self.limits.max_workload_replicas as _, self.allow_root_images,
-   self.priority_classes.map(Json) as _, self.max_burst_factor.map(Json) as _, self.allow_unbounded_burst, Json(self.volume_claims) as _,
-  ).execute(&mut **tx).await?;
+            id.as_str(),
+            self.limits.max_concurrent_workloads as _,
+            self.limits.max_workload_replicas as _,
+            self.allow_root_images,
+            self.priority_classes.map(Json) as _,
+            self.max_burst_factor.map(Json) as _,
+            self.allow_unbounded_burst,
+            Json(self.volume_claims) as _,
+        )
+        .execute(&mut **tx)
+        .await?;
         Ok(())
     }
 }
@@ -189,7 +201,11 @@ pub(crate) async fn lock_organization(
     tx: &mut Transaction,
     id: OrganizationId,
 ) -> Result<Standing> {
-    sqlx::query_as!(Standing, "SELECT is_suspended FROM organizations WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE", id.as_str())
+    sqlx::query_as!(
+        Standing,
+        "SELECT is_suspended FROM organizations WHERE id = $1 AND deleted_at IS NULL FOR NO KEY UPDATE",
+        id.as_str(),
+    )
         .fetch_optional(&mut **tx)
         .await?
         .ok_or(NOT_FOUND)
@@ -267,8 +283,8 @@ async fn load(
         id.as_ref().map(OrganizationId::as_str),
         i64::from(window.offset),
         i64::from(window.limit),
-    )
-    .map(|row| Organization {
+    );
+    let organizations = organizations.map(|row| Organization {
         id: row.id,
         name: row.name,
         namespace: row.namespace,
@@ -278,7 +294,11 @@ async fn load(
         },
         allow_root_images: row.allow_root_images,
         priority_classes: row.priority_classes.map(|classes| classes.0),
-        namespace_is_bound: row.is_bound, max_burst_factor: row.max_burst_factor.map(|factor| factor.0), allow_unbounded_burst: row.allow_unbounded_burst, volume_claims: row.volume_claims.0, suspended: row.is_suspended,
+        namespace_is_bound: row.is_bound,
+        max_burst_factor: row.max_burst_factor.map(|factor| factor.0),
+        allow_unbounded_burst: row.allow_unbounded_burst,
+        volume_claims: row.volume_claims.0,
+        suspended: row.is_suspended,
         revision: row.revision,
         created_at: row.created_at,
         updated_at: row.updated_at,

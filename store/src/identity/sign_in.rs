@@ -42,7 +42,7 @@ impl Store {
                     sqlx::query!(
                         "UPDATE users SET vouched_at = greatest(vouched_at, $2) WHERE id = $1",
                         user.0.as_str(),
-                        person.issued_at
+                        person.issued_at,
                     )
                     .execute(&self.pool)
                     .await?;
@@ -92,7 +92,8 @@ impl Store {
             person.username.as_str(),
             person.role,
             person.is_platform_admin,
-            identity, person.issued_at,
+            identity,
+            person.issued_at,
         )
         .fetch_one(&mut *tx)
         .await?;

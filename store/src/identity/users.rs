@@ -61,7 +61,7 @@ impl Store {
         organizations::load_one(&mut db, organization).await?;
         let total = sqlx::query_scalar!(
             r#"SELECT count(*) AS "total!" FROM users WHERE organization_id = $1"#,
-            organization.as_str()
+            organization.as_str(),
         )
         .fetch_one(&mut *db)
         .await?;

@@ -1,6 +1,7 @@
 //! Replacements: beginning, stepping and reading them.
 
 mod begin;
+mod current;
 mod promote;
 mod read;
 mod recreate;

@@ -70,7 +70,7 @@ impl Store {
         sqlx::query!(
             "UPDATE replacements SET cleared_at = now(), message = $2 WHERE id = $1",
             entry.id.as_str(),
-            message
+            message,
         )
         .execute(&mut *tx)
         .await?;

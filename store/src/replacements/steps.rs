@@ -58,7 +58,7 @@ async fn take(
             sqlx::query!(
                 "UPDATE replacements SET message = $2 WHERE id = $1 AND message <> $2",
                 open.id.as_str(),
-                summary
+                summary,
             )
             .execute(&mut **tx)
             .await?;

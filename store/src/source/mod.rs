@@ -82,7 +82,7 @@ impl Store {
         sqlx::query!(
             "INSERT INTO source_trees (id, catalog_id) VALUES ($1, $2)",
             id.as_str(),
-            catalog.as_str()
+            catalog.as_str(),
         )
         .execute(&mut *tx)
         .await?;

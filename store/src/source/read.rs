@@ -26,8 +26,13 @@ impl Store {
              ORDER BY CASE WHEN $2 THEN version ELSE -version END",
             catalog.as_str(),
             order == VersionOrder::OldestFirst,
-        )
-        .map(|row| CatalogVersion { catalog_version_id: row.id, creation_date: row.created_at, num_files: row.files.unsigned_abs(), size: row.size.unsigned_abs() });
+        );
+        let versions = versions.map(|row| CatalogVersion {
+            catalog_version_id: row.id,
+            creation_date: row.created_at,
+            num_files: row.files.unsigned_abs(),
+            size: row.size.unsigned_abs(),
+        });
         Ok(window.cut(versions.fetch_all(&mut *db).await?))
     }
 

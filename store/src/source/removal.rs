@@ -41,17 +41,17 @@ impl Store {
         let days = days.get().cast_signed();
         let trees = || {
             sqlx::query!(
-            "DELETE FROM source_trees WHERE id IN (
-                 SELECT id FROM source_trees t
-                 WHERE (version IS NULL AND created_at < now() - interval '1 day')
-                    OR (created_at < now() - make_interval(days => $1)
-                        AND version < (SELECT max(version) FROM source_trees WHERE catalog_id = t.catalog_id)
-                        AND NOT EXISTS (SELECT FROM source_users WHERE source_id = t.id))
-                 LIMIT $2 FOR UPDATE SKIP LOCKED
-             )",
-            days,
-            TREES,
-        )
+                "DELETE FROM source_trees WHERE id IN (
+                     SELECT id FROM source_trees t
+                     WHERE (version IS NULL AND created_at < now() - interval '1 day')
+                        OR (created_at < now() - make_interval(days => $1)
+                            AND version < (SELECT max(version) FROM source_trees WHERE catalog_id = t.catalog_id)
+                            AND NOT EXISTS (SELECT FROM source_users WHERE source_id = t.id))
+                     LIMIT $2 FOR UPDATE SKIP LOCKED
+                 )",
+                days,
+                TREES,
+            )
         };
         while trees().execute(&self.pool).await?.rows_affected() > 0 {}
         while self.prune_catalogs(days).await? {}
@@ -64,14 +64,14 @@ impl Store {
         let idle = sqlx::query_scalar!(
             "SELECT id FROM catalogs WHERE is_abandoned(id, $1) LIMIT $2 FOR UPDATE SKIP LOCKED",
             days,
-            TREES
+            TREES,
         );
         let idle = idle.fetch_all(&mut *tx).await?;
         // Asked again, to see a version that was committed just before the lock.
         sqlx::query!(
             "DELETE FROM catalogs WHERE id = ANY($1) AND is_abandoned(id, $2)",
             &idle,
-            days
+            days,
         )
         .execute(&mut *tx)
         .await?;
@@ -86,18 +86,18 @@ impl Store {
     ) -> Result<()> {
         let batch = || {
             sqlx::query!(
-            "WITH unused AS (
-                 SELECT organization_id, sha256, size FROM blobs b
-                 WHERE ($1::text IS NULL OR organization_id = $1)
-                   AND NOT EXISTS (SELECT FROM source_files WHERE (organization_id, sha256) = (b.organization_id, b.sha256))
-                 LIMIT $2 FOR UPDATE SKIP LOCKED
-             ), counted AS (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS ahead FROM unused)
-             DELETE FROM blobs b USING counted c
-             WHERE (b.organization_id, b.sha256) = (c.organization_id, c.sha256) AND c.ahead < $3::bigint",
-            organization.as_ref().map(OrganizationId::as_str),
-            i64::from(BATCH),
-            BYTES,
-        )
+                "WITH unused AS (
+                     SELECT organization_id, sha256, size FROM blobs b
+                     WHERE ($1::text IS NULL OR organization_id = $1)
+                       AND NOT EXISTS (SELECT FROM source_files WHERE (organization_id, sha256) = (b.organization_id, b.sha256))
+                     LIMIT $2 FOR UPDATE SKIP LOCKED
+                 ), counted AS (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS ahead FROM unused)
+                 DELETE FROM blobs b USING counted c
+                 WHERE (b.organization_id, b.sha256) = (c.organization_id, c.sha256) AND c.ahead < $3::bigint",
+                organization.as_ref().map(OrganizationId::as_str),
+                i64::from(BATCH),
+                BYTES,
+            )
         };
         loop {
             match batch().execute(&self.pool).await {

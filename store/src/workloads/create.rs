@@ -1,8 +1,5 @@
 use berth_model::{
-    access::Shares,
     artifact::{ArtifactSpec, ArtifactType},
-    audit::AuditAction,
-    event::EventType,
     fault::Path,
     id::{ArtifactId, CredentialId, ProtonId, WorkloadId},
     limits::Limits,
@@ -11,18 +8,18 @@ use berth_model::{
     queueing::Scheduling,
     workload::{ArtifactChoice, Origin, Workload, WorkloadInput},
 };
-use serde_json::json;
 use sqlx::types::Json;
 
-use super::{audit, read};
+use super::{
+    claim_slot,
+    insert::{self, NewWorkload},
+    read,
+};
 use crate::{
-    Caller, Rehearsal, Result, Store, Subject, Transaction, admission, artifacts,
+    Caller, Rehearsal, Result, Store, Transaction, admission, artifacts,
     credentials::check_references,
-    events::NewEvent,
     idempotency::{Claim, claim},
-    new_id, presets, queues,
-    reservations::{self, Start},
-    terms, traces,
+    new_id, presets, queues, terms,
 };
 
 impl Store {
@@ -36,13 +33,18 @@ impl Store {
         limits: Limits,
         origin: &Origin,
     ) -> Result<Workload> {
+        if let Some(workload) =
+            self.create_with_others(caller, input, offer, limits, origin).await?
+        {
+            return Ok(workload);
+        }
         let mut tx = self.begin_for(caller).await?;
         let id: WorkloadId = match claim(&mut tx, caller).await? {
             Claim::Replayed(id) => return read::load_one(&mut tx, caller, id, origin).await,
             Claim::New(id) => id,
         };
         self.insert_workload(&mut tx, caller, id, input, offer, limits).await?;
-        traces::pass_on(&mut tx, &[Subject::Workload(id)]).await?;
+
         let workload = read::load_one(&mut tx, caller, id, origin).await?;
         tx.commit().await?;
         Ok(workload)
@@ -72,39 +74,15 @@ impl Store {
     ) -> Result<ProtonId> {
         let (artifact, (frozen, scheduling)) =
             self.resolve_artifact(tx, caller, input, offer).await?;
-        queues::check_scheduling(tx, caller, &scheduling, frozen.spec.replica_count).await?;
+        queues::check_scheduling(&mut **tx, caller, &scheduling, frozen.spec.replica_count).await?;
         limits.allow_replicas(frozen.spec.most_replicas())?;
         claim_slot(tx, caller, limits).await?;
         if input.artifact_id.is_some() {
             artifacts::refuse_busy_draft(tx, artifact, id).await?;
         }
 
-        let proton: ProtonId = new_id();
-        sqlx::query!(
-            "INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares, scheduling, presets)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-            id.as_str(),
-            proton.as_str(),
-            caller.organization.as_str(),
-            caller.user.as_str(),
-            input.name.as_str(),
-            input.description.as_str(),
-            input.importance,
-            Json(Shares::owned_by(caller.user)) as _,
-            Json(&scheduling) as _, Json(&input.presets) as _,
-        )
-        .execute(&mut **tx)
-        .await?;
-        insert_proton(tx, caller, (id, proton), artifact, &frozen, (None, 0)).await?;
-        NewEvent::new(EventType::Created, proton, "The workload was created.")
-            .by(caller.user)
-            .record(tx)
-            .await?;
-        audit(AuditAction::Create, id)
-            .details(json!({"name": input.name}))
-            .record(tx, caller)
-            .await?;
-        reservations::request(tx, proton, Start::Beside).await.map(|()| proton)
+        let workload = NewWorkload::new(caller, (id, artifact), input, &frozen, &scheduling);
+        insert::all(tx, &[&workload]).await.map(|()| workload.proton)
     }
 
     async fn resolve_artifact(
@@ -179,30 +157,10 @@ pub(crate) async fn insert_proton(
         Json(&frozen.spec) as _,
         Json(&frozen.runtime) as _,
         &credentials.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
-        beside.as_ref().map(ProtonId::as_str), frozen.spec.replicas_after(running).cast_signed(),
+        beside.as_ref().map(ProtonId::as_str),
+        frozen.spec.replicas_after(running).cast_signed(),
     )
     .execute(&mut **tx)
     .await?;
     Ok(())
-}
-
-/// Refuses unless the organization has room for one more active workload.
-///
-/// The caller holds the organization's lock until it commits, and this statement starts after that
-/// lock was taken, so it counts every workload that got in before.
-pub(crate) async fn claim_slot(
-    tx: &mut Transaction,
-    caller: &Caller,
-    limits: Limits,
-) -> Result<()> {
-    if limits.max_concurrent_workloads.is_none() {
-        return Ok(());
-    }
-    let used = sqlx::query_scalar!(
-        r#"SELECT count(*) AS "used!" FROM workloads WHERE organization_id = $1 AND holds_slot"#,
-        caller.organization.as_str(),
-    )
-    .fetch_one(&mut **tx)
-    .await?;
-    Ok(limits.allow_another_workload(used.unsigned_abs())?)
 }

@@ -31,7 +31,7 @@ impl Store {
         let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
         if let Some(scheduling) = &patch.scheduling {
             let replicas = locked.spec(&mut tx).await?.replica_count;
-            queues::check_scheduling(&mut tx, caller, scheduling, replicas).await?;
+            queues::check_scheduling(&mut *tx, caller, scheduling, replicas).await?;
         }
         let changed = sqlx::query!(
             "UPDATE workloads
@@ -95,14 +95,22 @@ impl Store {
 
     /// Returns whether it was wanted before. Afterwards the gateways send it no new request.
     pub async fn stop_workload(&self, caller: &Caller, id: WorkloadId) -> Result<bool> {
-        let mut tx = self.begin_for(caller).await?;
+        // It only frees, so it needs no lock on the organization.
+        caller.must_be_a_person()?;
+        let first = self.turns.next_in_line(caller.organization).await?;
+        let mut tx = self.pool.begin().await?;
         let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
+        drop(first);
         if !changes(locked, locked.status.on_stop())? {
             return Ok(false);
         }
         audit(AuditAction::Stop, id).record(&mut tx, caller).await?;
         stop(&mut tx, locked, caller.user, "A stop was requested.").await?;
-        routes::commit_and_forget(self, tx, id.as_str()).await.map(|()| true)
+        match may_have_route(&mut tx, id).await? {
+            true => routes::commit_and_forget(self, tx, id.as_str()).await?,
+            false => tx.commit().await?,
+        }
+        Ok(true)
     }
 
     /// Hides it at once. Its row stays, as a tombstone, until Kubernetes confirms that nothing is left.
@@ -113,6 +121,15 @@ impl Store {
         delete(&mut tx, locked, caller.user).await?;
         routes::commit_and_forget(self, tx, id.as_str()).await
     }
+}
+
+/// No gateway sends requests to a workload that has nothing in any cluster.
+async fn may_have_route(tx: &mut Transaction, id: WorkloadId) -> Result<bool> {
+    let has_objects = sqlx::query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM protons WHERE workload_id = $1 AND has_objects) AS "has_objects!""#,
+        id.as_str(),
+    );
+    Ok(has_objects.fetch_one(&mut **tx).await?)
 }
 
 fn changes(workload: Locked, effect: Effect) -> Result<bool> {

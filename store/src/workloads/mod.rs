@@ -1,9 +1,13 @@
 //! Workloads: making them, reading them, and moving them through their life.
 
 mod create;
+mod insert;
 mod lifecycle;
+mod list;
 mod read;
 mod related;
+mod slots;
+mod together;
 
 use berth_model::{
     access::Access,
@@ -14,9 +18,12 @@ use berth_model::{
 };
 
 pub(crate) use self::{
-    create::{claim_slot, insert_proton},
+    create::insert_proton,
     lifecycle::{delete_all, halt, stop_all},
-    read::{ensure_visible, load_one, matching},
+    list::matching,
+    read::{Lookup, ensure_visible, load_one, read_together},
+    slots::claim_slot,
+    together::{Groundwork, Order, create_together, groundwork},
 };
 use crate::{Caller, Error, Result, Transaction, audit::Audit};
 
@@ -56,7 +63,8 @@ pub(crate) async fn lock_for(
 pub(crate) async fn lock_all(tx: &mut Transaction, ids: &[WorkloadId]) -> Result<Vec<Locked>> {
     let locked = sqlx::query_as!(
         Locked,
-        "SELECT id, proton_id AS proton, status FROM workloads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE",
+        "SELECT id, proton_id AS proton, status FROM workloads
+         WHERE id = ANY((SELECT $1::text[])::text[]) ORDER BY id FOR NO KEY UPDATE",
         &ids.iter().map(WorkloadId::as_str).collect::<Vec<_>>() as &[&str],
     );
     Ok(locked.fetch_all(&mut **tx).await?)
@@ -76,7 +84,7 @@ impl Locked {
     pub async fn artifact(self, tx: &mut Transaction) -> Result<ArtifactId> {
         let artifact = sqlx::query_scalar!(
             "SELECT artifact_id FROM protons WHERE id = $1",
-            self.proton.as_str()
+            self.proton.as_str(),
         );
         Ok(artifact.fetch_one(&mut **tx).await?)
     }

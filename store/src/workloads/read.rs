@@ -1,21 +1,27 @@
+use std::collections::HashMap;
+
 use berth_model::{
     access::Access,
     admission::{Admission, AdmissionState, Reason},
     artifact::{ArtifactSummary, ArtifactType},
-    filter::WorkloadFilter,
-    id::{ArtifactId, RepositoryId, UserId, WorkloadId},
+    id::{OrganizationId, UserId, WorkloadId},
     identity::{Role, UserSummary},
     job::JobProgress,
-    page::{Slice, Window},
     replacement::ReplacementSummary,
     status::StatusSummary,
     tag::{EntityType, Tag},
     workload::{Origin, Workload},
 };
-use sqlx::{PgConnection, types::Json};
+use itertools::Itertools;
+use sqlx::{PgConnection, PgPool, types::Json};
 
 use super::NOT_FOUND;
 use crate::{Caller, Result, Store, identity::creator, sharing, statistics};
+
+pub(crate) struct Lookup(Caller, WorkloadId, Origin);
+
+/// A workload's id, who asks for it, and at which address.
+pub(super) type Sought<'a> = (&'a Caller, &'a str, &'a Origin);
 
 impl Store {
     pub async fn workload(
@@ -24,90 +30,13 @@ impl Store {
         id: WorkloadId,
         origin: &Origin,
     ) -> Result<Workload> {
-        let mut db = self.pool.acquire().await?;
-        let mut workload = load_one(&mut db, caller, id, origin).await?;
-        statistics::attach(&mut db, std::slice::from_mut(&mut workload)).await?;
-        Ok(workload)
+        self.batches.reads.ask(Lookup(caller.clone(), id, origin.clone())).await?.ok_or(NOT_FOUND)
     }
 
     /// Succeeds if the caller may see the workload.
     pub async fn ensure_workload(&self, caller: &Caller, id: WorkloadId) -> Result<()> {
         ensure_visible(&mut *self.pool.acquire().await?, caller, id).await
     }
-
-    pub async fn workloads(
-        &self,
-        caller: &Caller,
-        filter: &WorkloadFilter,
-        window: Window,
-        origin: &Origin,
-    ) -> Result<Slice<Workload>> {
-        let mut db = self.pool.acquire().await?;
-        let Slice { items: ids, total } = matching(&mut db, caller, filter, window).await?;
-        let mut items = load(&mut db, caller, &ids, origin).await?;
-        if filter.service_stats {
-            statistics::attach(&mut db, &mut items).await?;
-        }
-        Ok(Slice { items, total })
-    }
-}
-
-/// The ids of the caller's workloads that pass `filter`.
-pub(crate) async fn matching(
-    db: &mut PgConnection,
-    caller: &Caller,
-    filter: &WorkloadFilter,
-    window: Window,
-) -> Result<Slice<String>> {
-    if filter.enclave.is_some() {
-        return Ok(window.cut(Vec::new()));
-    }
-    let found = sqlx::query!(
-        r#"WITH matching AS NOT MATERIALIZED (
-               SELECT w.* FROM workloads w
-               LEFT JOIN protons p ON p.id = w.proton_id
-               LEFT JOIN artifacts a ON a.id = p.artifact_id
-               LEFT JOIN users u ON u.id = w.creator_id
-               WHERE w.organization_id = $1 AND w.deleted_at IS NULL
-                 AND ($2::text IS NULL OR mentions($2, w.id, w.name, w.description))
-                 AND ($3::text IS NULL OR $3 IN (u.id, u.username))
-                 AND (cardinality($4::text[]) = 0 OR w.id = ANY($4))
-                 AND (cardinality($5::text[] || $6::text[]) = 0 OR has_tag(w.id, $5, $6))
-                 AND (cardinality($7::workload_status[]) = 0 OR w.status = ANY($7))
-                 AND (cardinality($8::artifact_status[]) = 0 OR a.status = ANY($8))
-                 AND (cardinality($9::importance[]) = 0 OR w.importance = ANY($9))
-                 AND ($10::text IS NULL OR a.id = $10)
-                 AND ($11::text IS NULL OR a.repository_id = $11)
-           )
-           SELECT (SELECT count(*) FROM matching) AS "total!", ARRAY(
-               SELECT id FROM matching
-               ORDER BY CASE $12 WHEN 'name' THEN lower(name) WHEN 'status' THEN status::text END,
-                        CASE $12 WHEN '-name' THEN lower(name) WHEN '-status' THEN status::text END DESC,
-                        CASE $12 WHEN 'importance' THEN importance END,
-                        CASE $12 WHEN '-importance' THEN importance END DESC,
-                        CASE $12 WHEN 'createdAt' THEN created_at WHEN 'updatedAt' THEN updated_at END,
-                        CASE $12 WHEN '-updatedAt' THEN updated_at END DESC,
-                        created_at DESC, id DESC
-               OFFSET $13 LIMIT $14
-           ) AS "ids!""#,
-        caller.organization.as_str(),
-        filter.search,
-        filter.created_by,
-        &filter.ids.iter().map(WorkloadId::as_str).collect::<Vec<_>>() as &[&str],
-        &filter.tag_keys,
-        &filter.tag_values,
-        &filter.status as _,
-        &filter.artifact_status as _,
-        &filter.importance as _,
-        filter.artifact_id.as_ref().map(ArtifactId::as_str),
-        filter.repository_id.as_ref().map(RepositoryId::as_str),
-        filter.order_by.to_string(),
-        i64::from(window.offset),
-        i64::from(window.limit),
-    )
-    .fetch_one(db)
-    .await?;
-    Ok(Slice { items: found.ids, total: found.total.unsigned_abs() })
 }
 
 pub(crate) async fn ensure_visible(
@@ -124,18 +53,32 @@ pub(crate) async fn load_one(
     id: WorkloadId,
     origin: &Origin,
 ) -> Result<Workload> {
-    load(db, caller, &[id.to_string()], origin).await?.pop().ok_or(NOT_FOUND)
+    load(db, &[(caller, id.as_str(), origin)]).await?.pop().flatten().ok_or(NOT_FOUND)
 }
 
-/// Those of `ids` that the caller may see, in that order.
-async fn load(
+pub(crate) async fn read_together(
+    pool: PgPool,
+    lookups: Vec<Lookup>,
+) -> Result<Vec<Option<Workload>>> {
+    let mut db = pool.acquire().await?;
+    let sought = lookups
+        .iter()
+        .map(|Lookup(caller, id, origin)| (caller, id.as_str(), origin))
+        .collect_vec();
+    let mut found = load(&mut db, &sought).await?;
+    statistics::attach(&mut db, found.iter_mut().flatten().collect()).await?;
+    Ok(found)
+}
+
+/// One answer for each, which is `None` unless its caller may see it.
+pub(super) async fn load(
     db: &mut PgConnection,
-    caller: &Caller,
-    ids: &[String],
-    origin: &Origin,
-) -> Result<Vec<Workload>> {
+    sought: &[Sought<'_>],
+) -> Result<Vec<Option<Workload>>> {
+    let (ids, organizations): (Vec<_>, Vec<_>) =
+        sought.iter().map(|(caller, id, _)| (*id, caller.organization.as_str())).unzip();
     let rows = sqlx::query!(
-        r#"SELECT w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
+        r#"SELECT sought.place AS "place!", w.organization_id, w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
                   w.shares, w.revision, w.creator_id, u.username AS "username?", tags_of(w.id) AS "tags!: Json<Vec<Tag>>",
                   p.runtime, p.reason, p.summary, p.log_tail, p.artifact_id,
                   p.retries, p.exit_code, w.scheduling, w.presets,
@@ -145,108 +88,138 @@ async fn load(
                   (SELECT reasons FROM scale_ups WHERE reservation_id = r.id) AS "held_back: Json<Vec<Reason>>",
                   CASE WHEN p.is_autoscaled AND w.holds_slot THEN p.desired END AS desired,
                   r.cluster AS "cluster?", r.priority AS "priority?",
-                  CASE WHEN r.state = 'pending' THEN position_in_line(r) END AS position,
+                  CASE WHEN r.state = 'pending' AND r.queue IS NOT NULL THEN position_in_line(r) END AS position,
                   CASE WHEN r.state = 'admitted' THEN
                       least(admitted_replicas(w.id, p.deployment), p.desired)
                   END AS admitted_replicas,
                   s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
-           FROM workloads w
+           FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY AS sought (id, organization, place)
+           JOIN workloads w ON w.id = sought.id AND w.organization_id = sought.organization
            JOIN protons p ON p.id = w.proton_id
            JOIN artifacts a ON a.id = p.artifact_id
            LEFT JOIN reservations r ON r.proton_id = p.id
            LEFT JOIN replacements s ON s.workload_id = w.id AND (s.cleared_at IS NULL OR s.cleared_at > clock_timestamp())
            LEFT JOIN users u ON u.id = w.creator_id
-           WHERE w.id = ANY($1) AND w.organization_id = $2 AND w.deleted_at IS NULL
-           ORDER BY array_position($1, w.id)"#,
-        ids,
-        caller.organization.as_str(),
+           WHERE w.deleted_at IS NULL"#,
+        &ids as &[&str],
+        &organizations as &[&str],
     )
     .fetch_all(&mut *db)
     .await?;
 
-    let named: Vec<UserId> = rows.iter().flat_map(|row| row.shares.owners()).collect();
-    let people = sqlx::query!(
-        "SELECT id, username, role FROM users WHERE organization_id = $1 AND (id = ANY($2) OR role = 'admin') ORDER BY id",
-        caller.organization.as_str(),
-        &named.iter().map(UserId::as_str).collect::<Vec<_>>() as &[&str],
-    )
-    .map(|user| (UserSummary { id: user.id, username: user.username }, user.role))
-    .fetch_all(db)
-    .await?;
+    // Most are owned by their creator alone, who is known by now.
+    let shared = rows
+        .iter()
+        .filter(|row| row.creator_id.is_none() || row.shares.owners().ne(row.creator_id));
+    let shared =
+        shared.map(|row| (row.organization_id, row.shares.owners().collect())).collect_vec();
+    let people = people(db, &shared).await?;
 
-    let workloads = rows.into_iter().map(|row| Workload {
-        id: row.id,
-        name: row.name,
-        description: row.description,
-        kind: row.kind,
-        importance: row.importance,
-        status: row.status,
-        status_details: StatusSummary {
-            reason: row.reason,
-            summary: row.summary,
-            log_tail: row.log_tail,
-        },
-        scheduling: row.scheduling.0,
-        presets: row.presets.0,
-        admission: row.admission.map(|state| {
-            let is_placed = state != AdmissionState::Pending;
-            let flavors = row.flavors.filter(|_| is_placed).unwrap_or_default().0;
-            let setback = row.setback.map(|setback| setback.0);
-            Admission {
-                state,
-                queue: row.queue,
-                flavor: flavors.foremost().cloned(),
-                flavors,
-                cluster: row.cluster.filter(|_| is_placed),
-                position: row.position.map(i64::unsigned_abs),
-                priority: row.priority.unwrap_or_default(),
-                replica_count: row.admitted_replicas.map(i32::unsigned_abs),
-                reasons: setback
-                    .into_iter()
-                    .chain(
-                        [row.reasons, row.held_back]
-                            .into_iter()
-                            .flatten()
-                            .flat_map(|reasons| reasons.0),
-                    )
-                    .collect(),
-            }
-        }),
-        job: (row.kind == ArtifactType::Job).then_some(JobProgress {
-            retries: row.retries.unsigned_abs(),
-            exit_code: row.exit_code,
-        }),
-        artifact_id: row.artifact_id,
-        artifact: ArtifactSummary {
-            id: row.artifact_id,
-            name: row.artifact_name,
+    let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.place, row)).collect();
+    let workloads = (1..).zip(sought).map(|(place, (caller, _, origin))| {
+        let row = rows.remove(&place)?;
+        let (creator, named) =
+            (creator(row.creator_id, row.username), row.shares.owners().collect_vec());
+        let owners = match &creator {
+            Some(creator) if named == [creator.id] => vec![creator.clone()],
+            _ => owners(&named, people.get(&row.organization_id).map_or(&[], Vec::as_slice)),
+        };
+        Some(Workload {
+            id: row.id,
+            name: row.name,
+            description: row.description,
             kind: row.kind,
-            status: row.artifact_status,
-            version: row.version,
-            artifact_repository_id: row.repository_id,
-        },
-        proton_id: row.proton_id,
-        endpoint: (row.kind != ArtifactType::Job).then(|| origin.endpoint(row.id)),
-        runtime: row.runtime.0,
-        replacement: row.replacement.zip(row.message).map(|(status, message)| ReplacementSummary {
-            status,
-            strategy: row.strategy.unwrap_or_default(),
-            candidate_proton_ids: row.candidate.into_iter().collect(),
-            message,
-        }),
-        desired_replica_count: row.desired.map(i32::unsigned_abs),
-        expires_at: row.expires_at,
-        request_stats: None,
-        last_response: None,
-        creator: creator(row.creator_id, row.username),
-        owners: owners(&row.shares.owners().collect::<Vec<_>>(), &people),
-        permissions: caller.access(&row.shares).permissions(),
-        tags: row.tags.0,
-        created_at: row.created_at,
-        updated_at: row.updated_at,
-        revision: row.revision,
+            importance: row.importance,
+            status: row.status,
+            status_details: StatusSummary {
+                reason: row.reason,
+                summary: row.summary,
+                log_tail: row.log_tail,
+            },
+            scheduling: row.scheduling.0,
+            presets: row.presets.0,
+            admission: row.admission.map(|state| {
+                let is_placed = state != AdmissionState::Pending;
+                let flavors = row.flavors.filter(|_| is_placed).unwrap_or_default().0;
+                let setback = row.setback.map(|setback| setback.0);
+                Admission {
+                    state,
+                    queue: row.queue,
+                    flavor: flavors.foremost().cloned(),
+                    flavors,
+                    cluster: row.cluster.filter(|_| is_placed),
+                    position: row.position.map(i64::unsigned_abs),
+                    priority: row.priority.unwrap_or_default(),
+                    replica_count: row.admitted_replicas.map(i32::unsigned_abs),
+                    reasons: setback
+                        .into_iter()
+                        .chain(
+                            [row.reasons, row.held_back]
+                                .into_iter()
+                                .flatten()
+                                .flat_map(|reasons| reasons.0),
+                        )
+                        .collect(),
+                }
+            }),
+            job: (row.kind == ArtifactType::Job).then_some(JobProgress {
+                retries: row.retries.unsigned_abs(),
+                exit_code: row.exit_code,
+            }),
+            artifact_id: row.artifact_id,
+            artifact: ArtifactSummary {
+                id: row.artifact_id,
+                name: row.artifact_name,
+                kind: row.kind,
+                status: row.artifact_status,
+                version: row.version,
+                artifact_repository_id: row.repository_id,
+            },
+            proton_id: row.proton_id,
+            endpoint: (row.kind != ArtifactType::Job).then(|| origin.endpoint(row.id)),
+            runtime: row.runtime.0,
+            replacement: row.replacement.zip(row.message).map(|(status, message)| {
+                ReplacementSummary {
+                    status,
+                    strategy: row.strategy.unwrap_or_default(),
+                    candidate_proton_ids: row.candidate.into_iter().collect(),
+                    message,
+                }
+            }),
+            desired_replica_count: row.desired.map(i32::unsigned_abs),
+            expires_at: row.expires_at,
+            request_stats: None,
+            last_response: None,
+            creator,
+            owners,
+            permissions: caller.access(&row.shares).permissions(),
+            tags: row.tags.0,
+            created_at: row.created_at,
+            updated_at: row.updated_at,
+            revision: row.revision,
+        })
     });
     Ok(workloads.collect())
+}
+
+/// The admins of each organization, and those of its users who are named.
+async fn people(
+    db: &mut PgConnection,
+    named: &[(OrganizationId, Vec<UserId>)],
+) -> Result<HashMap<OrganizationId, Vec<(UserSummary, Role)>>> {
+    if named.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let people = sqlx::query!(
+        "SELECT organization_id, id, username, role FROM users
+         WHERE organization_id = ANY($1) AND (id = ANY($2) OR role = 'admin') ORDER BY id",
+        &named.iter().map(|(organization, _)| organization.as_str()).collect_vec() as &[&str],
+        &named.iter().flat_map(|(_, users)| users).map(UserId::as_str).collect_vec() as &[&str],
+    )
+    .map(|user| {
+        (user.organization_id, (UserSummary { id: user.id, username: user.username }, user.role))
+    });
+    Ok(people.fetch_all(db).await?.into_iter().into_group_map())
 }
 
 /// Those of `named` who still exist or, if none does, the organization's admins.

@@ -1,25 +1,66 @@
 //! Benchmarks of whole installs, on the end-to-end tests' harness. `./dev bench NAME` runs one.
+//!
+//! Each gives Berth's figure and its baseline's. docs/performance.md has the method.
 
 #![cfg(test)]
 
+mod admission;
+#[path = "../../e2e/chaos/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "some of it serves the tests")]
+mod chaos;
+mod create;
+mod fleet;
+mod gateway;
 #[path = "../../e2e/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "most of it serves the tests")]
 mod harness;
+mod load;
+mod read;
+mod setup;
+mod start;
 mod upload;
-mod wake;
+mod users;
+
+use std::time::Duration;
 
 use harness::json;
 
-#[tokio::main]
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+// One thread, so that the load takes as little as it can from what it measures.
+#[tokio::main(flavor = "current_thread")]
 async fn main() {
     let name = std::env::args().nth(1).unwrap_or_default();
-    let (berth, baseline) = match name.as_str() {
-        "upload" => upload::run().await,
-        "wake" => wake::run().await,
-        _ => panic!("there is no benchmark {name:?}"),
-    };
+    let (berth, baseline) =
+        tokio::time::timeout(TIME_LIMIT, run(&name)).await.expect("it ran out of time");
     println!(
         "{}",
         json!({"name": name, "berth": berth, "baseline": baseline, "ratio": berth / baseline})
     );
+}
+
+async fn run(name: &str) -> (f64, f64) {
+    match name {
+        "admission" => admission::run().await,
+        "create" => create::run().await,
+        "faults" => faults().await,
+        "fleet" => fleet::run().await,
+        "gateway" => gateway::run().await,
+        "read" => read::run().await,
+        "start" => start::from_nothing().await,
+        "upload" => upload::run().await,
+        "users" => users::run().await,
+        "wake" => start::from_zero().await,
+        _ => panic!("there is no benchmark {name:?}"),
+    }
+}
+
+/// Gives the faults that were survived, and those injected.
+async fn faults() -> (f64, f64) {
+    const FAULTS: usize = 200;
+    let seed = std::env::var("BERTH_BENCH_SEED")
+        .map_or(1, |seed| seed.parse().expect("the seed is no number"));
+    let violations = chaos::Stage::new().await.play(seed, FAULTS).await;
+    assert!(violations.is_empty(), "{violations:#?}");
+    (FAULTS as f64, FAULTS as f64)
 }

@@ -14,9 +14,9 @@ pub async fn run() -> (f64, f64) {
     let mut worst: f64 = 0.0;
     for (files, method) in [(1, CompressionMethod::Stored), (20_000, CompressionMethod::Deflated)] {
         let (install, archive) = (Install::new().await, archive(files, method));
-        let (before, start) = (megabytes(&install.api, "VmRSS"), Instant::now());
+        let (before, start) = (install.api.megabytes("VmRSS"), Instant::now());
         assert_eq!(install.admin.upload(&archive).await.is(201)["numFiles"], files);
-        let rise = megabytes(&install.api, "VmHWM") - before;
+        let rise = install.api.megabytes("VmHWM") - before;
         println!(
             "{files} files: {rise:.1} MB more than {before:.1} MB, in {:.1?}",
             start.elapsed()
@@ -39,10 +39,4 @@ fn archive(files: usize, method: CompressionMethod) -> Vec<u8> {
             archive.write_all(&content).unwrap();
         }
     })
-}
-
-fn megabytes(process: &Process, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

@@ -114,6 +114,12 @@ impl Client {
         Workload { client: self.clone(), path: format!("workloads/{id}"), id }
     }
 
+    /// Gives its id.
+    pub async fn locked_sample(&self) -> Value {
+        let artifact = super::sample_artifact().with("/status", json!("locked"));
+        self.post("artifacts", &artifact).await.is(201)["id"].take()
+    }
+
     pub async fn rehearse(&self, body: &Value) -> Answer {
         self.post("workloads?dryRun=true", body).await
     }

@@ -89,7 +89,10 @@ impl Install {
 
     /// `environment` is for the API process.
     pub async fn with(environment: Environment<'_>) -> Self {
-        let database = Database::create().await;
+        Self::on(Database::create().await, environment).await
+    }
+
+    pub async fn on(database: Database, environment: Environment<'_>) -> Self {
         let key = database.bootstrap();
         let api = Process::start_berth(&mut database.command("serve", environment)).await;
         let admin = Client { origin: api.origin.clone(), key };

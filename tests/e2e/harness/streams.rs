@@ -12,7 +12,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-use super::{Client, PATIENCE, Value, Workload, send};
+use super::{Client, PATIENCE, Value, Workload, anonymous, send};
 
 /// Callers that keep sending POSTs, which the gateway may not try twice.
 pub struct Load {
@@ -136,5 +136,33 @@ impl Wire {
             }
         }
         String::from_utf8_lossy(&read).into_owned()
+    }
+}
+
+/// A watch of Kubernetes objects, from their present state on.
+pub struct Watch {
+    response: Response,
+    unread: Vec<u8>,
+}
+
+impl Watch {
+    /// `list` is the address of a list behind `kubectl proxy`, with a query.
+    pub async fn open(list: &str) -> Self {
+        let request = anonymous(Method::GET, &format!("{list}&watch=true&resourceVersion=0"));
+        Self { response: request.send().await.unwrap(), unread: Vec::new() }
+    }
+
+    pub async fn next(&mut self) -> Value {
+        loop {
+            match self.unread.iter().position(|byte| *byte == b'\n') {
+                Some(end) => {
+                    return serde_json::from_slice(&Vec::from_iter(self.unread.drain(..=end)))
+                        .unwrap();
+                }
+                None => self
+                    .unread
+                    .extend(self.response.chunk().await.unwrap().expect("the watch ended")),
+            }
+        }
     }
 }

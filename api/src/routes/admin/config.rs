@@ -97,7 +97,7 @@ async fn apply(
 ///
 /// In the newest spelling, with defaults filled in. It can be applied as it is.
 #[utoipa::path(tag = "Administration", operation_id = "exportConfig", params(Export), responses(
-    (status = OK, description = "Every document.", content((DocumentList = "application/json"), (String = "application/yaml"))),
+    (status = OK, description = "Every document.", content((DocumentList = "application/json"), (DocumentList = "application/yaml"))),
 ))]
 #[get("/admin/config")]
 async fn export(

@@ -1,4 +1,4 @@
-# Images for installing the chart, made of programs on this machine.
+# Images for installing the chart and for benchmarks, made of programs on this machine.
 
 # fill_berth ROOT_FILE_SYSTEM BINARY
 fill_berth() {
@@ -18,9 +18,15 @@ fill_postgres() {
   echo postgres:x:999:999::/tmp:/bin/sh >>"$1/etc/passwd"
 }
 
+# fill_nginx ROOT_FILE_SYSTEM PREFIX
+fill_nginx() {
+  add_linked "$1" "$2/sbin/nginx"
+  ln -s "$2/sbin/nginx" "$1/bin/"
+}
+
 # The tag follows the input, so an image is made once.
 cmd_publish() {
-  [[ $# == 3 && ($2 == berth || $2 == postgres) ]] || misuse "publish takes a directory, berth or postgres, and a path"
+  [[ $# == 3 && $2 =~ ^(berth|postgres|nginx)$ ]] || misuse "publish takes a directory, berth, postgres or nginx, and a path"
   select_cluster "$1"
   need_up
   local name=$2 tag

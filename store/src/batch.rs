@@ -1,0 +1,105 @@
+//! Answers concurrent calls with one query, since a round trip costs more than the rows that it carries.
+//!
+//! Nothing is cached and nobody waits for company: a batch is whatever arrived while the last one ran,
+//! so every answer was read after it was asked for.
+//!
+//! Their queries take arrays as `(SELECT $1)`. Shown an array's length, Postgres plans anew each time.
+
+use std::time::Duration;
+
+use sqlx::PgPool;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::Result;
+
+const MOST_QUESTIONS: usize = 128;
+/// A batch that takes longer, as on a connection that hangs, no longer holds up the next.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+type Call<Question, Answer> = (Question, oneshot::Sender<Result<Answer>>);
+
+pub(crate) struct Batch<Question, Answer>(mpsc::UnboundedSender<Call<Question, Answer>>);
+
+impl<Question: Send + 'static, Answer: Send + 'static> Batch<Question, Answer> {
+    /// `answer` gives one answer for each question, in their order.
+    pub fn new<F>(pool: &PgPool, answer: fn(PgPool, Vec<Question>) -> F) -> Self
+    where
+        F: Future<Output = Result<Vec<Answer>>> + Send + 'static,
+    {
+        let (pool, (sender, mut receiver)) =
+            (pool.clone(), mpsc::unbounded_channel::<Call<Question, Answer>>());
+        tokio::spawn(async move {
+            let mut calls = Vec::new();
+            while receiver.recv_many(&mut calls, MOST_QUESTIONS).await > 0 {
+                let (questions, askers): (Vec<_>, Vec<_>) =
+                    calls.drain(..).filter(|(_, asker)| !asker.is_closed()).unzip();
+                let running = tokio::spawn(deliver(answer(pool.clone(), questions), askers));
+                tokio::time::timeout(PATIENCE, running).await.ok();
+            }
+        });
+        Self(sender)
+    }
+
+    pub async fn ask(&self, question: Question) -> Result<Answer> {
+        let (asker, answer) = oneshot::channel();
+        self.0.send((question, asker)).ok();
+        answer.await.map_err(|_| sqlx::Error::PoolClosed)?
+    }
+}
+
+async fn deliver<Answer>(
+    answers: impl Future<Output = Result<Vec<Answer>>>,
+    askers: Vec<oneshot::Sender<Result<Answer>>>,
+) {
+    match answers.await {
+        Ok(answers) => {
+            askers.into_iter().zip(answers).for_each(|(asker, answer)| drop(asker.send(Ok(answer))))
+        }
+        Err(error) => askers.into_iter().for_each(|asker| drop(asker.send(Err(error.shared())))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::future::join_all;
+
+    use super::*;
+
+    const HANGS: u32 = 1_000;
+    const FAILS: u32 = 1_001;
+
+    /// Answers each number with itself and the size of its batch.
+    fn echo() -> Batch<u32, (u32, usize)> {
+        let unused = PgPool::connect_lazy("postgres://localhost/unused").unwrap();
+        Batch::new(&unused, |_, numbers| async move {
+            match numbers[..] {
+                [HANGS, ..] => std::future::pending().await,
+                [FAILS, ..] => Err(sqlx::Error::PoolTimedOut.into()),
+                _ => Ok(numbers.iter().map(|number| (*number, numbers.len())).collect()),
+            }
+        })
+    }
+
+    #[tokio::test]
+    async fn those_who_ask_together_share_a_query_and_get_their_own_answers() {
+        let batch = echo();
+        let answers = join_all((0..20).map(|number| batch.ask(number))).await;
+        assert!(answers.into_iter().map(Result::unwrap).eq((0..20).map(|number| (number, 20))));
+    }
+
+    #[tokio::test]
+    async fn a_failure_reaches_all_of_its_batch_and_a_hang_holds_up_no_other() {
+        let batch = echo();
+        let failures = join_all([FAILS, 1].map(|number| batch.ask(number))).await;
+        assert!(failures.into_iter().all(|failure| failure.unwrap_err().is_unavailable()));
+        let later = async {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            batch.ask(7).await
+        };
+        tokio::select! {
+            biased;
+            _ = batch.ask(HANGS) => panic!("it cannot end"),
+            answer = later => assert_eq!(answer.unwrap(), (7, 1)),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use berth_model::{
+    filter::WorkloadFilter,
+    id::{ArtifactId, RepositoryId, WorkloadId},
+    page::{Slice, Window},
+    workload::{Origin, Workload},
+};
+use sqlx::PgConnection;
+
+use super::read::load;
+use crate::{Caller, Result, Store, statistics};
+
+impl Store {
+    pub async fn workloads(
+        &self,
+        caller: &Caller,
+        filter: &WorkloadFilter,
+        window: Window,
+        origin: &Origin,
+    ) -> Result<Slice<Workload>> {
+        let mut db = self.pool.acquire().await?;
+        let Slice { items: ids, total } = matching(&mut db, caller, filter, window).await?;
+        let sought: Vec<_> = ids.iter().map(|id| (caller, id.as_str(), origin)).collect();
+        let mut items: Vec<_> = load(&mut db, &sought).await?.into_iter().flatten().collect();
+        if filter.service_stats {
+            statistics::attach(&mut db, items.iter_mut().collect()).await?;
+        }
+        Ok(Slice { items, total })
+    }
+}
+
+/// The ids of the caller's workloads that pass `filter`.
+pub(crate) async fn matching(
+    db: &mut PgConnection,
+    caller: &Caller,
+    filter: &WorkloadFilter,
+    window: Window,
+) -> Result<Slice<String>> {
+    if filter.enclave.is_some() {
+        return Ok(window.cut(Vec::new()));
+    }
+    let found = sqlx::query!(
+        r#"WITH matching AS NOT MATERIALIZED (
+               SELECT w.* FROM workloads w
+               LEFT JOIN protons p ON p.id = w.proton_id
+               LEFT JOIN artifacts a ON a.id = p.artifact_id
+               LEFT JOIN users u ON u.id = w.creator_id
+               WHERE w.organization_id = $1 AND w.deleted_at IS NULL
+                 AND ($2::text IS NULL OR mentions($2, w.id, w.name, w.description))
+                 AND ($3::text IS NULL OR $3 IN (u.id, u.username))
+                 AND (cardinality($4::text[]) = 0 OR w.id = ANY($4))
+                 AND (cardinality($5::text[] || $6::text[]) = 0 OR has_tag(w.id, $5, $6))
+                 AND (cardinality($7::workload_status[]) = 0 OR w.status = ANY($7))
+                 AND (cardinality($8::artifact_status[]) = 0 OR a.status = ANY($8))
+                 AND (cardinality($9::importance[]) = 0 OR w.importance = ANY($9))
+                 AND ($10::text IS NULL OR a.id = $10)
+                 AND ($11::text IS NULL OR a.repository_id = $11)
+           )
+           SELECT (SELECT count(*) FROM matching) AS "total!", ARRAY(
+               SELECT id FROM matching
+               ORDER BY CASE $12 WHEN 'name' THEN lower(name) WHEN 'status' THEN status::text END,
+                        CASE $12 WHEN '-name' THEN lower(name) WHEN '-status' THEN status::text END DESC,
+                        CASE $12 WHEN 'importance' THEN importance END,
+                        CASE $12 WHEN '-importance' THEN importance END DESC,
+                        CASE $12 WHEN 'createdAt' THEN created_at WHEN 'updatedAt' THEN updated_at END,
+                        CASE $12 WHEN '-updatedAt' THEN updated_at END DESC,
+                        created_at DESC, id DESC
+               OFFSET $13 LIMIT $14
+           ) AS "ids!""#,
+        caller.organization.as_str(),
+        filter.search,
+        filter.created_by,
+        &filter.ids.iter().map(WorkloadId::as_str).collect::<Vec<_>>() as &[&str],
+        &filter.tag_keys,
+        &filter.tag_values,
+        &filter.status as _,
+        &filter.artifact_status as _,
+        &filter.importance as _,
+        filter.artifact_id.as_ref().map(ArtifactId::as_str),
+        filter.repository_id.as_ref().map(RepositoryId::as_str),
+        filter.order_by.to_string(),
+        i64::from(window.offset),
+        i64::from(window.limit),
+    )
+    .fetch_one(db)
+    .await?;
+    Ok(Slice { items: found.ids, total: found.total.unsigned_abs() })
+}

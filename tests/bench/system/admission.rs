@@ -1,0 +1,167 @@
+//! The load of Kueue's own scalability test, through the REST API and the event stream.
+
+use std::{cell::RefCell, collections::HashMap, time::Duration};
+
+use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
+use reqwest::Method;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until, timeout},
+};
+
+use crate::{
+    harness::*,
+    load::Latencies,
+    setup::{SCHEDULER_ALONE, Team, teams},
+};
+
+const COHORTS: usize = 5;
+const QUEUES_PER_COHORT: usize = 6;
+const NOMINAL_CPU: u32 = 20;
+
+const PEAK_OF_COHORTS: &str = "
+    SELECT max(held)::integer FROM (
+        SELECT sum(sign * (requests ->> 'cpu')::numeric) OVER (PARTITION BY spec -> 'cohortName' ORDER BY at) AS held
+        FROM usage_records JOIN documents ON kind = 'ClusterQueue' AND name = queue,
+             LATERAL (VALUES (started_at, 1), (ended_at, -1)) AS change (at, sign)
+    ) AS timeline";
+
+struct Class {
+    name: &'static str,
+    count: u32,
+    cpu: u32,
+    priority: i32,
+    interval: Duration,
+    runtime: Duration,
+}
+
+const fn class(
+    name: &'static str,
+    count: u32,
+    cpu: u32,
+    priority: i32,
+    interval: u64,
+    runtime: u64,
+) -> Class {
+    Class {
+        name,
+        count,
+        cpu,
+        priority,
+        interval: Duration::from_millis(interval),
+        runtime: Duration::from_millis(runtime),
+    }
+}
+
+const CLASSES: [Class; 3] = [
+    class("small", 350, 1, 50, 100, 200),
+    class("medium", 100, 5, 100, 500, 500),
+    class("large", 50, 20, 200, 1_200, 1_000),
+];
+
+struct Driver {
+    http: reqwest::Client,
+    /// Whether each workload is admitted. Its first event may come before the answer to its create.
+    admitted: RefCell<HashMap<String, watch::Sender<bool>>>,
+}
+
+/// Gives the seconds until all are done, and the least that the quota allows.
+pub async fn run() -> (f64, f64) {
+    let install = Install::new().await;
+    let teams = teams(&install, COHORTS * QUEUES_PER_COHORT).await;
+    install.apply(&documents(&teams)).await;
+    let _scheduler = install.worker_with(SCHEDULER_ALONE).await;
+    let streams = join_all(
+        teams
+            .iter()
+            .map(|team| Events::open(team.tenant.client.request(Method::GET, "events/stream"))),
+    )
+    .await;
+
+    // Below the server's five seconds, so that no call meets a connection that is closing.
+    let http = reqwest::Client::builder()
+        .no_proxy()
+        .pool_idle_timeout(Duration::from_secs(2))
+        .build()
+        .unwrap();
+    let (driver, start) = (Driver { http, admitted: RefCell::default() }, Instant::now());
+    let mut following: FuturesUnordered<_> =
+        streams.into_iter().map(|events| driver.follow(events)).collect();
+    let waits = tokio::select! {
+        waits = join_all(CLASSES.iter().map(|class| driver.run_class(&teams, class, start))) => waits,
+        _ = following.next() => unreachable!(),
+    };
+    let took = start.elapsed().as_secs_f64();
+
+    for (class, waits) in CLASSES.iter().zip(waits) {
+        println!("The {} class's wait for its last admission: {waits}", class.name);
+    }
+    println!("{} preemptions", install.database.count("events WHERE type = 'preempted'").await);
+    let peak: u32 = install.database.scalar(PEAK_OF_COHORTS).await.parse().unwrap();
+    assert!(peak <= NOMINAL_CPU * QUEUES_PER_COHORT as u32, "a cohort held {peak} CPU");
+    let work: Duration = CLASSES.iter().map(|class| class.runtime * class.count * class.cpu).sum();
+    (took, (work / NOMINAL_CPU).as_secs_f64())
+}
+
+fn documents(teams: &[Team]) -> Vec<Value> {
+    let mut all = vec![document("ResourceFlavor", "any", json!({"autoscaled": true}))];
+    for Class { name, cpu, priority, .. } in CLASSES {
+        let bundle =
+            json!({"name": name, "cpu_count": cpu, "memory_mb": 64, "use_cases": ["workload"]});
+        all.extend([
+            document("Bundle", name, bundle).with("/apiVersion", json!("berth/v1")),
+            priority_class(name, priority),
+        ]);
+    }
+    for (number, team) in teams.iter().enumerate() {
+        let quotas = json!([{"name": "cpu", "nominalQuota": NOMINAL_CPU, "borrowingLimit": 100}, {"name": "memory", "nominalQuota": "1Ti"}]);
+        let spec = json!({
+            "cohortName": format!("cohort-{}", number / QUEUES_PER_COHORT),
+            "resourceGroups": [{"coveredResources": ["cpu", "memory"], "flavors": [{"name": "any", "resources": quotas}]}],
+            "preemption": {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "Any"},
+        });
+        let name = format!("queue-{number}");
+        all.extend([document("ClusterQueue", &name, spec), grant(&team.tenant, "default", &name)]);
+    }
+    all
+}
+
+impl Driver {
+    fn state_of(&self, workload: &str) -> watch::Sender<bool> {
+        self.admitted.borrow_mut().entry(workload.into()).or_default().clone()
+    }
+
+    async fn follow(&self, mut events: Events) {
+        loop {
+            let event = events.next().await;
+            if let kind @ ("Proton Admitted" | "Proton Preempted") = event["eventType"].text() {
+                self.state_of(event["workloadId"].text()).send_replace(kind == "Proton Admitted");
+            }
+        }
+    }
+
+    async fn run_class(&self, teams: &[Team], class: &Class, start: Instant) -> Latencies {
+        let dues = (0..class.count).map(|number| start + class.interval * number);
+        let all = dues.flat_map(|due| teams.iter().map(move |team| self.run_one(team, class, due)));
+        Latencies::new(all.collect::<FuturesUnordered<_>>().collect().await)
+    }
+
+    /// Gives the time from when it was due to the admission under which it ran to its end.
+    async fn run_one(&self, team: &Team, class: &Class, due: Instant) -> Duration {
+        sleep_until(due).await;
+        let client = &team.tenant.client;
+        let post = |path: &str| self.http.post(client.url(path)).bearer_auth(&client.key);
+        let body = team.body.clone().with(&format!("{GROUP}/resourceBundles"), json!([class.name]));
+        let body = body.with("/scheduling", json!({"priorityClass": class.name}));
+        let id = send(post("workloads").json(&body)).await.is(201)["id"].take();
+        let mut state = self.state_of(id.text()).subscribe();
+        loop {
+            state.wait_for(|is_admitted| *is_admitted).await.unwrap();
+            let wait = due.elapsed();
+            if timeout(class.runtime, state.changed()).await.is_err() {
+                send(post(&format!("workloads/{}/stop", id.text()))).await.is(202);
+                return wait;
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Creates per second, beside Deployments in a Kubernetes that runs no controller.
+
+use std::{cell::Cell, time::Duration};
+
+use http::Method;
+
+use crate::{
+    harness::*,
+    load::{CLIENTS, Server, call},
+    setup::{namespaces, plain_deployment, teams},
+};
+
+/// Gives the rates across 64 organizations.
+pub async fn run() -> (f64, f64) {
+    // Berth's first, since Kubernetes stays busy after a flood.
+    let (one, many) = (of_berth(1).await, of_berth(CLIENTS).await);
+    let one_plain = of_kubernetes(1).await;
+    tokio::time::sleep(Duration::from_secs(10)).await;
+    let many_plain = of_kubernetes(CLIENTS).await;
+    println!("In one organization, {:.2} times the baseline; the aim is 1.5.", one / one_plain);
+    (many, many_plain)
+}
+
+async fn of_berth(organizations: usize) -> f64 {
+    let install = Install::new().await;
+    let teams = teams(&install, organizations).await;
+    let (rate, took) = Server::At(&install.api.origin)
+        .flood(CLIENTS, |client| teams[client % organizations].create())
+        .await;
+    println!("Berth, {organizations} organizations: {rate:.0}/s, {took}");
+    rate
+}
+
+async fn of_kubernetes(count: usize) -> f64 {
+    let (paths, made) = (namespaces(count).await, Cell::new(0));
+    let create = |client: usize| {
+        let body = plain_deployment(&format!("sample-{}", made.replace(made.get() + 1)));
+        call(Method::POST, &paths[client % count], Some(&body))
+    };
+    let (rate, took) = Server::Kubernetes.flood(CLIENTS, create).await;
+    println!("Kubernetes, {count} namespaces: {rate:.0}/s, {took}");
+    rate
+}

@@ -1,0 +1,76 @@
+//! What several benchmarks start from.
+
+use http::Method;
+
+use crate::{
+    harness::*,
+    load::{Call, Server, call},
+};
+
+/// A worker that admits, and runs no job.
+pub const SCHEDULER_ALONE: Environment =
+    &[("BERTH_JOBS_ENABLED", "false"), ("BERTH_NODES_ARE_AUTOSCALED", "true")];
+
+/// An organization with a locked artifact, and a limit that is checked but never reached.
+pub struct Team {
+    pub tenant: Tenant,
+    pub body: Value,
+}
+
+pub async fn teams(install: &Install, count: usize) -> Vec<Team> {
+    let mut teams = Vec::new();
+    for number in 0..count {
+        let limits = json!({"maxConcurrentWorkloads": 1_000_000, "maxWorkloadReplicas": 10});
+        let tenant =
+            install.tenant_from(json!({"name": format!("team-{number}"), "limits": limits})).await;
+        teams.push(Team { body: from_artifact(&tenant.client.locked_sample().await), tenant });
+    }
+    teams
+}
+
+impl Team {
+    pub fn create(&self) -> Call {
+        self.tenant.client.call(Method::POST, "workloads", Some(&self.body))
+    }
+}
+
+impl Process {
+    /// A field of /proc/PID/status, such as `VmRSS`.
+    pub fn megabytes(&self, field: &str) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+    }
+}
+
+pub fn id_in(answer: &[u8]) -> String {
+    serde_json::from_slice::<Value>(answer).unwrap()["id"].text().to_owned()
+}
+
+/// Gives the path of each one's Deployments.
+pub async fn namespaces(count: usize) -> Vec<String> {
+    let names: Vec<_> = (0..count).map(|_| fresh_name("plain")).collect();
+    let create = |number: usize| {
+        call(
+            Method::POST,
+            "/api/v1/namespaces",
+            Some(&json!({"metadata": {"name": names[number]}})),
+        )
+    };
+    Server::Kubernetes.fill(count, create).await;
+    names.iter().map(|name| format!("/apis/apps/v1/namespaces/{name}/deployments")).collect()
+}
+
+/// What the sample asks for, said to Kubernetes.
+pub fn plain_deployment(name: &str) -> Value {
+    let (labels, size) = (json!({"app": name}), json!({"cpu": "50m", "memory": "64Mi"}));
+    let container = json!({"name": "web", "image": provided("BERTH_TEST_IMAGE"), "ports": [{"containerPort": 8080}],
+        "resources": {"requests": size, "limits": size}});
+    deployment(name, 1, &labels, &json!({"containers": [container]}))
+}
+
+pub fn deployment(name: &str, replicas: u32, labels: &Value, pod: &Value) -> Value {
+    let template = json!({"metadata": {"labels": labels}, "spec": pod});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
+        "spec": {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}})
+}
