@@ -354,7 +354,7 @@ CREATE TABLE workloads (
         GENERATED ALWAYS AS (deleted_at IS NULL AND status NOT IN ('stopped', 'terminated', 'succeeded', 'failed')) STORED
 );
 CREATE INDEX workloads_organization ON workloads (organization_id, created_at, id);
-CREATE INDEX workloads_counts ON workloads (organization_id, status, importance) WHERE deleted_at IS NULL;
+CREATE INDEX workloads_counts ON workloads (organization_id, deleted_at, status, importance);
 CREATE INDEX workloads_slots ON workloads (organization_id) WHERE holds_slot;
 ALTER TABLE api_keys ADD FOREIGN KEY (workload_id) REFERENCES workloads ON DELETE CASCADE;
 
@@ -504,8 +504,8 @@ CREATE UNIQUE INDEX replacements_open ON replacements (workload_id) WHERE is_ope
 -- Those that a workload runs, is about to run, or could go back to.
 CREATE VIEW current_protons AS
     SELECT id, workload_id, artifact_id, credentials FROM protons p
-    WHERE EXISTS (SELECT FROM workloads WHERE proton_id = p.id)
-       OR EXISTS (SELECT FROM replacements WHERE workload_id = p.workload_id AND is_open AND p.id IN (candidate_id, previous_id));
+    WHERE p.id = (SELECT proton_id FROM workloads WHERE id = p.workload_id)
+       OR (SELECT p.id IN (candidate_id, previous_id) FROM replacements WHERE workload_id = p.workload_id AND is_open);
 
 CREATE FUNCTION admitted_replicas(workload text, of_deployment text) RETURNS integer LANGUAGE sql STABLE RETURN (
     SELECT coalesce(sum(r.count), 0) FROM protons p JOIN reservations r ON r.proton_id = p.id
@@ -742,8 +742,9 @@ CREATE TABLE wakeups (
 CREATE FUNCTION cluster_of(subject text) RETURNS text LANGUAGE sql STABLE RETURN coalesce(
     (SELECT c.name FROM protons p JOIN clusters c ON c.name = p.cluster
      WHERE p.workload_id = subject COLLATE "C"
-       AND (p.has_objects OR EXISTS (SELECT FROM workloads WHERE proton_id = p.id)
-            OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))
+       -- Not EXISTS, for which Postgres may hash a whole table.
+       AND (p.has_objects OR p.id = (SELECT proton_id FROM workloads WHERE id = p.workload_id)
+            OR (SELECT state FROM reservations WHERE proton_id = p.id) <> 'pending')
      ORDER BY c.unreachable_since IS NOT NULL, p.created_at DESC LIMIT 1),
     (SELECT cluster FROM namespaces WHERE id = subject COLLATE "C"),
     'default'

@@ -61,13 +61,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -127,13 +127,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -178,13 +178,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -209,13 +209,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -272,13 +272,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -328,13 +328,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -402,13 +402,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -454,13 +454,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -518,13 +518,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -573,13 +573,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -629,13 +629,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -685,13 +685,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -741,13 +741,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -778,7 +778,7 @@ paths:
                 $ref: '#/components/schemas/DocumentList'
             application/yaml:
               schema:
-                type: string
+                $ref: '#/components/schemas/DocumentList'
         '401':
           description: The key or token is missing, unknown, expired or revoked.
           content:
@@ -798,13 +798,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -877,13 +877,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -943,13 +943,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1010,13 +1010,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1077,13 +1077,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1129,13 +1129,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1203,13 +1203,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1266,13 +1266,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1348,13 +1348,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1403,13 +1403,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1480,13 +1480,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1573,13 +1573,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1647,13 +1647,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1740,13 +1740,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1795,13 +1795,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1852,13 +1852,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -1926,13 +1926,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2004,13 +2004,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2064,13 +2064,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2119,13 +2119,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2224,13 +2224,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2273,13 +2273,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2329,13 +2329,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2398,13 +2398,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2466,13 +2466,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2583,13 +2583,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2665,13 +2665,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2714,13 +2714,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2801,13 +2801,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2872,13 +2872,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -2959,13 +2959,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3027,13 +3027,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3088,13 +3088,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3142,13 +3142,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3198,13 +3198,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3253,13 +3253,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3341,13 +3341,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3410,13 +3410,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3478,13 +3478,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3564,13 +3564,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3628,13 +3628,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3711,13 +3711,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3760,13 +3760,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3830,13 +3830,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3923,13 +3923,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -3985,13 +3985,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4052,13 +4052,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4115,13 +4115,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4164,13 +4164,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4202,13 +4202,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4276,13 +4276,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4333,13 +4333,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4401,13 +4401,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4473,13 +4473,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4559,13 +4559,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4638,13 +4638,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4694,13 +4694,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4773,13 +4773,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4849,13 +4849,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4922,13 +4922,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -4981,13 +4981,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5058,13 +5058,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5146,13 +5146,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5195,13 +5195,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5245,13 +5245,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5323,13 +5323,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5389,13 +5389,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5439,13 +5439,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5569,13 +5569,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5701,13 +5701,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5750,13 +5750,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5799,13 +5799,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5857,13 +5857,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5907,13 +5907,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -5987,13 +5987,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6038,13 +6038,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6096,13 +6096,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6146,13 +6146,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6195,13 +6195,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6275,13 +6275,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6307,13 +6307,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6448,13 +6448,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6549,13 +6549,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6671,13 +6671,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6720,13 +6720,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6785,13 +6785,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6871,13 +6871,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6923,13 +6923,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -6992,13 +6992,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7060,13 +7060,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7132,13 +7132,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7201,13 +7201,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7255,13 +7255,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7311,13 +7311,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7360,13 +7360,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7412,13 +7412,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7522,13 +7522,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7597,13 +7597,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7646,13 +7646,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7756,13 +7756,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7825,13 +7825,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7893,13 +7893,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -7974,13 +7974,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -8073,13 +8073,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -8173,13 +8173,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -8276,13 +8276,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -8352,13 +8352,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '429':
-          description: The key is over its rate limit; see Retry-After.
+          description: The key or its organization is over a limit on requests; see Retry-After.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:
@@ -8393,7 +8393,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
         '503':
-          description: Something that Berth depends on is unavailable.
+          description: The server is full, or something that it depends on is unavailable.
           content:
             application/json:
               schema:

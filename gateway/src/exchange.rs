@@ -81,10 +81,10 @@ impl Exchange<'_> {
         if self.request.headers().contains_key(header::TRANSFER_ENCODING) {
             // Or hyper would take a GET to have no body.
             head.headers.insert("transfer-encoding", HeaderValue::from_static("chunked"));
-            return self.send_once(head, payload).await.map(Answer::Plain);
+            return Box::pin(self.send_once(head, payload)).await.map(Answer::Plain);
         }
         match length {
-            0 if self.asks_for_websocket() => self.open_tunnel(head, payload).await,
+            0 if self.asks_for_websocket() => Box::pin(self.open_tunnel(head, payload)).await,
             0 => self.send_replayable(head, Bytes::new()).await.map(Answer::Plain),
             1..=REPLAYABLE_BYTES => {
                 let chunks: Result<Vec<_>, _> =
@@ -92,7 +92,7 @@ impl Exchange<'_> {
                 let body = chunks.map_err(|_| Refusal::BrokenBody)?.concat();
                 self.send_replayable(head, body.into()).await.map(Answer::Plain)
             }
-            _ => self.send_once(head, payload).await.map(Answer::Plain),
+            _ => Box::pin(self.send_once(head, payload)).await.map(Answer::Plain),
         }
     }
 

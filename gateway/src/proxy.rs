@@ -124,7 +124,7 @@ impl Proxy {
                 presence = Some(demand.enter(route.site.workload));
             }
             if let Some(address) = address.filter(|_| self.gateway.is_worth_waiting_for(&route)) {
-                if let Err(bound) = self.gateway.hold(address, deadline).await {
+                if let Err(bound) = Box::pin(self.gateway.hold(address, deadline)).await {
                     let present = self.route(Some(address)).await?.unwrap_or(route);
                     let refusal = Refusal::StillWaking(bound, explain(&present, is_anonymous));
                     traffic.enter(&present).answered(refusal.status_code().as_u16());
@@ -134,10 +134,10 @@ impl Proxy {
             }
             if route.status == WorkloadStatus::Running && self.gateway.replica(&route, 0).is_none()
             {
-                tokio::time::timeout(
+                Box::pin(tokio::time::timeout(
                     WATCH_LAG,
                     endpoints.await_replica(&route.site, &route.leaving),
-                )
+                ))
                 .await
                 .ok();
             }

@@ -94,10 +94,9 @@ impl Routes {
         {
             return Ok(Some(caller));
         }
-        self.ask(authenticator.caller(bearer).map_ok(Some), |cache, caller| {
-            remember(&mut cache.callers, key, caller)
-        })
-        .await
+        // What seldom runs is boxed, here and elsewhere, or every request would copy room for it around.
+        let keep = |cache: &mut Cache, caller| remember(&mut cache.callers, key, caller);
+        Box::pin(self.ask(authenticator.caller(bearer).map_ok(Some), keep)).await
     }
 
     pub async fn route(
@@ -116,7 +115,7 @@ impl Routes {
                 remember(&mut cache.routes, address, route);
             }
         };
-        self.ask(self.store.route(address), keep).await
+        Box::pin(self.ask(self.store.route(address), keep)).await
     }
 
     fn recall<T>(&self, find: impl FnOnce(&Cache) -> Option<&Arc<T>>) -> Option<Arc<T>> {

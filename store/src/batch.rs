@@ -4,6 +4,7 @@
 //! so every answer was read after it was asked for.
 //!
 //! Their queries take arrays as `(SELECT $1)`. Shown an array's length, Postgres plans anew each time.
+//! A plan may date from when a table was empty, so `LATERAL (... LIMIT 1)` pins a lookup to its key.
 
 use std::time::Duration;
 

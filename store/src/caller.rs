@@ -149,12 +149,15 @@ impl Store {
 pub(crate) async fn holders_of(pool: PgPool, keys: Vec<KeyHash>) -> Result<Vec<Option<Caller>>> {
     let hashes: Vec<_> = keys.iter().map(|key| key.0.to_vec()).collect();
     let callers = sqlx::query!(
-        "SELECT k.sha256, k.id AS key, k.workload_id, u.id AS user, u.username, u.role, u.platform_admin, u.organization_id,
-                o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images
-         FROM api_keys k
-         JOIN users u ON u.id = k.user_id
-         JOIN organizations o ON o.id = u.organization_id
-         WHERE k.sha256 = ANY((SELECT $1::bytea[])::bytea[]) AND o.deleted_at IS NULL AND NOT o.is_suspended",
+        "SELECT holder.* FROM unnest((SELECT $1::bytea[])) AS hash CROSS JOIN LATERAL (
+             SELECT k.sha256, k.id AS key, k.workload_id, u.id AS user, u.username, u.role, u.platform_admin,
+                    u.organization_id, o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas,
+                    o.allow_root_images, o.deleted_at IS NULL AND NOT o.is_suspended AS is_active
+             FROM api_keys k
+             JOIN users u ON u.id = k.user_id
+             JOIN organizations o ON o.id = u.organization_id
+             WHERE k.sha256 = hash LIMIT 1
+         ) AS holder WHERE is_active",
         &hashes,
     )
     .map(|row| {

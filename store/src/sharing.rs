@@ -107,7 +107,7 @@ pub(crate) async fn require(
     needed: Access,
 ) -> Result<Shares> {
     let Json(shares) = sqlx::query_scalar!(
-        r#"SELECT shares AS "shares!" FROM entities WHERE id = $1 AND type = $2 AND organization_id = $3"#,
+        r#"SELECT shares AS "shares!" FROM entities WHERE id = $1 AND type = $2 AND organization_id IS NOT DISTINCT FROM $3"#,
         id,
         kind,
         caller.organization.as_str(),

@@ -82,7 +82,8 @@ impl Store {
     pub async fn unclaimed<'a>(&self, sites: &[&'a Site]) -> Result<Vec<&'a Site>> {
         let claimed = sqlx::query!(
             r#"SELECT cluster AS "cluster!", deployment FROM protons p
-               WHERE workload_id = ANY($1) AND cluster IS NOT NULL AND (has_objects OR EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state <> 'pending'))"#,
+               WHERE workload_id = ANY($1) AND cluster IS NOT NULL
+               AND (has_objects OR (SELECT state FROM reservations WHERE proton_id = p.id) <> 'pending')"#,
             &sites.iter().map(|site| site.workload.as_str()).collect::<Vec<_>>() as &[&str],
         );
         let claimed = claimed.fetch_all(&self.pool).await?;

@@ -42,6 +42,7 @@ async fn a_create_that_is_sent_again_makes_one_workload() {
 #[tokio::test]
 async fn every_other_create_is_idempotent_too() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let (client, team) = (&install.admin, install.tenant("team").await);
     let workload = client.create(&sample()).await;
     let artifact = workload.read().await["artifactId"].take();
@@ -69,6 +70,7 @@ async fn every_other_create_is_idempotent_too() {
 #[tokio::test]
 async fn of_two_updates_from_one_reading_the_second_is_refused() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let (client, team) = (&install.admin, install.tenant("team").await);
     let (workload, rolling) = (client.create(&sample()).await, client.create(&sample()).await);
     let artifact = client.post("artifacts", &sample_artifact()).await.is(201);

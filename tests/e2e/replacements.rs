@@ -325,6 +325,7 @@ async fn a_replacement_survives_the_death_of_its_worker_at_every_step() {
 #[tokio::test]
 async fn a_replacement_is_capped_where_settings_are_refused() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let team =
         install.tenant_from(json!({"name": "team", "limits": {"maxWorkloadReplicas": 2}})).await;
     let workload = team.client.create(&sample()).await;
@@ -344,6 +345,7 @@ async fn a_replacement_is_capped_where_settings_are_refused() {
 #[tokio::test]
 async fn a_replacement_that_cannot_work_is_refused_and_changes_nothing() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let client = &install.admin;
     let locked = sample().with("/artifact/status", json!("locked"));
     let (on_draft, on_locked, neighbour) = (

@@ -239,9 +239,9 @@ fn http_url(from: &mut Sources, key: &'static str) -> Result<Option<Url>, Error>
 
 /// None by default.
 fn pause(from: &mut Sources, key: &'static str) -> Result<Duration, Error> {
-    const MOST_SECONDS: u64 = 3_600;
+    const MOST_SECONDS: u32 = 3_600;
     match from.value(key)?.unwrap_or(0) {
-        count @ 0..=MOST_SECONDS => Ok(Duration::from_secs(count)),
+        count @ 0..=MOST_SECONDS => Ok(Duration::from_secs(count.into())),
         count => Err(blame(key)(format!("is {count}; it must be at most {MOST_SECONDS}"))),
     }
 }

@@ -134,3 +134,10 @@ fn a_fuzzed_file_is_read_or_refused_with_its_place() {
             .is_ok()
     });
 }
+
+#[test]
+fn a_pause_may_be_a_variable_and_may_be_zero() {
+    let environment = [("BERTH_DATABASE_WAIT_SECONDS", "9"), ("BERTH_SHUTDOWN_DELAY_SECONDS", "0")];
+    let Settings { database_wait, shutdown_delay, .. } = load("", &environment).unwrap();
+    assert_eq!([database_wait, shutdown_delay], [9, 0].map(Duration::from_secs));
+}

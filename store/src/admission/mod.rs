@@ -1,5 +1,6 @@
 //! What the scheduler reads, and how its rulings are committed.
 
+mod grants;
 mod leadership;
 mod rehearsal;
 mod rulings;
@@ -9,9 +10,10 @@ mod waits;
 pub(crate) use self::leadership::need_worker;
 pub(crate) use self::rehearsal::rehearsal;
 pub use self::{
+    grants::{Launch, Launcher},
     leadership::Term,
     rehearsal::Rehearsal,
-    rulings::{Commit, Launch, Launcher, Ruling},
+    rulings::{Commit, Ruling},
     snapshot::{Filed, News},
 };
 use crate::{Result, Signal, Transaction};

@@ -1,27 +1,26 @@
 //! Commits the scheduler's decisions, many to a transaction.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use berth_model::{
     admission::{Assignment, Decision, Grant, Reason, ReasonCode, Reservation, Victim, waiting},
     event::EventType,
     id::{ReservationId, WorkloadId},
-    proton::{ProtonSpec, Site, Size},
-    status::{Verdict, WorkloadStatus},
 };
 use itertools::Itertools;
-use serde_json::json;
 use sqlx::types::Json;
 
-use super::{Filed, Term, waits};
+use super::{
+    Filed, Launcher, Term,
+    grants::{Grants, whereabouts},
+    waits,
+};
 use crate::{
-    Error, Result, Store, Subject, Transaction, clusters,
+    Result, Store, Subject, Transaction,
     events::NewEvent,
     evictions::{self, Eviction, evict},
     protons::set_status,
-    replacements,
-    reservations::raise_generation,
-    routes, scale_ups, wakeups, workloads,
+    replacements, routes, scale_ups, wakeups, workloads,
 };
 
 pub struct Ruling<'a> {
@@ -29,24 +28,6 @@ pub struct Ruling<'a> {
     pub decision: &'a Decision,
     /// Those that the decision names, in its order.
     pub victims: Vec<&'a Filed>,
-}
-
-/// What a pod template is made from.
-pub struct Launch<'a> {
-    pub site: Site,
-    pub spec: &'a ProtonSpec,
-    pub size: &'a Size,
-    pub grant: &'a Grant,
-    pub allows_root_images: bool,
-}
-
-/// What the workers add to an admission.
-pub trait Launcher: Sync {
-    /// The proton keeps it until it is released, unless it joins a Deployment that already has one.
-    fn template(&self, launch: &Launch) -> serde_json::Value;
-
-    /// How long a service may run while its artifact is a draft.
-    fn draft_lifetime(&self) -> Option<Duration>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +57,7 @@ impl Store {
         )
         .await?;
         let unchanged = unchanged(&mut tx, &concerned).await?;
+        let mut grants = Grants::new(launcher);
 
         let (mut woken, mut rerouted, mut waits) =
             (Vec::new(), Vec::<WorkloadId>::new(), Vec::new());
@@ -84,6 +66,13 @@ impl Store {
         }) {
             let subject = ruling.subject;
             let Reservation { id, workload, recreates, is_scale_up, .. } = subject.reservation;
+            // Admissions are written together, but before anything that could depend on one.
+            if is_scale_up
+                || grants.concerns(workload)
+                || !matches!(ruling.decision, Decision::Admit(_) | Decision::Wait(_))
+            {
+                rerouted.extend(grants.write(&mut tx).await?);
+            }
             match ruling.decision {
                 Decision::Wait(wait) if is_scale_up => {
                     scale_ups::hold(
@@ -104,16 +93,10 @@ impl Store {
                     continue;
                 }
                 Decision::Admit(grant) => {
-                    if clusters::leave_behind(
-                        &mut tx,
-                        subject.proton,
-                        Some(&grant.assignment.cluster),
-                    )
-                    .await?
-                    {
-                        rerouted.push(workload);
+                    grants.add(subject, grant);
+                    if recreates {
+                        rerouted.extend(grants.write(&mut tx).await?);
                     }
-                    admit(&mut tx, subject, grant, launcher).await?;
                 }
                 Decision::Adopt(assignment) => adopt(&mut tx, subject, assignment).await?,
                 Decision::Drain(reason) => {
@@ -156,6 +139,7 @@ impl Store {
             }
             woken.push(workload);
         }
+        rerouted.extend(grants.write(&mut tx).await?);
         woken.extend(waits::record(&mut tx, &waits).await?);
         wakeups::wake(
             &mut tx,
@@ -199,80 +183,6 @@ fn preemption<'a>(preemptor: &Filed, filed: &Filed, victim: &'a Victim) -> Evict
         displacers: Some(&victim.displacers),
         ..Eviction::new(EventType::Preempted, ReasonCode::Preempted.because(message))
     }
-}
-
-async fn admit(
-    tx: &mut Transaction,
-    subject: &Filed,
-    grant: &Grant,
-    launcher: &impl Launcher,
-) -> Result<()> {
-    let Grant { assignment: Assignment { queue, cluster, size, flavors }, count } = grant;
-    let admitted = sqlx::query!(
-        "UPDATE reservations r
-         SET state = 'admitted', state_since = now(), reasons = '[]', count = $2, queue = $3, size = $4, flavors = $5,
-             claimed_count = NULL, setback = NULL, returns = false, not_before = NULL, recreates = false, cluster = $7
-         FROM protons p, organizations o JOIN namespaces n ON n.organization_id = o.id
-         WHERE r.id = $1 AND r.state = 'pending' AND p.id = r.proton_id AND o.id = $6 AND n.cluster = $7
-         RETURNING p.spec, n.name AS namespace, o.allow_root_images",
-        subject.reservation.id.as_str(),
-        count.cast_signed(),
-        queue.as_deref(),
-        *size as i32,
-        Json(flavors) as _,
-        subject.reservation.organization.as_str(),
-        &**cluster,
-    );
-    // An eviction earlier in this transaction may have withdrawn it.
-    let Some(row) = admitted.fetch_optional(&mut **tx).await? else { return Ok(()) };
-    let (spec, size) = (&*row.spec, row.spec.sizes.get(*size).ok_or(Error::NotFound("size"))?);
-    let site = Site {
-        workload: subject.reservation.workload,
-        cluster: cluster.clone(),
-        namespace: row.namespace,
-        deployment: subject.reservation.deployment.clone(),
-    };
-    let template = launcher.template(&Launch {
-        site,
-        spec,
-        size,
-        grant,
-        allows_root_images: row.allow_root_images,
-    });
-    let lifetime = match spec.job() {
-        Some(job) => job.deadline_seconds.map(f64::from),
-        None => launcher.draft_lifetime().map(|lifetime| lifetime.as_secs_f64()),
-    };
-    let total = sqlx::query_scalar!(
-        r#"UPDATE protons p
-           SET expires_at = coalesce(expires_at, now() + make_interval(secs => $3)), unready_since = NULL, cluster = $5,
-               runtime = jsonb_set(runtime, '{containerGroups,0}', (runtime #> '{containerGroups,0}') || $4),
-               template = coalesce((
-                   SELECT other.template FROM protons other JOIN reservations r ON r.proton_id = other.id
-                   WHERE other.workload_id = p.workload_id AND other.deployment = p.deployment AND other.id <> p.id
-                     AND r.state = 'admitted' LIMIT 1
-               ), $2)
-           WHERE id = $1 RETURNING least(admitted_replicas(workload_id, deployment), desired) AS "total!""#,
-        subject.proton.as_str(),
-        template,
-        lifetime,
-        json!({"resolvedBundle": size.bundle, "resolvedResources": size.resolved}),
-        &**cluster,
-    )
-    .fetch_one(&mut **tx)
-    .await?;
-    raise_generation(tx, subject.proton).await?;
-    if spec.scaler.is_some() {
-        scale_ups::request(tx, subject.proton).await?;
-    }
-    let summary = format!(
-        "Admitted for {total} × {}{}.",
-        size.shape.resources,
-        whereabouts(&grant.assignment)
-    );
-    NewEvent::new(EventType::Admitted, subject.proton, &summary).record(tx).await?;
-    set_status(tx, subject.proton, &Verdict::new(WorkloadStatus::Provisioning, "Admitted", summary))
-        .await
 }
 
 async fn adopt(tx: &mut Transaction, subject: &Filed, assignment: &Assignment) -> Result<()> {
@@ -321,17 +231,4 @@ async fn assign(
         &*assignment.cluster,
     );
     Ok(assigned.execute(&mut **tx).await?.rows_affected() > 0)
-}
-
-fn whereabouts(assignment: &Assignment) -> String {
-    let on: String =
-        assignment.flavors.distinct().map(|flavor| format!(", on the flavor {flavor}")).collect();
-    let cluster = &assignment.cluster;
-    let of =
-        if cluster.is_default() { String::new() } else { format!(" of the cluster {cluster}") };
-    assignment
-        .queue
-        .as_ref()
-        .map(|queue| format!(" in the queue {queue}{on}{of}"))
-        .unwrap_or_default()
 }

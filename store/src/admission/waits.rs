@@ -26,16 +26,16 @@ pub(super) async fn record(
     if waits.is_empty() {
         return Ok(Vec::new());
     }
-    let given: Value = waits.iter().map(|(filed, wait)| row(filed, wait)).collect();
+    let given: Vec<Value> = waits.iter().map(|(filed, wait)| row(filed, wait)).collect();
     let replacing = sqlx::query_scalar!(
         "WITH told AS (
              UPDATE reservations r
              SET queue = g.queue, reasons = g.reasons, is_retry = true, size = 0, flavors = '{}', claimed_count = NULL
-             FROM jsonb_to_recordset($1) AS g (
+             FROM unnest((SELECT $1::jsonb[])) AS row, jsonb_to_record(row) AS g (
                  id text, queue text, reasons jsonb, status workload_status, reason text,
                  summary text, organization_id text, workload_id text, event_id text, event jsonb
              )
-             WHERE r.id = g.id AND r.state = 'pending' RETURNING r.proton_id, g.*
+             WHERE r.id = g.id AND r.state IS NOT DISTINCT FROM 'pending' RETURNING r.proton_id, g.*
          ), protons AS (
              UPDATE protons p SET status = t.status, reason = t.reason, summary = t.summary, updated_at = now()
              FROM told t WHERE p.id = t.proton_id
@@ -47,7 +47,7 @@ pub(super) async fn record(
              SELECT event_id, organization_id, workload_id, 'waiting', event FROM told WHERE event IS NOT NULL
          )
          SELECT s.workload_id FROM replacements s JOIN told t ON t.proton_id = s.candidate_id WHERE s.is_open",
-        given,
+        &given,
     );
     Ok(replacing.fetch_all(&mut **tx).await?)
 }

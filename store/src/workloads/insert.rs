@@ -9,7 +9,7 @@ use berth_model::{
     queueing::Scheduling,
     workload::WorkloadInput,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::types::Json;
 
 use crate::{Caller, Result, Transaction, events::NewEvent, new_id, reservations, traces};
@@ -18,7 +18,8 @@ pub(super) struct NewWorkload {
     pub id: WorkloadId,
     pub proton: ProtonId,
     pub artifact: ArtifactId,
-    row: Value,
+    /// JSON, written before any batch waits for it.
+    row: String,
 }
 
 impl NewWorkload {
@@ -39,7 +40,7 @@ impl NewWorkload {
             "event_id": new_id::<EventId>(), "audit_id": new_id::<AuditId>(), "trace": traces::parent(),
             "event": NewEvent::new(EventType::Created, proton, "The workload was created.").details,
         });
-        Self { id, proton, artifact, row }
+        Self { id, proton, artifact, row: row.to_string() }
     }
 }
 
@@ -50,7 +51,7 @@ pub(super) async fn all(tx: &mut Transaction, workloads: &[&NewWorkload]) -> Res
     let verdict = waiting(None, &reasons);
     sqlx::query!(
         "WITH given AS (
-             SELECT * FROM jsonb_to_recordset($1) AS given (
+             SELECT given.* FROM unnest((SELECT $1::text[])) AS row, jsonb_to_record(row::jsonb) AS given (
                  id text, proton text, artifact text, reservation text, organization text, creator text, username text,
                  name text, description text, importance importance, shares jsonb, scheduling jsonb, presets jsonb,
                  spec jsonb, runtime jsonb, credentials text[], replicas integer, event_id text, audit_id text, trace text, event jsonb
@@ -73,7 +74,7 @@ pub(super) async fn all(tx: &mut Transaction, workloads: &[&NewWorkload]) -> Res
          )
          INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority)
          SELECT reservation, proton, replicas, $2, scheduling, priority FROM given JOIN made USING (id)",
-        Json(workloads.iter().map(|workload| &workload.row).collect::<Vec<_>>()) as _,
+        &workloads.iter().map(|workload| workload.row.as_str()).collect::<Vec<_>>() as &[&str],
         Json(&reasons) as _,
         verdict.reason,
         verdict.summary,

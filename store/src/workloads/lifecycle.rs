@@ -147,7 +147,7 @@ pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
     replacements::abandon(tx, workload).await?;
     let wanted = sqlx::query_scalar!(
         "SELECT p.id FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id
-         WHERE p.workload_id = $1 AND (r.state <> 'releasing' OR r.returns OR p.desired = 0)",
+         WHERE p.workload_id = (SELECT $1::text) AND (r.state <> 'releasing' OR r.returns OR p.desired = 0)",
         workload.id.as_str(),
     );
     for proton in wanted.fetch_all(&mut **tx).await? {

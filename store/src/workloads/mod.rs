@@ -45,9 +45,10 @@ pub(crate) async fn lock_for(
     id: WorkloadId,
     needed: Access,
 ) -> Result<Locked> {
+    // With `=`, Postgres may take the organization's index for as good as the id's.
     let row = sqlx::query!(
         "SELECT proton_id, status, shares, revision FROM workloads
-         WHERE id = $1 AND organization_id = $2 AND deleted_at IS NULL FOR NO KEY UPDATE",
+         WHERE id = $1 AND organization_id IS NOT DISTINCT FROM $2 AND deleted_at IS NULL FOR NO KEY UPDATE",
         id.as_str(),
         caller.organization.as_str(),
     )

@@ -94,7 +94,7 @@ pub(super) async fn load(
                   END AS admitted_replicas,
                   s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
            FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY AS sought (id, organization, place)
-           JOIN workloads w ON w.id = sought.id AND w.organization_id = sought.organization
+           JOIN LATERAL (SELECT * FROM workloads WHERE id = sought.id LIMIT 1) AS w ON w.organization_id = sought.organization
            JOIN protons p ON p.id = w.proton_id
            JOIN artifacts a ON a.id = p.artifact_id
            LEFT JOIN reservations r ON r.proton_id = p.id

@@ -71,7 +71,7 @@ async fn proxy(backend: &str, key: &str) -> (Process, tempfile::TempDir) {
     let file = files.path().join("nginx.conf");
     fs::write(&file, configuration(files.path().to_str().unwrap(), "auto", &http)).unwrap();
     let mut command = Command::new(provided("BERTH_TEST_NGINX"));
-    command.args(["-e", "stderr", "-c"]).arg(file);
+    command.args(["-e", "stderr", "-g", "user nobody nogroup;", "-c"]).arg(file);
     let mut nginx = Process::start(&mut command, |line| {
         line.contains("start worker process").then(String::new)
     })
