@@ -216,6 +216,7 @@ async fn every_operation_refuses_whom_it_should() {
     install
         .apply(&[document("ClusterQueue", "own", json!({})), grant(&team, "default", "own")])
         .await;
+    install.feign_worker().await;
     let ids = Ids::make(&install.admin, &team, &ann).await;
     let as_workloads_own = format!(
         "UPDATE api_keys SET workload_id = '{}' WHERE id = '{}'",
