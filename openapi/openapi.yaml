@@ -10275,6 +10275,14 @@ components:
           type: string
           examples:
           - List
+      examples:
+      - apiVersion: v1
+        items:
+        - apiVersion: kueue.x-k8s.io/v1beta2
+          kind: ResourceFlavor
+          metadata:
+            name: any
+        kind: List
     EntityId:
       type: string
       description: Identifies a workload, an artifact or an artifact repository.

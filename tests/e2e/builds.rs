@@ -363,7 +363,6 @@ async fn a_build_is_of_what_the_artifact_says() {
     client.patch(&draft.path, &json!({"spec": artifact_built_by(spec)["spec"]})).await.is(200);
     assert_mentions(outdated.ends("CANCELLED").await["message"].text(), &["imageBuildConfig"]);
 
-    yard.install.database.execute("UPDATE scheduler SET lease_ends_at = now()").await;
     let _worker = yard.worker(&[]).await;
     let base = draft.build().await.ends("COMPLETED").await;
     let pinned = base["imageUri"].text().replace('@', ":any@");

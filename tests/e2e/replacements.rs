@@ -375,6 +375,7 @@ async fn a_replacement_that_cannot_work_is_refused_and_changes_nothing() {
 #[tokio::test]
 async fn settings_start_a_stopped_workload_and_a_stop_ends_a_replacement() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let team =
         install.tenant_from(json!({"name": "team", "limits": {"maxConcurrentWorkloads": 1}})).await;
     let (workload, runtime) = (team.client.create(&sample()).await, sample()["runtime"].take());
@@ -410,6 +411,7 @@ async fn settings_start_a_stopped_workload_and_a_stop_ends_a_replacement() {
 #[tokio::test]
 async fn a_draft_that_was_edited_and_then_locked_can_be_rolled_out() {
     let install = Install::new().await;
+    install.feign_worker().await;
     let workload = install.admin.create(&sample()).await;
     let id = workload.read().await["artifactId"].take();
     let edit = json!({"spec": abrupt()["artifact"]["spec"], "status": "locked"});

@@ -14,6 +14,10 @@ Diagnosis:
   summary: The image registry.example/hello:2 cannot be pulled.
   remedy: Check its name and tag.
   details: {container: primary, image: "registry.example/hello:2"}
+DocumentList:
+  apiVersion: v1
+  kind: List
+  items: [{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: any}}]
 EnvironmentInput: {name: Python 3.12, imageUri: "registry.example/python:3.12"}
 EnvironmentVersionInput: {imageUri: "registry.example/python:3.12.9"}
 FeatureFlags: {entitlements: [{name: WORKLOAD_API}]}

@@ -111,6 +111,8 @@ impl Install {
     }
 
     pub async fn worker_with(&self, environment: Environment<'_>) -> Process {
+        let end_feigned_lease = "UPDATE scheduler SET lease_ends_at = now() WHERE epoch = 0";
+        self.database.execute(end_feigned_lease).await;
         let worker = Process::start_berth(&mut self.database.command("work", environment)).await;
         // Until one has led, replacements and builds are refused.
         let leaders = async || self.database.count("scheduler WHERE lease_ends_at > now()").await;
@@ -118,7 +120,7 @@ impl Install {
         worker
     }
 
-    /// Has the API take work as if a worker lived, for a test that needs that work to stay where it is.
+    /// Has the API take work before the first worker starts, so that the work stays where it is.
     pub async fn feign_worker(&self) {
         self.database
             .execute("UPDATE scheduler SET lease_ends_at = now() + interval '1 hour'")
