@@ -171,12 +171,14 @@ CREATE TABLE documents (
 CREATE UNIQUE INDEX documents_key ON documents (kind, name, coalesce(organization_id, ''));
 CREATE INDEX documents_organization ON documents (organization_id) WHERE organization_id IS NOT NULL;
 
-CREATE FUNCTION policies_of(organization text) RETURNS jsonb LANGUAGE sql STABLE RETURN (
+-- Functions that are called for many rows return a set of one. Postgres then merges `(SELECT * FROM f(x))`
+-- into the query, where it would start a scalar function's executor anew for each row.
+CREATE FUNCTION policies_of(organization text) RETURNS SETOF jsonb LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT jsonb_build_object(
         'quotas', coalesce(jsonb_object_agg(name, spec) FILTER (WHERE kind = 'ResourceQuota'), '{}'),
         'ranges', coalesce(jsonb_object_agg(name, spec) FILTER (WHERE kind = 'LimitRange'), '{}'))
-    FROM documents WHERE organization_id = organization COLLATE "C"
-);
+    FROM documents WHERE organization_id = organization COLLATE "C";
+END;
 
 -- Source
 
@@ -460,23 +462,23 @@ CREATE FUNCTION position_in_line(r reservations) RETURNS bigint LANGUAGE sql STA
       AND (-priority::bigint, queued_at, id) <= (-r.priority::bigint, r.queued_at, r.id)
 );
 
-CREATE FUNCTION class_value(class text) RETURNS integer LANGUAGE sql STABLE RETURN (
-    SELECT (spec ->> 'value')::integer FROM documents WHERE kind = 'WorkloadPriorityClass' AND name = class
-);
+CREATE FUNCTION class_value(class text) RETURNS SETOF integer LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT (SELECT (spec ->> 'value')::integer FROM documents WHERE kind = 'WorkloadPriorityClass' AND name = class);
+END;
 
 -- A class that the organization may not use is passed over, that of an importance too.
-CREATE FUNCTION priority_of(w workloads) RETURNS integer LANGUAGE sql STABLE RETURN (
-    SELECT coalesce(class_value(class), usual)
+CREATE FUNCTION priority_of(w workloads) RETURNS SETOF integer LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT coalesce(value, usual)
     FROM organizations o, (VALUES
         (1, w.scheduling ->> 'priorityClass', NULL),
         (2, 'importance-' || w.importance,
             CASE w.importance WHEN 'low' THEN 0 WHEN 'moderate' THEN 100 WHEN 'high' THEN 200 WHEN 'critical' THEN 300 END),
         (3, 'importance-low', 0)
-    ) AS choices (rank, class, usual)
-    WHERE o.id = w.organization_id AND coalesce(class_value(class), usual) IS NOT NULL
+    ) AS choices (rank, class, usual), class_value(class) AS value
+    WHERE o.id = w.organization_id AND coalesce(value, usual) IS NOT NULL
       AND (rank = 3 OR coalesce(o.priority_classes ? class, true))
-    ORDER BY rank LIMIT 1
-);
+    ORDER BY rank LIMIT 1;
+END;
 
 CREATE TABLE replacements (
     id text COLLATE "C" PRIMARY KEY,
@@ -507,10 +509,10 @@ CREATE VIEW current_protons AS
     WHERE p.id = (SELECT proton_id FROM workloads WHERE id = p.workload_id)
        OR (SELECT p.id IN (candidate_id, previous_id) FROM replacements WHERE workload_id = p.workload_id AND is_open);
 
-CREATE FUNCTION admitted_replicas(workload text, of_deployment text) RETURNS integer LANGUAGE sql STABLE RETURN (
-    SELECT coalesce(sum(r.count), 0) FROM protons p JOIN reservations r ON r.proton_id = p.id
-    WHERE p.workload_id = workload COLLATE "C" AND p.deployment = of_deployment AND r.state = 'admitted'
-);
+CREATE FUNCTION admitted_replicas(workload text, of_deployment text) RETURNS SETOF integer LANGUAGE sql STABLE BEGIN ATOMIC
+    SELECT coalesce(sum((SELECT count FROM reservations WHERE proton_id = p.id AND state = 'admitted')), 0)::integer
+    FROM protons p WHERE p.workload_id = workload COLLATE "C" AND p.deployment = of_deployment;
+END;
 
 CREATE FUNCTION shares_its_pods(own protons) RETURNS boolean LANGUAGE sql STABLE RETURN EXISTS (
     SELECT FROM protons p JOIN reservations r ON r.proton_id = p.id
@@ -545,10 +547,10 @@ CREATE TRIGGER delete_tags AFTER DELETE ON workloads FOR EACH ROW EXECUTE FUNCTI
 CREATE TRIGGER delete_tags AFTER DELETE ON artifacts FOR EACH ROW EXECUTE FUNCTION delete_tags();
 CREATE TRIGGER delete_tags AFTER DELETE ON artifact_repositories FOR EACH ROW EXECUTE FUNCTION delete_tags();
 
-CREATE FUNCTION tags_of(entity text) RETURNS jsonb LANGUAGE sql STABLE RETURN (
+CREATE FUNCTION tags_of(entity text) RETURNS SETOF jsonb LANGUAGE sql STABLE BEGIN ATOMIC
     SELECT coalesce(jsonb_agg(jsonb_build_object('id', id, 'name', name, 'value', value) ORDER BY created_at), '[]')
-    FROM tags WHERE entity_id = entity
-);
+    FROM tags WHERE entity_id = entity COLLATE "C";
+END;
 
 CREATE FUNCTION has_tag(entity text, names text[], vals text[]) RETURNS boolean LANGUAGE sql STABLE RETURN EXISTS (
     SELECT FROM tags WHERE entity_id = entity
@@ -662,7 +664,10 @@ FROM usage_records u, jsonb_each(u.requests || '{"pods": 1}') AS request (resour
 -- A trigger, so that no way of changing a reservation can forget its record.
 CREATE FUNCTION record_usage() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE usage_records SET ended_at = statement_timestamp() WHERE reservation_id = OLD.id AND ended_at IS NULL;
+    IF OLD.state <> 'pending' THEN
+        UPDATE usage_records SET ended_at = statement_timestamp() WHERE reservation_id = OLD.id AND ended_at IS NULL;
+    END IF;
+    IF TG_OP = 'DELETE' OR NEW.state = 'pending' THEN RETURN NULL; END IF;
     INSERT INTO usage_records
     SELECT NEW.id, w.id, o.id, o.name, u.id, u.username, NEW.cluster, NEW.queue, NEW.flavors, NEW.count,
            (shape -> 'resources') - 'gpus' || CASE WHEN shape ->> 'gpuResource' IS NULL THEN '{}'
@@ -673,7 +678,7 @@ BEGIN
     JOIN organizations o ON o.id = w.organization_id
     LEFT JOIN users u ON u.id = w.creator_id
     CROSS JOIN LATERAL (SELECT p.spec -> 'sizes' -> NEW.size -> 'shape') AS chosen (shape)
-    WHERE p.id = NEW.proton_id AND NEW.state <> 'pending';
+    WHERE p.id = NEW.proton_id;
     RETURN NULL;
 END $$;
 CREATE TRIGGER record_usage AFTER UPDATE ON reservations FOR EACH ROW
@@ -739,7 +744,7 @@ CREATE TABLE wakeups (
 );
 
 -- A workload may span two clusters while it is replaced. Its job then passes over one that is unreachable.
-CREATE FUNCTION cluster_of(subject text) RETURNS text LANGUAGE sql STABLE RETURN coalesce(
+CREATE FUNCTION cluster_of(subject text) RETURNS SETOF text LANGUAGE sql STABLE BEGIN ATOMIC SELECT coalesce(
     (SELECT c.name FROM protons p JOIN clusters c ON c.name = p.cluster
      WHERE p.workload_id = subject COLLATE "C"
        -- Not EXISTS, for which Postgres may hash a whole table.
@@ -749,6 +754,7 @@ CREATE FUNCTION cluster_of(subject text) RETURNS text LANGUAGE sql STABLE RETURN
     (SELECT cluster FROM namespaces WHERE id = subject COLLATE "C"),
     'default'
 );
+END;
 
 -- The ids whose cached routes gateways must forget. Versions have no gaps and commit in order.
 CREATE TABLE route_changes (

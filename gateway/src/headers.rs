@@ -19,6 +19,12 @@ const HOP_BY_HOP: [&str; 9] = [
 ];
 /// The gateway answers the first itself, and states what the second would.
 const CONSUMED: [&str; 2] = ["expect", "forwarded"];
+const FORWARDED: [HeaderName; 4] = [
+    HeaderName::from_static("x-forwarded-for"),
+    HeaderName::from_static("x-forwarded-host"),
+    HeaderName::from_static("x-forwarded-proto"),
+    HeaderName::from_static("x-forwarded-prefix"),
+];
 
 /// Tells whether a header is meant for the next hop only, given the values of `Connection`.
 fn hop_by_hop<'a>(connection: impl Iterator<Item = &'a [u8]>) -> impl Fn(&str) -> bool {
@@ -61,13 +67,8 @@ pub fn for_replica(
     let earlier =
         request.headers().get_all("x-forwarded-for").filter_map(|value| value.to_str().ok());
     let clients = earlier.chain(connection.peer_addr()).collect::<Vec<_>>().join(", ");
-    let stated = [
-        ("x-forwarded-for", clients.as_str()),
-        ("x-forwarded-host", connection.host()),
-        ("x-forwarded-proto", connection.scheme()),
-        ("x-forwarded-prefix", prefix),
-    ];
-    for (name, value) in stated {
+    let stated = [clients.as_str(), connection.host(), connection.scheme(), prefix];
+    for (name, value) in FORWARDED.into_iter().zip(stated) {
         if let Ok(value) = HeaderValue::from_str(value) {
             headers.insert(name, value);
         }

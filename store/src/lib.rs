@@ -105,7 +105,9 @@ struct Batches {
     bundle_edits: Batch<(), Vec<BundleEdit>>,
     reads: Batch<workloads::Lookup, Option<Workload>>,
     groundwork: Batch<(OrganizationId, ArtifactId), Option<Arc<workloads::Groundwork>>>,
-    creates: Batch<workloads::Order, Option<Workload>>,
+    /// Each organization keeps to one, so they never wait for each other.
+    creates: [Batch<workloads::Order, Option<Workload>>; 2],
+    stops: Batch<workloads::Stop, bool>,
     events: Batch<events::Cursor, Vec<(i64, Event)>>,
 }
 
@@ -116,7 +118,8 @@ impl Batches {
             bundle_edits: Batch::new(pool, bundles::edits),
             reads: Batch::new(pool, workloads::read_together),
             groundwork: Batch::new(pool, workloads::groundwork),
-            creates: Batch::new(pool, workloads::create_together),
+            creates: std::array::from_fn(|_| Batch::new(pool, workloads::create_together)),
+            stops: Batch::new(pool, workloads::stop_together),
             events: Batch::new(pool, events::read_together),
         }
     }

@@ -51,7 +51,7 @@ impl Store {
     /// Those that admins have applied.
     pub async fn policies(&self, organization: OrganizationId) -> Result<Policies> {
         let policies = sqlx::query_scalar!(
-            r#"SELECT policies_of($1) AS "policies!: Json<Policies>""#,
+            r#"SELECT policies AS "policies!: Json<Policies>" FROM policies_of($1) AS policies"#,
             organization.as_str(),
         );
         Ok(policies.fetch_one(&self.pool).await?.0)

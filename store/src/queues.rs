@@ -150,7 +150,7 @@ pub(crate) async fn check_scheduling<'a>(
                       SELECT FROM documents
                       WHERE kind = 'LocalQueue' AND organization_id = $1 AND (name = $2 OR (spec ->> 'clusterQueue' = $2 AND $2 <> $4))
                   ) AS "has_queue!",
-                  class_value($3) IS NOT NULL AS "has_class!", coalesce(priority_classes ? $3, true) AS "may_use_class!"
+                  (SELECT * FROM class_value($3)) IS NOT NULL AS "has_class!", coalesce(priority_classes ? $3, true) AS "may_use_class!"
            FROM organizations WHERE id = $1"#,
         caller.organization.as_str(),
         queue.as_deref(),

@@ -25,6 +25,10 @@ pub(crate) fn unseen() -> Reason {
     ReasonCode::AwaitingScheduler.because("Waiting for a worker to decide on its admission.")
 }
 
+pub(crate) fn stopped() -> Verdict {
+    Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running.")
+}
+
 pub(crate) async fn raise_generation(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
     sqlx::query!(
         "UPDATE workloads SET generation = generation + 1 WHERE id = (SELECT workload_id FROM protons WHERE id = $1)",
@@ -48,8 +52,8 @@ pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId, start: Start
              WHERE p.workload_id = proton.workload_id AND r.proton_id = p.id AND r.recreates
          )
          INSERT INTO reservations (id, proton_id, count, reasons, scheduling, priority, recreates)
-         SELECT $1, $2, greatest(desired - admitted_replicas(w.id, deployment), 0), $3,
-                w.scheduling, priority_of(w), $4
+         SELECT $1, $2, greatest(desired - (SELECT * FROM admitted_replicas(w.id, deployment)), 0), $3,
+                w.scheduling, (SELECT * FROM priority_of(w)), $4
          FROM proton JOIN workloads w ON w.id = proton.workload_id",
         id.as_str(),
         proton.as_str(),
@@ -69,7 +73,7 @@ pub(crate) async fn reschedule(tx: &mut Transaction, workload: WorkloadId) -> Re
              UPDATE scale_ups s SET version = s.version + 1 FROM reservations r JOIN protons p ON p.id = r.proton_id
              WHERE r.id = s.reservation_id AND p.workload_id = $1
          )
-         UPDATE reservations r SET priority = priority_of(w), scheduling = CASE r.state WHEN 'pending' THEN w.scheduling ELSE r.scheduling END
+         UPDATE reservations r SET priority = (SELECT * FROM priority_of(w)), scheduling = CASE r.state WHEN 'pending' THEN w.scheduling ELSE r.scheduling END
          FROM protons p JOIN workloads w ON w.id = p.workload_id WHERE p.id = r.proton_id AND w.id = $1",
         workload.as_str(),
     )
@@ -137,7 +141,7 @@ fn pods_are_ending() -> Reason {
 pub(crate) async fn hand_over(tx: &mut Transaction, from: ProtonId, to: ProtonId) -> Result<()> {
     sqlx::query!(
         "WITH split AS (
-             SELECT t.desired AS kept, admitted_replicas(t.workload_id, t.deployment) AS total
+             SELECT t.desired AS kept, (SELECT * FROM admitted_replicas(t.workload_id, t.deployment)) AS total
              FROM protons f JOIN protons t ON t.deployment = f.deployment
              WHERE f.id = $1 AND t.id = $2
                AND (SELECT count(*) FROM reservations WHERE proton_id IN ($1, $2) AND state = 'admitted') = 2
@@ -235,7 +239,7 @@ pub(crate) async fn release(tx: &mut Transaction, proton: ProtonId) -> Result<()
     let verdict = match (sequel.setback.filter(|_| sequel.returns), sequel.outcome) {
         (Some(setback), _) => waiting(Some(&setback), &reasons),
         (_, Some(outcome)) => outcome.0,
-        (None, None) => Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),
+        (None, None) => stopped(),
     };
     set_status(tx, proton, &verdict).await
 }

@@ -15,7 +15,7 @@ use crate::{Result, Transaction, events::NewEvent, reservations::raise_generatio
 pub(crate) async fn request(tx: &mut Transaction, proton: ProtonId) -> Result<()> {
     sqlx::query!(
         "WITH lacking AS (
-             SELECT r.id, p.desired - admitted_replicas(p.workload_id, p.deployment) AS count
+             SELECT r.id, p.desired - (SELECT * FROM admitted_replicas(p.workload_id, p.deployment)) AS count
              FROM protons p JOIN reservations r ON r.proton_id = p.id
              WHERE p.id = $1 AND p.is_autoscaled AND r.state = 'admitted'
          ), met AS (DELETE FROM scale_ups WHERE reservation_id = (SELECT id FROM lacking WHERE count <= 0))

@@ -24,7 +24,7 @@ pub(crate) async fn load_all(
 ) -> Result<HashMap<OrganizationId, Terms>> {
     let terms = sqlx::query!(
         r#"SELECT o.id, o.max_burst_factor, o.allow_unbounded_burst, o.volume_claims, n.survey,
-                  policies_of(o.id) AS "documents!: Json<Policies>"
+                  (SELECT * FROM policies_of(o.id)) AS "documents!: Json<Policies>"
            FROM organizations o JOIN namespaces n ON n.organization_id = o.id AND n.cluster = 'default'
            WHERE o.id = ANY((SELECT $1::text[])::text[])"#,
         organizations as &[&str],

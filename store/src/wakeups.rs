@@ -206,13 +206,13 @@ pub(crate) async fn wake_within(
     // is on the queue of a cluster which its subject has left.
     let issued = sqlx::query!(
         r#"UPDATE wakeups
-           SET ticket = ticket + 1, started_at = NULL, cluster = cluster_of(subject),
+           SET ticket = ticket + 1, started_at = NULL, cluster = (SELECT * FROM cluster_of(subject)),
                due_at = clock_timestamp() + make_interval(secs => $2 + random() * ($3 - $2))
            WHERE subject = ANY((SELECT $1::text[])::text[])
              AND ((started_at IS NULL OR started_at < now() - interval '5 minutes')
                   AND (due_at IS NULL OR due_at > clock_timestamp() + make_interval(secs => $3)
                        OR due_at < now() - interval '15 minutes')
-                  OR cluster <> cluster_of(subject))
+                  OR cluster <> (SELECT * FROM cluster_of(subject)))
            RETURNING subject, kind, ticket, cluster AS "cluster!", extract(epoch FROM due_at)::float8 AS "due!""#,
         &ids as &[&str],
         delay.start().as_secs_f64(),

@@ -1,3 +1,5 @@
+use futures::future::join_all;
+
 use crate::harness::*;
 
 #[tokio::test]
@@ -127,4 +129,43 @@ async fn a_pod_that_fits_no_node_waits_with_the_figures() {
         &["4096 CPU", "largest node", "testbed"],
     );
     assert_eq!(team.everything_of(&workload).await, [] as [Value; 0]);
+}
+
+#[tokio::test]
+async fn stops_that_share_a_transaction_leave_what_one_alone_does() {
+    let install = Install::new().await;
+    let (team, stranger) = (install.tenant("team").await, install.tenant("stranger").await);
+    let body = from_artifact(&team.client.locked_sample().await);
+    let all = join_all((0..12).map(|_| team.client.create(&body))).await;
+    // A retired proton takes the first out of any batch.
+    let retire = format!(
+        "INSERT INTO protons (id, workload_id, artifact_id, spec, runtime, desired, credentials, deployment)
+         SELECT new_id(), workload_id, artifact_id, spec, runtime, 1, '{{}}', 'old' FROM protons WHERE workload_id = '{}'",
+        all[0].id
+    );
+    install.database.execute(&retire).await;
+
+    let stop = async |workload: &Workload| {
+        let stolen = workload.seen_by(&stranger.client);
+        let (theft, one, other) = tokio::join!(stolen.stop(), workload.stop(), workload.stop());
+        theft.refuses(404);
+        assert_eq!((one.status.min(other.status), one.status.max(other.status)), (200, 202));
+        workload.history().await
+    };
+    let histories = join_all(all.iter().map(stop)).await;
+    assert!(histories.iter().all(|history| *history == histories[0]), "{histories:?}");
+
+    let own = "'{id,proton_id,workload_id,subject_id,position,deployment,created_at,updated_at,scaled_at}'::text[]";
+    for (row, from, kinds) in [
+        ("w", "workloads w", 1),
+        ("p", "protons p JOIN workloads w ON w.proton_id = p.id", 1),
+        ("a", "audit_entries a WHERE action = 'stop'", 1),
+        ("e", "events e WHERE type <> 'created'", 2),
+    ] {
+        let shared = format!("(to_jsonb({row}) - {own}) #- '{{details,protonId}}'");
+        let alike = format!("(SELECT FROM {from} GROUP BY {shared} HAVING count(*) = 12) AS alike");
+        assert_eq!(install.database.count(&alike).await, kinds, "{from}");
+    }
+    assert_eq!(install.database.count("reservations").await, 0);
+    assert_eq!(install.database.count("wakeups WHERE kind = 'workload'").await, 1);
 }

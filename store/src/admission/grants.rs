@@ -72,7 +72,7 @@ impl<'a, L: Launcher> Grants<'a, L> {
                     jsonb_to_record(row) AS g (id text, organization text, count integer, queue text, cluster text, size integer, flavors jsonb),
                     protons p
                WHERE r.id = g.id AND r.state IS NOT DISTINCT FROM 'pending' AND p.id = r.proton_id
-               RETURNING p.workload_id, p.spec, least(admitted_replicas(p.workload_id, p.deployment) + g.count, p.desired) AS "total!",
+               RETURNING p.workload_id, p.spec, least((SELECT * FROM admitted_replicas(p.workload_id, p.deployment)) + g.count, p.desired) AS "total!",
                    (SELECT name FROM namespaces WHERE organization_id = g.organization AND cluster = g.cluster) AS "namespace!",
                    (SELECT allow_root_images FROM organizations WHERE id = g.organization) AS "allows_root_images!",
                    EXISTS (SELECT FROM protons WHERE workload_id = p.workload_id AND cluster <> g.cluster) AS "was_elsewhere!""#,

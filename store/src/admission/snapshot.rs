@@ -101,7 +101,7 @@ pub(super) async fn circumstances(db: &mut PgConnection) -> Result<Circumstances
         .fetch_all(&mut *db)
         .await?;
     let namespaces = sqlx::query!(
-        r#"SELECT organization_id, cluster, name, labels, survey, policies_of(organization_id) AS "documents!: Json<Policies>" FROM namespaces
+        r#"SELECT organization_id, cluster, name, labels, survey, (SELECT * FROM policies_of(organization_id)) AS "documents!: Json<Policies>" FROM namespaces
            WHERE organization_id IN (SELECT organization_id FROM documents WHERE kind <> 'Preset') OR survey IS DISTINCT FROM $1"#,
         Json(Survey::default()) as _,
     )
@@ -155,7 +155,7 @@ pub(super) async fn load(
     let scale_ups = sqlx::query!(
         "SELECT s.id, s.reservation_id, s.count, s.claimed_count, s.reasons, s.version, s.queued_at, w.scheduling
          FROM scale_ups s JOIN reservations r ON r.id = s.reservation_id JOIN protons p ON p.id = r.proton_id
-         JOIN workloads w ON w.id = p.workload_id WHERE s.id = ANY($1)",
+         JOIN workloads w ON w.id = p.workload_id WHERE s.id = ANY((SELECT $1::text[])::text[])",
         &ids.iter().map(ReservationId::as_str).collect::<Vec<_>>() as &[&str],
     );
     let scale_ups: HashMap<_, _> = scale_ups

@@ -78,7 +78,7 @@ async fn load(db: &mut PgConnection, caller: &Caller, ids: &[String]) -> Result<
     let artifacts = sqlx::query!(
         r#"SELECT a.id, a.name, a.description, a.type AS kind, a.status, a.version, a.repository_id, a.spec,
                   a.pull_credentials, a.shares, a.revision, a.creator_id, u.username AS "username?",
-                  a.created_at, a.updated_at, tags_of(a.id) AS "tags!: Json<Vec<Tag>>",
+                  a.created_at, a.updated_at, (SELECT * FROM tags_of(a.id)) AS "tags!: Json<Vec<Tag>>",
                   b.id AS "build_id?", b.status AS "build_status?", b.created_at AS "build_created_at?"
            FROM artifacts a LEFT JOIN users u ON u.id = a.creator_id
            LEFT JOIN builds b ON b.id = (SELECT id FROM builds WHERE artifact_id = a.id ORDER BY position DESC LIMIT 1)

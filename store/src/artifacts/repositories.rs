@@ -130,7 +130,7 @@ async fn load(
 ) -> Result<Vec<ArtifactRepository>> {
     let repositories = sqlx::query!(
         r#"SELECT r.id, r.name, r.type AS kind, r.last_version, r.shares, r.creator_id, u.username AS "username?",
-                  r.created_at, r.updated_at, tags_of(r.id) AS "tags!: Json<Vec<Tag>>",
+                  r.created_at, r.updated_at, (SELECT * FROM tags_of(r.id)) AS "tags!: Json<Vec<Tag>>",
                   (SELECT count(*) FROM artifacts WHERE repository_id = r.id) AS "artifacts!"
            FROM artifact_repositories r LEFT JOIN users u ON u.id = r.creator_id
            WHERE r.id = ANY($1) AND r.organization_id = $2 ORDER BY array_position($1, r.id)"#,

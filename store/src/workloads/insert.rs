@@ -59,7 +59,7 @@ pub(super) async fn all(tx: &mut Transaction, workloads: &[&NewWorkload]) -> Res
          ), made AS (
              INSERT INTO workloads (id, proton_id, organization_id, creator_id, name, description, importance, shares, scheduling, presets)
              SELECT id, proton, organization, creator, name, description, importance, shares, scheduling, presets FROM given
-             RETURNING id, priority_of(workloads) AS priority
+             RETURNING id, (SELECT * FROM priority_of(workloads)) AS priority
          ), protons AS (
              INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, credentials, desired, deployment, reason, summary)
              SELECT proton, id, creator, artifact, spec, runtime, credentials, replicas, 'proton-' || proton, $3, $4 FROM given

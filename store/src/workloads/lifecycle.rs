@@ -10,7 +10,7 @@ use berth_model::{
 use serde_json::json;
 use sqlx::types::Json;
 
-use super::{Locked, audit, claim_slot, lock_for, read};
+use super::{Locked, Stop, audit, claim_slot, lock_for, read};
 use crate::{
     Caller, Error, Result, Store, Subject, Transaction, artifacts,
     events::NewEvent,
@@ -18,6 +18,8 @@ use crate::{
     reservations::{self, Start},
     routes, terms, traces, wakeups,
 };
+
+pub(super) const STOP_REQUESTED: &str = "A stop was requested.";
 
 impl Store {
     pub async fn update_workload(
@@ -97,6 +99,9 @@ impl Store {
     pub async fn stop_workload(&self, caller: &Caller, id: WorkloadId) -> Result<bool> {
         // It only frees, so it needs no lock on the organization.
         caller.must_be_a_person()?;
+        if self.batches.stops.ask(Stop { caller: caller.clone(), workload: id }).await? {
+            return Ok(true);
+        }
         let first = self.turns.next_in_line(caller.organization).await?;
         let mut tx = self.pool.begin().await?;
         let locked = lock_for(&mut tx, caller, id, Access::Edit).await?;
@@ -105,7 +110,7 @@ impl Store {
             return Ok(false);
         }
         audit(AuditAction::Stop, id).record(&mut tx, caller).await?;
-        stop(&mut tx, locked, caller.user, "A stop was requested.").await?;
+        stop(&mut tx, locked, caller.user, STOP_REQUESTED).await?;
         match may_have_route(&mut tx, id).await? {
             true => routes::commit_and_forget(self, tx, id.as_str()).await?,
             false => tx.commit().await?,
@@ -146,8 +151,8 @@ fn changes(workload: Locked, effect: Effect) -> Result<bool> {
 pub(crate) async fn halt(tx: &mut Transaction, workload: Locked) -> Result<()> {
     replacements::abandon(tx, workload).await?;
     let wanted = sqlx::query_scalar!(
-        "SELECT p.id FROM protons p LEFT JOIN reservations r ON r.proton_id = p.id
-         WHERE p.workload_id = (SELECT $1::text) AND (r.state <> 'releasing' OR r.returns OR p.desired = 0)",
+        "SELECT id FROM protons p WHERE workload_id = $1
+           AND (desired = 0 OR (SELECT state <> 'releasing' OR returns FROM reservations WHERE proton_id = p.id))",
         workload.id.as_str(),
     );
     for proton in wanted.fetch_all(&mut **tx).await? {

@@ -41,19 +41,17 @@ pub(crate) async fn matching(
     let found = sqlx::query!(
         r#"WITH matching AS NOT MATERIALIZED (
                SELECT w.* FROM workloads w
-               LEFT JOIN protons p ON p.id = w.proton_id
-               LEFT JOIN artifacts a ON a.id = p.artifact_id
-               LEFT JOIN users u ON u.id = w.creator_id
                WHERE w.organization_id = $1 AND w.deleted_at IS NULL
                  AND ($2::text IS NULL OR mentions($2, w.id, w.name, w.description))
-                 AND ($3::text IS NULL OR $3 IN (u.id, u.username))
+                 AND ($3::text IS NULL OR (SELECT $3 IN (id, username) FROM users WHERE id = w.creator_id))
                  AND (cardinality($4::text[]) = 0 OR w.id = ANY($4))
                  AND (cardinality($5::text[] || $6::text[]) = 0 OR has_tag(w.id, $5, $6))
                  AND (cardinality($7::workload_status[]) = 0 OR w.status = ANY($7))
-                 AND (cardinality($8::artifact_status[]) = 0 OR a.status = ANY($8))
                  AND (cardinality($9::importance[]) = 0 OR w.importance = ANY($9))
-                 AND ($10::text IS NULL OR a.id = $10)
-                 AND ($11::text IS NULL OR a.repository_id = $11)
+                 AND (cardinality($8::artifact_status[]) = 0 AND $10::text IS NULL AND $11::text IS NULL OR (
+                     SELECT (cardinality($8) = 0 OR a.status = ANY($8)) AND ($10 IS NULL OR a.id = $10) AND ($11 IS NULL OR a.repository_id = $11)
+                     FROM protons p JOIN artifacts a ON a.id = p.artifact_id WHERE p.id = w.proton_id
+                 ))
            )
            SELECT (SELECT count(*) FROM matching) AS "total!", ARRAY(
                SELECT id FROM matching

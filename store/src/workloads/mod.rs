@@ -7,6 +7,7 @@ mod list;
 mod read;
 mod related;
 mod slots;
+mod stops;
 mod together;
 
 use berth_model::{
@@ -23,6 +24,7 @@ pub(crate) use self::{
     list::matching,
     read::{Lookup, ensure_visible, load_one, read_together},
     slots::claim_slot,
+    stops::{Stop, stop_together},
     together::{Groundwork, Order, create_together, groundwork},
 };
 use crate::{Caller, Error, Result, Transaction, audit::Audit};

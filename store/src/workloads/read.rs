@@ -79,7 +79,7 @@ pub(super) async fn load(
         sought.iter().map(|(caller, id, _)| (*id, caller.organization.as_str())).unzip();
     let rows = sqlx::query!(
         r#"SELECT sought.place AS "place!", w.organization_id, w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
-                  w.shares, w.revision, w.creator_id, u.username AS "username?", tags_of(w.id) AS "tags!: Json<Vec<Tag>>",
+                  w.shares, w.revision, w.creator_id, u.username AS "username?", (SELECT * FROM tags_of(w.id)) AS "tags!: Json<Vec<Tag>>",
                   p.runtime, p.reason, p.summary, p.log_tail, p.artifact_id,
                   p.retries, p.exit_code, w.scheduling, w.presets,
                   CASE WHEN a.status = 'draft' OR a.type = 'job' THEN p.expires_at END AS expires_at,
@@ -90,7 +90,7 @@ pub(super) async fn load(
                   r.cluster AS "cluster?", r.priority AS "priority?",
                   CASE WHEN r.state = 'pending' AND r.queue IS NOT NULL THEN position_in_line(r) END AS position,
                   CASE WHEN r.state = 'admitted' THEN
-                      least(admitted_replicas(w.id, p.deployment), p.desired)
+                      least((SELECT * FROM admitted_replicas(w.id, p.deployment)), p.desired)
                   END AS admitted_replicas,
                   s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
            FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY AS sought (id, organization, place)

@@ -2,7 +2,11 @@
 //! before any lock is taken. Whatever cannot be made here is left to a transaction of its own, which
 //! also gives the refusals.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::Arc,
+};
 
 use berth_model::{
     artifact::{ArtifactSpec, ArtifactType},
@@ -72,7 +76,9 @@ impl Store {
             revision: known.revision,
             workload,
         };
-        match self.batches.creates.ask(order).await {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(caller.organization);
+        let lanes = &self.batches.creates;
+        match lanes[hash as usize % lanes.len()].ask(order).await {
             Err(error) if error.is_refusal() => {
                 tracing::debug!(%error, "a batch of creates was rolled back");
                 Ok(None)

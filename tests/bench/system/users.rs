@@ -16,6 +16,8 @@ use crate::{
 const ORGANIZATIONS: usize = 50;
 const USERS: u32 = 1_000;
 const SECONDS: u32 = 30;
+/// In which the users connect, and the server opens its connections to Postgres.
+const COLD_SECONDS: usize = 2;
 /// The vendor's sizing guide has about 20 replicas for 100 users.
 const VENDORS_USERS_PER_REPLICA: f64 = 5.0;
 
@@ -60,7 +62,10 @@ pub async fn run() -> (f64, f64) {
         }
         took
     };
-    let took = join_all((0..).zip(users).map(work)).await.concat();
+    let took = join_all((0..).zip(users).map(work)).await;
+    let later = took.iter().flat_map(|own| &own[COLD_SECONDS..]).copied().collect();
+    println!("After the first {COLD_SECONDS} s: {}", Latencies::new(later));
+    let took = took.concat();
     let rate = took.len() as f64 / start.elapsed().as_secs_f64();
     let (took, peak) = (Latencies::new(took), install.api.megabytes("VmHWM"));
     println!("No error; {took}; {peak:.0} MB at most. The aims are a p99 of 50 ms and 128 MB.");

@@ -16,6 +16,8 @@ const MOST_NEW_CAUSES: usize = 2_000;
 /// this many, those that have been left longest first.
 const RESTATE_INTERVAL: TimeDelta = TimeDelta::seconds(1);
 const MOST_RESTATED: usize = 500;
+/// In a pass that has more pressing things to write.
+const MOST_RESTATED_WHEN_BUSY: usize = 100;
 
 pub type Decisions = Vec<(ReservationId, Decision)>;
 
@@ -94,12 +96,12 @@ impl Books {
             .into_iter()
             .chain((!new_numbers.is_empty()).then_some(restate_at))
             .min();
+        let most = if actions.is_empty() { MOST_RESTATED } else { MOST_RESTATED_WHEN_BUSY };
         actions.extend(new_causes.into_iter().take(MOST_NEW_CAUSES));
         if restate_at <= self.now && !new_numbers.is_empty() {
             self.restated_at = self.now;
             new_numbers.sort_by_key(|(changed_at, _)| *changed_at);
-            actions
-                .extend(new_numbers.into_iter().take(MOST_RESTATED).map(|(_, restated)| restated));
+            actions.extend(new_numbers.into_iter().take(most).map(|(_, restated)| restated));
         }
         actions
     }
