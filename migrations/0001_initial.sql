@@ -87,6 +87,7 @@ CREATE TABLE organizations (
     tenant_id uuid NOT NULL DEFAULT gen_random_uuid(),
     max_concurrent_workloads integer CHECK (max_concurrent_workloads > 0),
     max_workload_replicas integer CHECK (max_workload_replicas > 0),
+    slots_at_most bigint NOT NULL DEFAULT 0, -- raised by each claim, and lowered only by counting
     outside_max_replicas integer, -- as the account service last gave it
     allow_root_images boolean NOT NULL DEFAULT false,
     priority_classes jsonb, -- those that it may use; null is all

@@ -66,7 +66,7 @@ impl fmt::Display for Order {
 macro_rules! entity_filter {
     ($name:ident of $id:ident, not ordered by [$($lacked:ident),*] { $($own:tt)* }) => {
         /// An item is listed if it passes every filter. A filter that repeats takes any of its values.
-        #[derive(Debug, Default, Deserialize, IntoParams)]
+        #[derive(Debug, Default, PartialEq, Deserialize, IntoParams)]
         #[serde(rename_all = "camelCase", default)]
         #[into_params(parameter_in = Query)]
         pub struct $name {

@@ -6,7 +6,10 @@
 //! Their queries take arrays as `(SELECT $1)`. Shown an array's length, Postgres plans anew each time.
 //! A plan may date from when a table was empty, so `LATERAL (... LIMIT 1)` pins a lookup to its key.
 
-use std::time::Duration;
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    time::Duration,
+};
 
 use sqlx::PgPool;
 use tokio::sync::{mpsc, oneshot};
@@ -45,6 +48,20 @@ impl<Question: Send + 'static, Answer: Send + 'static> Batch<Question, Answer> {
         let (asker, answer) = oneshot::channel();
         self.0.send((question, asker)).ok();
         answer.await.map_err(|_| sqlx::Error::PoolClosed)?
+    }
+}
+
+/// Batches side by side, for calls that would keep one backend busy while other cores idle.
+pub(crate) struct Lanes<Question, Answer>([Batch<Question, Answer>; 2]);
+
+impl<Question, Answer> Lanes<Question, Answer> {
+    pub fn new(lane: impl Fn() -> Batch<Question, Answer>) -> Self {
+        Self([lane(), lane()])
+    }
+
+    /// Always the same for one key, so that no lane waits for another's lock on it.
+    pub fn of(&self, key: impl Hash) -> &Batch<Question, Answer> {
+        &self.0[BuildHasherDefault::<DefaultHasher>::new().hash_one(key) as usize % self.0.len()]
     }
 }
 

@@ -18,7 +18,8 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A process that freezes inside a transaction must not hold its row locks against the others. The rest
 /// suits short queries on rows that are in memory.
 const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s';
-    SET statement_timeout = '30s'; SET jit = off; SET random_page_cost = 1.1";
+    SET statement_timeout = '30s'; SET jit = off; SET random_page_cost = 1.1;
+    SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)";
 /// Apart from the others, so that a flood of slow calls cannot keep its sender from being found out.
 const KEY_CONNECTIONS: u32 = 2;
 /// A connection that has just been used is not checked again.

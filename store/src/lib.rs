@@ -60,7 +60,7 @@ use berth_model::{
 };
 use sqlx::PgPool;
 
-use self::batch::Batch;
+use self::batch::{Batch, Lanes};
 
 pub use self::{
     admission::{Commit, Filed, Launch, Launcher, News, Rehearsal, Ruling, Term},
@@ -103,10 +103,9 @@ pub struct Store {
 struct Batches {
     callers: Batch<KeyHash, Option<Caller>>,
     bundle_edits: Batch<(), Vec<BundleEdit>>,
-    reads: Batch<workloads::Lookup, Option<Workload>>,
+    reads: Lanes<workloads::Lookup, Option<Workload>>,
     groundwork: Batch<(OrganizationId, ArtifactId), Option<Arc<workloads::Groundwork>>>,
-    /// Each organization keeps to one, so they never wait for each other.
-    creates: [Batch<workloads::Order, Option<Workload>>; 2],
+    creates: Lanes<workloads::Order, Option<Workload>>,
     stops: Batch<workloads::Stop, bool>,
     events: Batch<events::Cursor, Vec<(i64, Event)>>,
 }
@@ -116,9 +115,9 @@ impl Batches {
         Self {
             callers: Batch::new(for_keys, caller::holders_of),
             bundle_edits: Batch::new(pool, bundles::edits),
-            reads: Batch::new(pool, workloads::read_together),
+            reads: Lanes::new(|| Batch::new(pool, workloads::read_together)),
             groundwork: Batch::new(pool, workloads::groundwork),
-            creates: std::array::from_fn(|_| Batch::new(pool, workloads::create_together)),
+            creates: Lanes::new(|| Batch::new(pool, workloads::create_together)),
             stops: Batch::new(pool, workloads::stop_together),
             events: Batch::new(pool, events::read_together),
         }

@@ -32,9 +32,10 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 pub fn configure(config: &mut ServiceConfig) {
     config
-        // First, or `/workloads/stats` would be taken for a workload's id.
-        .configure(statistics::configure)
+        // First, or `/workloads/stats` would be taken for a workload's id. The busiest come next.
+        .service(statistics::overview)
         .configure(workloads::configure)
+        .configure(statistics::configure)
         .configure(protons::configure)
         .configure(replacements::configure)
         .configure(events::configure)

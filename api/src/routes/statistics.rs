@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub fn configure(config: &mut ServiceConfig) {
-    config.service(overview).service(read).service(series).service(reset);
+    config.service(read).service(series).service(reset);
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -39,7 +39,7 @@ fn checked(Query(query): Query<StatisticsQuery>) -> Result<StatisticsQuery> {
 #[utoipa::path(tag = "Observability", operation_id = "getWorkloadsOverview", params(WorkloadFilter),
     responses((status = OK, description = "The last seven days of those that pass the filters.", body = Overview)))]
 #[get("/workloads/stats")]
-async fn overview(
+pub async fn overview(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     Query(filter): Query<WorkloadFilter>,

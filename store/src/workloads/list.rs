@@ -38,6 +38,9 @@ pub(crate) async fn matching(
     if filter.enclave.is_some() {
         return Ok(window.cut(Vec::new()));
     }
+    if *filter == (WorkloadFilter { service_stats: filter.service_stats, ..Default::default() }) {
+        return newest(db, caller, window).await;
+    }
     let found = sqlx::query!(
         r#"WITH matching AS NOT MATERIALIZED (
                SELECT w.* FROM workloads w
@@ -76,6 +79,22 @@ pub(crate) async fn matching(
         filter.artifact_id.as_ref().map(ArtifactId::as_str),
         filter.repository_id.as_ref().map(RepositoryId::as_str),
         filter.order_by.to_string(),
+        i64::from(window.offset),
+        i64::from(window.limit),
+    )
+    .fetch_one(db)
+    .await?;
+    Ok(Slice { items: found.ids, total: found.total.unsigned_abs() })
+}
+
+/// Postgres keeps this plan, and makes that of a filter anew each time, which costs more than running it.
+async fn newest(db: &mut PgConnection, caller: &Caller, window: Window) -> Result<Slice<String>> {
+    let found = sqlx::query!(
+        r#"WITH own AS NOT MATERIALIZED (SELECT * FROM workloads WHERE organization_id = (SELECT $1::text) AND deleted_at IS NULL)
+           SELECT (SELECT count(*) FROM own) AS "total!", ARRAY(
+               SELECT id FROM own ORDER BY created_at DESC, id DESC OFFSET (SELECT $2::bigint) LIMIT (SELECT $3::bigint)
+           ) AS "ids!""#,
+        caller.organization.as_str(),
         i64::from(window.offset),
         i64::from(window.limit),
     )

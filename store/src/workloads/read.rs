@@ -10,6 +10,7 @@ use berth_model::{
     replacement::ReplacementSummary,
     status::StatusSummary,
     tag::{EntityType, Tag},
+    text::Name,
     workload::{Origin, Workload},
 };
 use itertools::Itertools;
@@ -30,7 +31,12 @@ impl Store {
         id: WorkloadId,
         origin: &Origin,
     ) -> Result<Workload> {
-        self.batches.reads.ask(Lookup(caller.clone(), id, origin.clone())).await?.ok_or(NOT_FOUND)
+        self.batches
+            .reads
+            .of(id)
+            .ask(Lookup(caller.clone(), id, origin.clone()))
+            .await?
+            .ok_or(NOT_FOUND)
     }
 
     /// Succeeds if the caller may see the workload.
@@ -79,7 +85,8 @@ pub(super) async fn load(
         sought.iter().map(|(caller, id, _)| (*id, caller.organization.as_str())).unzip();
     let rows = sqlx::query!(
         r#"SELECT sought.place AS "place!", w.organization_id, w.id, w.name, w.description, w.importance, w.status, w.proton_id, w.created_at, w.updated_at,
-                  w.shares, w.revision, w.creator_id, u.username AS "username?", (SELECT * FROM tags_of(w.id)) AS "tags!: Json<Vec<Tag>>",
+                  w.shares, w.revision, w.creator_id, (SELECT username FROM users WHERE id = w.creator_id) AS "username?: Name",
+                  (SELECT * FROM tags_of(w.id)) AS "tags!: Json<Vec<Tag>>",
                   p.runtime, p.reason, p.summary, p.log_tail, p.artifact_id,
                   p.retries, p.exit_code, w.scheduling, w.presets,
                   CASE WHEN a.status = 'draft' OR a.type = 'job' THEN p.expires_at END AS expires_at,
@@ -95,11 +102,12 @@ pub(super) async fn load(
                   s.status AS "replacement?", s.strategy AS "strategy?", s.candidate_id AS "candidate?", s.message AS "message?"
            FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY AS sought (id, organization, place)
            JOIN LATERAL (SELECT * FROM workloads WHERE id = sought.id LIMIT 1) AS w ON w.organization_id = sought.organization
-           JOIN protons p ON p.id = w.proton_id
-           JOIN artifacts a ON a.id = p.artifact_id
+           CROSS JOIN LATERAL (SELECT * FROM protons WHERE id = w.proton_id LIMIT 1) AS p
+           CROSS JOIN LATERAL (SELECT * FROM artifacts WHERE id = p.artifact_id LIMIT 1) AS a
            LEFT JOIN reservations r ON r.proton_id = p.id
-           LEFT JOIN replacements s ON s.workload_id = w.id AND (s.cleared_at IS NULL OR s.cleared_at > clock_timestamp())
-           LEFT JOIN users u ON u.id = w.creator_id
+           LEFT JOIN LATERAL (
+               SELECT * FROM replacements WHERE workload_id = w.id AND (cleared_at IS NULL OR cleared_at > clock_timestamp()) LIMIT 1
+           ) AS s ON true
            WHERE w.deleted_at IS NULL"#,
         &ids as &[&str],
         &organizations as &[&str],

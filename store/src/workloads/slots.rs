@@ -1,5 +1,8 @@
 //! Entitlement slots. They are counted by a statement that begins after the organization's lock was
 //! taken, so it sees every workload that got in before, and the count holds until the commit.
+//!
+//! Far from its limit, an organization is spared the count: a bound that every claim raises stands in
+//! for it. So no workload may come to hold a slot without a claim.
 
 use std::collections::HashMap;
 
@@ -25,21 +28,22 @@ impl Slots {
     }
 }
 
-/// Only those with a limit are counted.
+/// Takes one entry for each claim that will be made. The caller holds those organizations' locks.
 pub(super) async fn held(
     tx: &mut Transaction,
-    organizations: Vec<(OrganizationId, Limits)>,
+    claims: Vec<(OrganizationId, Limits)>,
 ) -> Result<Slots> {
-    let limited =
-        organizations.iter().filter(|(_, limits)| limits.max_concurrent_workloads.is_some());
-    let limited = limited.map(|(organization, _)| organization.as_str()).unique().collect_vec();
-    if limited.is_empty() {
-        return Ok(Slots::default());
-    }
+    let (organizations, limits): (Vec<_>, Vec<_>) =
+        claims.iter().map(|(id, limits)| (id.as_str(), limits.max_concurrent_workloads)).unzip();
     let counts = sqlx::query!(
-        r#"SELECT id AS "id!: OrganizationId", (SELECT count(*) FROM workloads WHERE organization_id = given.id AND holds_slot) AS "used!"
-           FROM unnest((SELECT $1::text[])) AS given (id)"#,
-        &limited as &[&str],
+        r#"UPDATE organizations o
+           SET slots_at_most = wanted + CASE WHEN slots_at_most + wanted > most
+               THEN (SELECT count(*) FROM workloads WHERE organization_id = o.id AND holds_slot) ELSE slots_at_most END
+           FROM (SELECT id, count(*) AS wanted, min(most) AS most
+                 FROM unnest((SELECT $1::text[]), (SELECT $2::integer[])) AS claims (id, most) GROUP BY id) AS given
+           WHERE o.id = given.id RETURNING o.id, slots_at_most - wanted AS "used!""#,
+        &organizations as &[&str],
+        &limits.into_iter().map(|limit| limit.map(|limit| limit.get().cast_signed())).collect_vec() as &[Option<i32>],
     )
     .map(|row| (row.id, row.used.unsigned_abs()));
     Ok(Slots(counts.fetch_all(&mut **tx).await?.into_iter().collect()))

@@ -2,11 +2,7 @@
 //! before any lock is taken. Whatever cannot be made here is left to a transaction of its own, which
 //! also gives the refusals.
 
-use std::{
-    collections::HashMap,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use berth_model::{
     artifact::{ArtifactSpec, ArtifactType},
@@ -76,9 +72,7 @@ impl Store {
             revision: known.revision,
             workload,
         };
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(caller.organization);
-        let lanes = &self.batches.creates;
-        match lanes[hash as usize % lanes.len()].ask(order).await {
+        match self.batches.creates.of(caller.organization).ask(order).await {
             Err(error) if error.is_refusal() => {
                 tracing::debug!(%error, "a batch of creates was rolled back");
                 Ok(None)
@@ -135,17 +129,13 @@ pub(crate) async fn create_together(
         &orders.iter().map(|order| order.workload.artifact.as_str()).collect_vec() as &[&str],
     );
     let artifacts = artifacts.fetch_all(&mut *tx).await?;
-    let mut slots = slots::held(
-        &mut tx,
-        orders.iter().map(|order| (order.caller.organization, order.limits)).collect(),
-    )
-    .await?;
-
-    let granted = orders.iter().filter(|Order { caller, limits, revision, workload, .. }| {
-        locked.contains(&(caller.organization, *revision))
-            && artifacts.contains(&workload.artifact)
-            && slots.claim(caller.organization, *limits).is_ok()
+    let sound = orders.iter().filter(|Order { caller, revision, workload, .. }| {
+        locked.contains(&(caller.organization, *revision)) && artifacts.contains(&workload.artifact)
     });
+    let claims = sound.clone().map(|order| (order.caller.organization, order.limits));
+    let mut slots = slots::held(&mut tx, claims.collect()).await?;
+    let granted =
+        sound.filter(|order| slots.claim(order.caller.organization, order.limits).is_ok());
     let granted = granted.map(|order| &order.workload).collect_vec();
     insert::all(&mut tx, &granted).await?;
     let sought = orders
