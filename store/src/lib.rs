@@ -103,7 +103,7 @@ pub struct Store {
 struct Batches {
     callers: Batch<KeyHash, Option<Caller>>,
     bundle_edits: Batch<(), Vec<BundleEdit>>,
-    reads: Lanes<workloads::Lookup, Option<Workload>>,
+    reads: Batch<workloads::Lookup, Option<Workload>>,
     groundwork: Batch<(OrganizationId, ArtifactId), Option<Arc<workloads::Groundwork>>>,
     creates: Lanes<workloads::Order, Option<Workload>>,
     stops: Batch<workloads::Stop, bool>,
@@ -115,7 +115,7 @@ impl Batches {
         Self {
             callers: Batch::new(for_keys, caller::holders_of),
             bundle_edits: Batch::new(pool, bundles::edits),
-            reads: Lanes::new(|| Batch::new(pool, workloads::read_together)),
+            reads: Batch::new(pool, workloads::read_together),
             groundwork: Batch::new(pool, workloads::groundwork),
             creates: Lanes::new(|| Batch::new(pool, workloads::create_together)),
             stops: Batch::new(pool, workloads::stop_together),

@@ -31,12 +31,7 @@ impl Store {
         id: WorkloadId,
         origin: &Origin,
     ) -> Result<Workload> {
-        self.batches
-            .reads
-            .of(id)
-            .ask(Lookup(caller.clone(), id, origin.clone()))
-            .await?
-            .ok_or(NOT_FOUND)
+        self.batches.reads.ask(Lookup(caller.clone(), id, origin.clone())).await?.ok_or(NOT_FOUND)
     }
 
     /// Succeeds if the caller may see the workload.
