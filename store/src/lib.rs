@@ -54,7 +54,6 @@ use std::{sync::Arc, time::Duration};
 
 use berth_model::{
     bundle::BundleEdit,
-    event::Event,
     id::{ArtifactId, OrganizationId, RawId},
     workload::Workload,
 };
@@ -74,7 +73,7 @@ pub use self::{
     connection::ConnectError,
     credentials::Keyring,
     error::{Error, Result},
-    events::EVENTS_PER_READ,
+    events::Stretch,
     idempotency::Idempotency,
     jobs::JobEnd,
     logs::LogSources,
@@ -107,7 +106,7 @@ struct Batches {
     groundwork: Batch<(OrganizationId, ArtifactId), Option<Arc<workloads::Groundwork>>>,
     creates: Lanes<workloads::Order, Option<Workload>>,
     stops: Batch<workloads::Stop, bool>,
-    events: Batch<events::Cursor, Vec<(i64, Event)>>,
+    events: Batch<events::Cursor, Stretch>,
 }
 
 impl Batches {

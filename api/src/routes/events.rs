@@ -12,7 +12,7 @@ use berth_model::{
     page::Page,
     problem::Problem,
 };
-use berth_store::EVENTS_PER_READ;
+use berth_store::Stretch;
 use futures::{StreamExt, stream};
 use serde::Deserialize;
 use tokio::time::Instant;
@@ -123,11 +123,10 @@ impl Reader {
                 };
             let bearer = bearer_of(self.request.headers()).ok()?;
             let caller = self.api.authenticator.caller(bearer).await.ok()?;
-            let events =
+            let Stretch { events, cursor, has_more } =
                 self.api.store.events_after(&caller, self.workload, self.cursor).await.ok()?;
-            self.is_behind = events.len() == EVENTS_PER_READ;
-            if let Some((last, _)) = events.last() {
-                self.cursor = *last;
+            (self.cursor, self.is_behind) = (cursor, has_more);
+            if !events.is_empty() {
                 let frame = |(id, event): &(i64, Event)| {
                     Some(format!("id: {id}\ndata: {}\n\n", serde_json::to_string(event).ok()?))
                 };

@@ -11,7 +11,7 @@ use berth_model::{
 
 use sqlx::types::Json;
 
-pub use self::stream::EVENTS_PER_READ;
+pub use self::stream::Stretch;
 pub(crate) use self::stream::{Cursor, read_together};
 use crate::{Caller, Result, Store, Transaction, new_id, protons, workloads};
 

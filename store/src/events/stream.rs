@@ -14,13 +14,31 @@ use sqlx::PgPool;
 use crate::{Caller, Error, Result, Store};
 
 const SEQUENCE_BATCH: i64 = 5_000;
-pub const EVENTS_PER_READ: usize = 200;
+const EVENTS_PER_READ: usize = 200;
 
 /// Where one reader stands.
 pub(crate) struct Cursor {
     organization: OrganizationId,
     workload: Option<WorkloadId>,
     after: i64,
+}
+
+/// What one read of a stream found.
+pub struct Stretch {
+    /// With their numbers.
+    pub events: Vec<(i64, Event)>,
+    /// Where the next read begins. It is past the events that a filter left out, or they would be read for ever.
+    pub cursor: i64,
+    pub has_more: bool,
+}
+
+impl Stretch {
+    /// `known` is a number up to which the read could see every event.
+    fn new(events: Vec<(i64, Event)>, known: i64) -> Self {
+        let has_more = events.len() == EVENTS_PER_READ;
+        let last = events.last().map_or(known, |(number, _)| *number);
+        Self { events, cursor: if has_more { last } else { last.max(known) }, has_more }
+    }
 }
 
 impl Store {
@@ -79,21 +97,22 @@ impl Store {
         }
     }
 
-    /// The next of the caller's events, with their numbers. Fewer than [`EVENTS_PER_READ`] are the last.
     pub async fn events_after(
         &self,
         caller: &Caller,
         workload: Option<WorkloadId>,
         after: i64,
-    ) -> Result<Vec<(i64, Event)>> {
+    ) -> Result<Stretch> {
         self.batches.events.ask(Cursor { organization: caller.organization, workload, after }).await
     }
 }
 
-pub(crate) async fn read_together(
-    pool: PgPool,
-    cursors: Vec<Cursor>,
-) -> Result<Vec<Vec<(i64, Event)>>> {
+pub(crate) async fn read_together(pool: PgPool, cursors: Vec<Cursor>) -> Result<Vec<Stretch>> {
+    // Read before the events, so that none up to it is missed. Only a filter needs it.
+    let head = match cursors.iter().any(|at| at.workload.is_some()) {
+        true => sqlx::query_scalar!("SELECT head FROM event_stream").fetch_one(&pool).await?,
+        false => 0,
+    };
     let (organizations, workloads, afters): (Vec<_>, Vec<_>, Vec<_>) = cursors
         .iter()
         .map(|at| {
@@ -127,5 +146,41 @@ pub(crate) async fn read_together(
         (row.place, (row.sequence, event))
     });
     let mut by_place = events.fetch_all(&pool).await?.into_iter().into_group_map();
-    Ok((1..).take(cursors.len()).map(|place| by_place.remove(&place).unwrap_or_default()).collect())
+    let stretches = (1..).zip(&cursors).map(|(place, at)| {
+        Stretch::new(by_place.remove(&place).unwrap_or_default(), head.max(at.after))
+    });
+    Ok(stretches.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use berth_model::event::EventType;
+
+    use super::*;
+    use crate::{events::NewEvent, new_id};
+
+    #[test]
+    fn a_cursor_passes_what_was_left_out_but_nothing_unread() {
+        let event = |number| {
+            let event = Event {
+                id: new_id(),
+                workload_id: new_id(),
+                timestamp: Default::default(),
+                event_type: EventType::Stopped,
+                actor_id: None,
+                details: NewEvent::new(EventType::Stopped, new_id(), "").details,
+            };
+            (number, event)
+        };
+        let full = EVENTS_PER_READ as i64;
+        for (found, known, expected) in [
+            (0, 900, (900, false)),
+            (3, 900, (900, false)),
+            (3, 2, (3, false)),
+            (full, 900, (full, true)),
+        ] {
+            let stretch = Stretch::new((1..=found).map(event).collect(), known);
+            assert_eq!((stretch.cursor, stretch.has_more), expected, "{found} of {known}");
+        }
+    }
 }
