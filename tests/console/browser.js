@@ -15,6 +15,7 @@ export async function browse(play) {
   const page = await context.newPage();
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
+  page.on("requestfailed", (request) => console.error(request.url(), request.failure()?.errorText));
   try {
     await page.goto("/");
     await play(page);
