@@ -33,7 +33,7 @@ impl Operator {
         shell.says(&format!("kubectl config set-context --current --namespace {namespace}")).await;
         let image = provided("BERTH_TEST_BERTH_IMAGE");
         let (repository, tag) = image.rsplit_once(':').unwrap();
-        // The node's two cores are shared with the other tests.
+        // Leaves room on the node's two cores for a rollout's old and new pods.
         let resources = json!({"requests": {"cpu": "20m"}});
         let values = json!({
             "image": {"repository": repository, "tag": tag},
@@ -84,6 +84,8 @@ async fn keep_calling(client: &Client) {
 
 #[tokio::test]
 async fn an_operator_installs_upgrades_under_load_rotates_keys_and_restores_a_backup() {
+    // Beside other tests, its pods can wait longer for a core than a request waits for Postgres.
+    let _alone = have_the_machine_alone().await;
     let operator = Operator::new().await;
     let shell = &operator.shell;
     assert_mentions(&shell.follow("first-install.md").await, &["hello", "running"]);

@@ -64,6 +64,7 @@ spec:
           startupProbe:
             httpGet: {path: /readyz, port: {{ $probed }}}
             periodSeconds: 1
+            timeoutSeconds: 5
             failureThreshold: 600
           # The API's is not /readyz: while Postgres is away, its gateway still serves what it knows.
           readinessProbe:

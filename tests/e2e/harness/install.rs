@@ -4,7 +4,8 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
 use super::{
-    Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, provided, until,
+    Client, Environment, Json, Process, Value, berth, json, kubeconfig_for, machine, provided,
+    until,
 };
 
 pub const ENCRYPTION_KEY: &str = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
@@ -37,6 +38,7 @@ pub struct Member {
 impl Database {
     /// It lasts as long as the throw-away Postgres does, so a failure can be looked into.
     pub async fn create() -> Self {
+        machine::share().await;
         let server = Self { url: provided("BERTH_TEST_DATABASE_URL") };
         let name = format!("test_{:016x}", rand::random::<u64>());
         server.execute(&format!("CREATE DATABASE {name}")).await;

@@ -4,6 +4,7 @@ mod client;
 mod clusters;
 mod install;
 mod kubernetes;
+mod machine;
 mod process;
 mod queues;
 mod relay;
@@ -19,8 +20,9 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::{
-    budgets::*, builds::*, client::*, clusters::*, install::*, kubernetes::*, process::*,
-    queues::*, relay::*, scaling::*, source::*, specs::*, stand_in::*, streams::*, terminal::*,
+    budgets::*, builds::*, client::*, clusters::*, install::*, kubernetes::*, machine::*,
+    process::*, queues::*, relay::*, scaling::*, source::*, specs::*, stand_in::*, streams::*,
+    terminal::*,
 };
 
 /// Far longer than anything takes; it only turns a hang into a failure.
