@@ -97,6 +97,7 @@ async fn a_lost_clusters_workloads_move_and_their_stale_copies_go_when_it_return
         far.names("pods,deployments", None).await
     };
     until(left, |left| *left == kept).await;
+    install.until_cluster(&far, "available").await;
     team.client.create(&sample()).await.until_in("far", "running").await;
     assert_eq!(careful.until_in("far", "running").await["job"]["retries"], 0);
     assert_eq!(far.names("deployments,services", Some(&service)).await, [""; 0]);

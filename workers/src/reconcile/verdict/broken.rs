@@ -23,6 +23,8 @@ const CANNOT_PULL: [&str; 6] = [
 ];
 const CANNOT_START: [&str; 3] =
     ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+/// The kubelet pulls again 10 s after a first failure.
+const PULL_RETRIED_WITHIN: TimeDelta = TimeDelta::seconds(30);
 pub const OOM_KILLED: &str = "OOMKilled";
 const EVICTED: &str = "Evicted";
 const EVICTION_MATTERS_FOR: TimeDelta = TimeDelta::minutes(5);
@@ -38,6 +40,9 @@ pub fn trouble<'a>(
     let crash = |exit_code, is_oom| Cause::Crash { container: name.clone(), exit_code, is_oom };
     if CANNOT_PULL.contains(&reason) || CANNOT_START.contains(&reason) {
         let cause = container.message.as_deref().unwrap_or(reason);
+        if awaits_secret(facts, replica, cause) {
+            return None;
+        }
         let summary = format!(
             "The container {name} cannot start from the image {}: {cause}",
             container.image
@@ -85,6 +90,13 @@ pub fn trouble<'a>(
         return None;
     };
     Some(Finding::Crashing { verdict, pod: &replica.name, container: name })
+}
+
+/// A node may read a Secret only once the API server has seen a pod of that node use it, so its first try can fail.
+fn awaits_secret(facts: &Facts, replica: &Replica, cause: &str) -> bool {
+    let lately = Some(facts.now - PULL_RETRIED_WITHIN);
+    cause.contains("failed to sync secret cache")
+        || facts.warning((replica, None), "FailedToRetrieveImagePullSecret", lately).is_some()
 }
 
 fn present_exit(container: &ContainerReport) -> ContainerExit {

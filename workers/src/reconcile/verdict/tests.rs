@@ -105,6 +105,29 @@ fn a_container_is_judged_by_its_present_and_its_last_run() {
 }
 
 #[test]
+fn a_secret_that_the_node_could_not_yet_read_breaks_nothing() {
+    let unsynced = "failed to sync secret cache: timed out waiting for the condition";
+    for (reason, message, warned_ago, status) in [
+        ("ErrImagePull", "401 Unauthorized", Some(1), Launching),
+        ("ImagePullBackOff", "401 Unauthorized", Some(12), Launching),
+        ("ImagePullBackOff", "401 Unauthorized", Some(31), Errored),
+        ("ErrImagePull", "401 Unauthorized", None, Errored),
+        ("CreateContainerConfigError", unsynced, None, Launching),
+        ("CreateContainerConfigError", "image will run as root", None, Errored),
+    ] {
+        let waiting = down(ContainerPhase::Waiting, reason);
+        let replicas = &[pod(vec![ContainerReport { message: Some(message.into()), ..waiting }])];
+        let warnings = &Vec::from_iter(warned_ago.map(|ago| Warning {
+            reason: "FailedToRetrieveImagePullSecret".into(),
+            at: at(NOW - ago),
+            ..Default::default()
+        }));
+        let facts = Facts { wanted: 1, replicas, refusal: None, warnings, now: at(NOW) };
+        assert_eq!(verdict_of(&facts).status, status, "{reason} {warned_ago:?}");
+    }
+}
+
+#[test]
 fn missing_pods_are_explained_in_kubernetes_own_words() {
     let healthy = pod(vec![up(true, 60)]);
     let words = |words: &str| Some(words.to_owned());
