@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 use crate::{harness::*, load::Server, setup::teams};
 
 const PER_ORGANIZATION: usize = 100;
+const STRIDE: usize = 1_000;
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const IDLE: Duration = Duration::from_secs(15);
 const UNTHROTTLED: Environment = &[
     ("BERTH_NODES_ARE_AUTOSCALED", "true"),
     ("BERTH_KUBERNETES_CLIENT_CONFIG_QPS", "100000"),
     ("BERTH_KUBERNETES_CLIENT_CONFIG_BURST", "100000"),
 ];
-const BUSY_JOBS: &str = "wakeups WHERE started_at IS NOT NULL OR due_at < now()";
+const ADDRESSED: &str = "protons WHERE service_address IS NOT NULL";
 
 /// Gives the seconds for 10,000 and for 1,000.
 pub async fn run() -> (f64, f64) {
@@ -28,6 +30,18 @@ async fn reconcile(count: usize) -> f64 {
 
     let (before, start) = (calls().await, Instant::now());
     let worker = install.worker_with(UNTHROTTLED).await;
+    for done in (STRIDE..=count).step_by(STRIDE) {
+        // A proton has an address once its objects are as they should be.
+        while install.database.count(ADDRESSED).await < done as u64 {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        println!(
+            "{done} after {:.0?}; processor time: the worker {:.0} s, kube-apiserver {:.0} s",
+            start.elapsed(),
+            worker.processor_seconds(),
+            calls().await.processor_seconds - before.processor_seconds,
+        );
+    }
     settle(&install).await;
     let (took, settled, peak) = (start.elapsed(), calls().await, worker.megabytes("VmHWM"));
     println!(
@@ -52,23 +66,26 @@ async fn reconcile(count: usize) -> f64 {
     took.as_secs_f64()
 }
 
-/// A proton has an address once its objects are as they should be.
+/// Waits for the jobs that are due by now. With a sweep under way, some later one always is.
 async fn settle(install: &Install) {
-    for rows in ["protons WHERE service_address IS NULL", BUSY_JOBS] {
-        while install.database.count(rows).await > 0 {
-            tokio::time::sleep(Duration::from_millis(500)).await;
-        }
+    let now = install.database.scalar("SELECT now()").await;
+    let unfinished = format!("wakeups WHERE least(started_at, due_at) < '{now}'");
+    while install.database.count(&unfinished).await > 0 {
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }
 
 struct Calls {
     reads: u64,
     writes: u64,
+    processor_seconds: f64,
 }
 
 /// As the API server has counted them, less the writes that it makes for itself.
 async fn calls() -> Calls {
     let page = kubectl(&["get", "--raw", "/metrics"]).await;
+    let value = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
+    let processor = page.lines().find(|line| line.starts_with("process_cpu_seconds_total"));
     let sum = |verbs: &[&str]| {
         let has = |line: &str, label: &str, values: &[&str]| {
             values.iter().any(|value| line.contains(&format!(r#"{label}="{value}""#)))
@@ -77,10 +94,11 @@ async fn calls() -> Calls {
             .lines()
             .filter(|line| line.starts_with("apiserver_request_total") && has(line, "verb", verbs));
         let own = lines.filter(|line| !has(line, ",resource", &["leases", "ipaddresses", ""]));
-        own.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap() as u64).sum()
+        own.map(|line| value(line) as u64).sum()
     };
     Calls {
         reads: sum(&["GET", "LIST"]),
         writes: sum(&["POST", "PUT", "PATCH", "APPLY", "DELETE"]),
+        processor_seconds: value(processor.unwrap()),
     }
 }
