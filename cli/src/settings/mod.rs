@@ -83,6 +83,7 @@ impl Settings {
             has_outside_limits: account_service.is_some(),
         };
         let console = access::console(&mut from)?;
+        let otlp_endpoint: Option<String> = from.value("workloadOtlpEndpoint")?;
         let settings = Self {
             first_admin_key: access::first_admin_key(&mut from)?,
             issuer: access::issuer(&mut from)?,
@@ -103,7 +104,14 @@ impl Settings {
                 burst: from.number("kubernetesClientConfigBurst", 250, 1..=100_000)?,
             },
             account_service,
-            api: api(&mut from, routes_enabled, admission, &builds, console.clone())?,
+            api: api(
+                &mut from,
+                routes_enabled,
+                admission,
+                &builds,
+                console.clone(),
+                otlp_endpoint.clone(),
+            )?,
             gateway: berth_gateway::Settings {
                 timeout: seconds(from.number("gatewayTimeoutSeconds", 300, 1..=DAY_SECONDS)?),
                 routes_enabled,
@@ -118,7 +126,7 @@ impl Settings {
                 max_requests: from.number("maxGatewayRequests", 8_192, 1..=1_000_000)?,
                 console,
             },
-            workers: workers(&mut from, admission, outlook, builds)?,
+            workers: workers(&mut from, admission, outlook, builds, otlp_endpoint)?,
         };
         // A misspelt key is the likelier cause of a missing one.
         from.refuse_unknown_keys()?;
@@ -132,6 +140,7 @@ fn api(
     admission: AdmissionSettings,
     builds: &BuildSettings,
     console: ConsoleHosts,
+    otlp_endpoint: Option<String>,
 ) -> Result<berth_api::Settings, Error> {
     let defaults = InstallLimits::default();
     let node_groups = from.document("nodeGroups", Dialect::FOREIGN, NodeGroups::check)?;
@@ -167,7 +176,7 @@ fn api(
             max_factor: from.value("maxBurstFactor")?,
             allows_unbounded: from.value("allowUnboundedBurst")?.unwrap_or(false),
         },
-        otlp_endpoint: from.value("workloadOtlpEndpoint")?,
+        otlp_endpoint,
         routes_enabled,
         admission,
         max_job_grace_seconds: from.number("maxJobGracePeriodSeconds", 300, 1..=DAY_SECONDS)?.get(),
@@ -185,6 +194,7 @@ fn workers(
     admission: AdmissionSettings,
     outlook: Outlook,
     builds: BuildSettings,
+    otlp_endpoint: Option<String>,
 ) -> Result<berth_workers::Settings, Error> {
     let mut days = |key, default| from.number(key, default, 1..=36_500);
     let retention = Retention {
@@ -200,7 +210,7 @@ fn workers(
         cluster_loss: seconds(from.number("clusterLossSeconds", 300, 1..=MAX_LOSS_SECONDS)?),
         network_policy_peer: from.document("networkPolicyPeer", Dialect::BODY, Peer::check)?,
         admission,
-        otlp_endpoint: from.value("workloadOtlpEndpoint")?,
+        otlp_endpoint,
         draft_lifetime: from
             .optional_number("draftLifetimeSeconds", 1..=365 * DAY_SECONDS)?
             .map(seconds),

@@ -154,6 +154,7 @@ impl Sources {
             .map_or(Ok(()), |found| Err(found.refuse("is not a known setting")))
     }
 
+    /// Takes the key out of the file, so each can be read only once.
     fn find(&mut self, key: &str) -> Result<Option<Found>, Error> {
         let in_file = self.file.remove(key).filter(|found| !found.value.is_null());
         Ok(self.variable(&variable_for(key))?.or(in_file))

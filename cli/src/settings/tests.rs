@@ -27,6 +27,13 @@ fn the_defaults_are_the_documented_ones() {
 }
 
 #[test]
+fn the_api_and_the_workers_get_the_same_collector_from_a_file() {
+    let Settings { api, workers, .. } = load("workloadOtlpEndpoint: http://otel", &[]).unwrap();
+    assert_eq!(api.otlp_endpoint.as_deref(), Some("http://otel"));
+    assert_eq!(workers.otlp_endpoint, api.otlp_endpoint);
+}
+
+#[test]
 fn the_environment_beats_the_file_unless_it_is_empty() {
     let file = "kubernetesClientConfigQPS: 1\nkubernetesClientConfigBurst: 2\n";
     let environment = [
