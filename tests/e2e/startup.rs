@@ -2,6 +2,7 @@
 
 use futures::future::join_all;
 use reqwest::Method;
+use sqlx::{Connection, Executor, PgConnection};
 
 use crate::harness::*;
 
@@ -76,4 +77,21 @@ async fn the_reference_is_served_whole_from_the_binary() {
         &get("docs/swagger-initializer.js").await,
         &[r#""validatorUrl": "none""#, "/api/v2/openapi.json"],
     );
+}
+
+#[tokio::test]
+async fn the_first_admin_is_made_without_a_deadlock_while_a_worker_records_its_cluster() {
+    let database = Database::create().await;
+    Process::start_berth(&mut database.command("serve", &[])).await.terminate().await;
+    let mut worker = PgConnection::connect(&database.url).await.unwrap();
+    worker.execute("BEGIN; UPDATE scheduler SET revision = revision + 1").await.unwrap();
+
+    let mut command = database.command("bootstrap", &[]);
+    let bootstrap = tokio::task::spawn_blocking(move || command.output().unwrap());
+    let blocked =
+        "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    until(async || database.count(blocked).await, |count| *count == 1).await;
+    worker.execute("SELECT FROM clusters FOR NO KEY UPDATE NOWAIT; COMMIT").await.unwrap();
+    let output = bootstrap.await.unwrap();
+    assert!(output.status.success(), "{output:?}");
 }

@@ -38,9 +38,10 @@ impl Store {
     }
 }
 
-/// Two first runs take turns, so that the second finds what the first made.
+/// Two first runs take turns, so that the second finds what the first made. They do so on the row that
+/// making an organization locks anyway, which keeps to the order of locks.
 async fn first_admin(tx: &mut Transaction) -> Result<Option<Admin>> {
-    sqlx::query!("SELECT FROM clusters FOR NO KEY UPDATE").execute(&mut **tx).await?;
+    sqlx::query!("SELECT FROM scheduler FOR NO KEY UPDATE").execute(&mut **tx).await?;
     let admin = sqlx::query!(
         "SELECT u.id, organization_id FROM users u JOIN organizations o ON o.id = organization_id
          WHERE platform_admin AND sign_in IS NULL AND o.deleted_at IS NULL AND NOT o.is_suspended
