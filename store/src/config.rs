@@ -18,11 +18,10 @@ use sqlx::{PgConnection, types::Json};
 
 use crate::{
     Caller, Error, Inspected, PlatformAdmin, Result, Store, Transaction, admission::revise,
-    audit::Audit, bundles, clusters, namespaces,
+    audit::Audit, bundles, clusters, error::MOST_NAMED, namespaces,
 };
 
 const NOT_FOUND: Error = Error::NotFound("document");
-const MOST_NAMED: usize = 20;
 
 /// The install's settings that documents are checked against.
 #[derive(Clone, Copy)]
@@ -269,8 +268,11 @@ pub(crate) async fn write(
 }
 
 async fn workloads_using(tx: &mut Transaction, key: &Key, spec: &Spec) -> Result<Vec<WorkloadId>> {
+    // A workload may name the ClusterQueue instead, but `default` always means the LocalQueue of that name.
     let granted = match spec {
-        Spec::LocalQueue(local) => Some(&*local.cluster_queue),
+        Spec::LocalQueue(local) => {
+            Some(&*local.cluster_queue).filter(|name| *name != QueueName::DEFAULT)
+        }
         _ => None,
     };
     let workloads = sqlx::query_scalar!(

@@ -9,6 +9,9 @@ use berth_model::{
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Of the things that stand in the way of a deletion.
+pub(crate) const MOST_NAMED: usize = 20;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Absent, or hidden from the caller.
@@ -80,7 +83,6 @@ impl Error {
 
     /// Refuses to delete `what` while workloads use it.
     pub(crate) fn unless_unused(what: &str, workloads: &[WorkloadId]) -> Result<()> {
-        const MOST_NAMED: usize = 20;
         let named: Vec<_> = workloads.iter().take(MOST_NAMED).map(WorkloadId::as_str).collect();
         match workloads.len() {
             0 => Ok(()),

@@ -108,3 +108,15 @@ async fn what_is_in_use_cannot_be_deleted() {
     install.admin.delete(&format!("{}?cascade=true", team.path)).await.is(204);
     install.admin.delete("admin/config/ClusterQueue/research").await.is(204);
 }
+
+#[tokio::test]
+async fn a_cluster_queue_named_default_does_not_make_each_of_its_grants_the_default() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    send_text(&install, "", &MANIFESTS.replace("research", "default")).await.is(200);
+    install.apply(&[grant(&team, "batch", "default")]).await;
+    team.client.create(&sample()).await;
+
+    install.admin.delete("admin/config/LocalQueue/default?namespace=team").await.refuses(409);
+    install.admin.delete("admin/config/LocalQueue/batch?namespace=team").await.is(204);
+}
