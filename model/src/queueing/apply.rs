@@ -64,7 +64,11 @@ impl Config {
     /// Applying them to an install with the same organizations gives the same configuration.
     pub fn export(&self, tenants: &[Tenant]) -> Vec<Document> {
         let name_of = |id| {
-            tenants.iter().find(|tenant| tenant.id == id).map(|tenant| tenant.name.as_str().into())
+            let Tenant { name, namespace, .. } = tenants.iter().find(|tenant| tenant.id == id)?;
+            // Its name may be another's namespace.
+            let is_clear =
+                Tenant::named(tenants, name.as_str()).is_some_and(|found| found.id == id);
+            Some(if is_clear { name.as_str() } else { namespace }.into())
         };
         let document = |(key, spec): (&Key, &Spec)| Document {
             name: key.name.clone(),

@@ -243,6 +243,16 @@ fn an_export_applies_to_the_same_configuration() {
 }
 
 #[test]
+fn an_export_keeps_documents_with_an_organization_whose_name_is_anothers_namespace() {
+    let mut tenants = tenants();
+    tenants[0].name = tenants[1].namespace.clone().try_into().unwrap();
+    let (config, documents) = (base(), base().export(&tenants));
+    assert!(config.iter().any(|(key, _)| key.organization == Some(tenants[0].id)));
+    let again = Config::default().apply(&documents, &tenants, &NodeGroups::default()).unwrap();
+    assert!(again.config.iter().eq(config.iter()));
+}
+
+#[test]
 fn a_change_names_the_fields_that_differ() {
     let changes = apply(&base(), BASE.replace("64Gi", "1Ti")).unwrap().changes;
     let actions: Vec<_> = changes.iter().map(|(_, change)| change.action).collect();
