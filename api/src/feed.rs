@@ -13,15 +13,23 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// While events keep coming.
 const BUSY_INTERVAL: Duration = Duration::from_millis(10);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// Nothing is announced while nobody listens, so the backlog can be every stored event.
+const MOST_EVENTS_SIFTED: i64 = 10_000;
 const MOST_STREAMS: NonZeroU32 = NonZeroU32::new(4_000).unwrap();
 
+#[derive(Clone)]
+enum News {
+    For(Arc<HashSet<OrganizationId>>),
+    ForAnyone,
+}
+
 pub struct Feed {
-    news: broadcast::Sender<Arc<HashSet<OrganizationId>>>,
+    news: broadcast::Sender<News>,
     streams: Capacity,
 }
 
 pub struct Listener {
-    news: broadcast::Receiver<Arc<HashSet<OrganizationId>>>,
+    news: broadcast::Receiver<News>,
     organization: OrganizationId,
     _seat: Seat,
 }
@@ -58,13 +66,15 @@ impl Feed {
 
     async fn announce(&self, store: &Store, announced: i64) -> berth_store::Result<i64> {
         let head = store.sequence_events().await?;
-        if head != announced {
-            self.news
-                .send(Arc::new(
-                    store.organizations_with_events(announced).await?.into_iter().collect(),
-                ))
-                .ok();
-        }
+        let news = match head - announced {
+            0 => return Ok(head),
+            1..=MOST_EVENTS_SIFTED => {
+                let organizations = store.organizations_with_events(announced).await?;
+                News::For(Arc::new(organizations.into_iter().collect()))
+            }
+            _ => News::ForAnyone,
+        };
+        self.news.send(news).ok();
         Ok(head)
     }
 }
@@ -74,10 +84,32 @@ impl Listener {
     pub async fn news(&mut self) {
         loop {
             match self.news.recv().await {
-                Ok(organizations) if !organizations.contains(&self.organization) => {}
+                Ok(News::For(organizations)) if !organizations.contains(&self.organization) => {}
                 Ok(_) | Err(RecvError::Lagged(_)) => return,
                 Err(RecvError::Closed) => std::future::pending().await,
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use berth_model::id::RawId;
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn a_listener_hears_only_news_that_may_be_its_own() {
+        let [own, other] = [1, 2].map(|number| OrganizationId::from(RawId::new(0, number)));
+        let news_for = |organization| News::For(Arc::new([organization].into()));
+        let feed = Feed::new();
+        let mut listener = feed.listen(own).unwrap();
+        for (news, is_heard) in
+            [(news_for(other), false), (news_for(own), true), (News::ForAnyone, true)]
+        {
+            feed.news.send(news).ok();
+            assert_eq!(listener.news().now_or_never().is_some(), is_heard);
         }
     }
 }
