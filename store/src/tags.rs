@@ -72,6 +72,9 @@ impl Store {
     ) -> Result<KeyValue> {
         let mut tx = self.begin_for(caller).await?;
         let tag = load_editable(&mut tx, caller, id).await?;
+        if patch.entity_type.is_some_and(|given| given != tag.entity_type) {
+            return Err(Fault::invalid(Path::of("entityType"), "cannot be changed").into());
+        }
         if patch.entity_id.is_some_and(|given| given != tag.entity_id) {
             return Err(Fault::invalid(Path::of("entityId"), "cannot be changed").into());
         }

@@ -79,6 +79,7 @@ async fn artifacts_and_repositories_are_filtered_by_their_fields_and_tags() {
     client.post("keyValues", &tag("artifactRepository", &a["artifactRepositoryId"])).await.is(201);
     client.post("keyValues", &tag("workload", &json!(workload.id))).await.is(201);
     let on_b = format!("keyValues/{}", on_b["id"].text());
+    client.patch(&on_b, &json!({"entityType": "workload"})).await.blames("entityType");
     client.patch(&on_b, &json!({"value": "ops"})).await.is(200);
 
     let cases = [

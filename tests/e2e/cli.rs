@@ -179,6 +179,7 @@ async fn a_folder_is_deployed_changed_and_deployed_again() {
     );
     assert_eq!(workload.read().await["artifactId"], again["artifactId"]);
     assert_mentions(&shell.fails(5, "berth deploy site/www").await, &["site/www/Dockerfile"]);
+    assert_mentions(&shell.fails(5, "berth deploy site --job").await, &["is a service"]);
 }
 
 #[tokio::test]

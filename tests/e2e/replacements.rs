@@ -366,6 +366,7 @@ async fn a_replacement_that_cannot_work_is_refused_and_changes_nothing() {
     );
     on_draft.replace(&json!({"artifactId": "0".repeat(24)})).await.blames("artifactId");
     on_draft.replace(&draft.clone().with("/name", json!("new"))).await.blames("name");
+    on_draft.replace(&draft.clone().with("/scheduling", json!({}))).await.blames("scheduling");
     on_draft.replace(&draft.with("/strategy", json!("canary"))).await.blames("strategy");
     on_draft.settings(&sample_where("resourceBundles", json!(["none"]))["runtime"]).await.is(422);
     on_draft.settings(&sample_where("replicaCount", json!(0))["runtime"]).await.is(422);

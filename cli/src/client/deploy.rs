@@ -59,6 +59,9 @@ impl Deploy {
             Some(job) if job["type"] == "job" => {
                 return Err(Exit::Refused.because(format_args!("{name:?} is a job, which cannot be replaced. Delete it, or choose another --name.")));
             }
+            Some(_) if options.job => {
+                return Err(Exit::Refused.because(format_args!("{name:?} is a service, which a job cannot replace. Delete it, or choose another --name.")));
+            }
             Some(workload) => {
                 (successor(api, workload).await?, workload["artifact"]["status"] == "locked")
             }

@@ -23,7 +23,7 @@ pub struct Options {
     port: Option<u16>,
     /// Run to completion, rather than as a service.
     #[arg(long)]
-    job: bool,
+    pub job: bool,
     /// Its size; see `berth bundles`. Of several, the first that can be had.
     #[arg(long, short)]
     bundle: Vec<String>,

@@ -124,6 +124,8 @@ pub struct ReplacementInput {
     description: Option<Ignored>,
     #[serde(skip_serializing)]
     importance: Option<Ignored>,
+    #[serde(skip_serializing)]
+    scheduling: Option<Ignored>,
 }
 
 impl ReplacementInput {
@@ -132,6 +134,7 @@ impl ReplacementInput {
             ("name", self.name),
             ("description", self.description),
             ("importance", self.importance),
+            ("scheduling", self.scheduling),
         ];
         for (field, _) in misplaced.into_iter().filter(|(_, given)| given.is_some()) {
             faults.invalid(
