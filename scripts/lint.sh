@@ -48,8 +48,11 @@ cmd_lint() {
   check "the OpenAPI document" run_node redocly lint --config openapi/redocly.yaml openapi/openapi.yaml
   check "the chart" lint_chart
   check clippy run_cargo clippy --locked --workspace --all-targets -- -D warnings
-  describe_queries
-  check "query data" lint_query_data
+  # Describing ends the script if the code does not compile.
+  if [[ $failed != *clippy* ]]; then
+    describe_queries
+    check "query data" lint_query_data
+  fi
   [[ -z $failed ]] || die "failed: $failed"
   say "all checks passed"
 }

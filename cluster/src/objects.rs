@@ -74,12 +74,7 @@ impl Live {
 
     /// Those of them whose grace period is over.
     pub fn pods_overdue(&self, now: DateTime<Utc>) -> usize {
-        let is_overdue = |pod: &&Pod| {
-            pod.metadata
-                .deletion_timestamp
-                .as_ref()
-                .is_some_and(|end| end.0.as_second() < now.timestamp())
-        };
+        let is_overdue = |pod: &&Pod| pods::is_overdue_by(pod, 0, now);
         self.pods.iter().filter(|pod| !pods::is_finished(pod)).filter(is_overdue).count()
     }
 

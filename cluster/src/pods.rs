@@ -16,6 +16,12 @@ use kube::ResourceExt;
 /// Containers write their own termination messages, so these may hold anything.
 const MESSAGE_CHARS: usize = 1_000;
 
+/// Whether it is still there so many seconds after its grace period ended.
+pub(crate) fn is_overdue_by(pod: &Pod, seconds: i64, now: DateTime<Utc>) -> bool {
+    let end = pod.metadata.deletion_timestamp.as_ref();
+    end.is_some_and(|end| end.0.as_second().saturating_add(seconds) < now.timestamp())
+}
+
 pub(crate) fn replica(pod: &Pod) -> Replica {
     let status = pod.status.clone().unwrap_or_default();
     Replica {

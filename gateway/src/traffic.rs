@@ -21,7 +21,7 @@ use crate::demand::Presence;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 const REPORT_TIMEOUT: Duration = Duration::from_secs(10);
-/// While Postgres is away, samples pile up to this many and later ones are dropped.
+/// While Postgres is away, samples pile up to this many, and the rest are dropped.
 const MOST_SAMPLES: usize = 50_000;
 
 #[derive(Default)]

@@ -43,7 +43,7 @@ impl TryFrom<u32> for Limit {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Limits {
-    /// Workloads that are not stopped, across all of the organization's users.
+    /// Workloads that are neither stopped nor finished, across all of the organization's users.
     pub max_concurrent_workloads: Option<Limit>,
     /// Replicas of one workload.
     pub max_workload_replicas: Option<Limit>,

@@ -1,4 +1,4 @@
-//! Reading protons, and the one way that their status changes.
+//! Reading protons, and setting the status of one. `grants`, `waits` and `stops` set it in bulk.
 
 use berth_model::{
     event::EventType,

@@ -1,5 +1,5 @@
 //! One pass of the admission function over 100,000 waiting workloads in 1,000 queues, and over a tenth of
-//! that. `./dev bench pass` runs it; docs/admission.md has the method.
+//! that. `./dev bench pass` runs it; docs/performance.md has the method.
 #![allow(clippy::unwrap_used)]
 
 use std::time::Instant;

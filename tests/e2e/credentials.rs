@@ -28,7 +28,8 @@ async fn a_secret_reaches_its_container_and_shows_nowhere_else() {
 
     let mut places = vec![
         credential.to_string(),
-        json!(team.everything_of(&workload).await).to_string(),
+        json!(team.live_objects("deployments,services,networkpolicies,pods", &workload).await)
+            .to_string(),
         install.api.log(),
         worker.log(),
     ];

@@ -29,7 +29,7 @@ async fn a_borrower_drains_for_the_owner_and_returns_by_itself() {
     let pod = guest.object("pods", &borrower).await["spec"].take();
     assert_eq!(
         (&pod["nodeSelector"], &pod["tolerations"][0]["key"]),
-        (&json!({&gpus.label: "yes"}), &json!("spot"))
+        (&json!({&gpus.resource: "yes"}), &json!("spot"))
     );
 
     let forecast = owner.client.post("workloads?dryRun=true", &on_gpus(1)).await;

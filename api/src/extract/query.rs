@@ -22,7 +22,7 @@ pub struct Paging {
     /// How many items to skip.
     pub offset: Option<u32>,
     /// How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-    /// 1,000, and bundles come whole by default.
+    /// 1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
     #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<u32>,
 }

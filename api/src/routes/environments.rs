@@ -86,7 +86,8 @@ async fn add_version(
 
 /// Delete an execution environment
 ///
-/// Images that were built on it stay. A draft that names it must name another before its next change or build.
+/// Images that were built on it stay. A draft that names it must name another before its next change or build,
+/// and an artifact that names it cannot be cloned.
 #[utoipa::path(tag = "Administration", operation_id = "deleteExecutionEnvironment", params(EnvironmentPath),
     responses((status = NO_CONTENT, description = "It is deleted.")))]
 #[delete("/admin/executionEnvironments/{environmentId}")]

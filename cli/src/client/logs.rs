@@ -11,6 +11,7 @@ use super::{
     inspect::Subject,
     names,
     output::{document, items, line, note, text, time},
+    wait::ENDED,
 };
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -47,11 +48,7 @@ impl Logs {
                 // Asked first, so that its last lines are among those that are read next.
                 let status = api.get(&names::path_of(&workload)).await?["status"].take();
                 self.print(&follower.read(api, &path, self.tail).await?)?;
-                Ok::<_, super::Failure>(
-                    ["stopped", "succeeded", "failed", "terminated"]
-                        .iter()
-                        .any(|end| status == *end),
-                )
+                Ok::<_, super::Failure>(ENDED.iter().any(|end| status == *end))
             };
             match step.await {
                 Ok(true) => return Ok(()),

@@ -12,6 +12,7 @@ use super::{
 };
 
 const INTERVAL: Duration = Duration::from_millis(400);
+pub const ENDED: [&str; 4] = ["stopped", "succeeded", "failed", "terminated"];
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Wait {
@@ -75,7 +76,7 @@ impl Wait {
     }
 
     pub async fn until_down(self, api: &Api, workload: &Value) -> Result<Value> {
-        self.until(api, workload, &["stopped", "succeeded", "failed", "terminated"], &[]).await
+        self.until(api, workload, &ENDED, &[]).await
     }
 
     pub async fn until_replaced(

@@ -98,10 +98,8 @@ pub fn other_pod(pod: &Pod, now: DateTime<Utc>) -> OtherPod {
     let (spec, metadata) = (pod.spec.clone().unwrap_or_default(), &pod.metadata);
     // Kubernetes stops charging a pod that is stuck, a second grace period after it should have ended.
     let is_written_off = metadata
-        .deletion_timestamp
-        .as_ref()
-        .zip(metadata.deletion_grace_period_seconds)
-        .is_some_and(|(end, grace)| end.0.as_second().saturating_add(grace) < now.timestamp());
+        .deletion_grace_period_seconds
+        .is_some_and(|grace| pods::is_overdue_by(pod, grace, now));
     let needs = needs(pod, &spec);
     let traits = Traits {
         has_deadline: spec.active_deadline_seconds.is_some(),

@@ -97,12 +97,7 @@ impl BuildJob {
     }
 
     pub fn is_gone(&self, now: DateTime<Utc>) -> bool {
-        let is_lost = |pod: &Pod| {
-            pod.metadata
-                .deletion_timestamp
-                .as_ref()
-                .is_some_and(|end| end.0.as_second() + LOST_SECONDS < now.timestamp())
-        };
+        let is_lost = |pod| pods::is_overdue_by(pod, LOST_SECONDS, now);
         self.job.is_none() && self.pods.iter().all(is_lost)
     }
 }

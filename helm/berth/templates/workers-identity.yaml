@@ -11,7 +11,8 @@
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, delete]
-# Deleted only when they have lost their owner, or outlive the deadline of a release.
+# Deleted only when they have lost their owner, have ended, belong to a build that is over, or outlive the
+# deadline of a release.
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [list, delete]

@@ -107,7 +107,7 @@ pub struct Case {
     pub waiting: Option<Waiting>,
 }
 
-/// A proton that is wanted and has no admission.
+/// A proton, or its scale-up, that waits for admission.
 #[derive(Clone, Debug, Default)]
 pub struct Waiting {
     pub setback: Option<Reason>,

@@ -18,7 +18,7 @@ pub struct Scheduling {
     pub cannot_borrow: bool,
     /// Wait rather than evict anyone.
     pub cannot_preempt: bool,
-    /// Start with as few replicas as this if quota allows no more. It does not grow later.
+    /// Start with as few replicas as this if quota allows no more. It grows later only if it is autoscaled.
     #[schema(minimum = 1)]
     pub min_replica_count: Option<u32>,
 }

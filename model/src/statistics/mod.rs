@@ -243,7 +243,7 @@ pub struct Overview {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct WorkloadCounts {
     pub total: i64,
-    /// Those that are not stopped.
+    /// Those that are neither stopped nor finished.
     pub active: i64,
 }
 

@@ -8,7 +8,6 @@ use berth_model::{
     queueing::Scheduling,
     workload::{ArtifactChoice, Origin, Workload, WorkloadInput},
 };
-use sqlx::types::Json;
 
 use super::{
     claim_slot,
@@ -135,32 +134,4 @@ async fn settle(
         };
     let terms = terms::load(tx, caller.organization).await?;
     Ok((freeze(kind, spec, pull, runtime, offer, &terms)?, scheduling))
-}
-
-/// With `beside`, the proton shares that one's Deployment rather than having its own. It takes over from so many `running` replicas.
-pub(crate) async fn insert_proton(
-    tx: &mut Transaction,
-    caller: &Caller,
-    (workload, id): (WorkloadId, ProtonId),
-    artifact: ArtifactId,
-    frozen: &Frozen,
-    (beside, running): (Option<ProtonId>, u32),
-) -> Result<()> {
-    let credentials = frozen.spec.credentials();
-    sqlx::query!(
-        "INSERT INTO protons (id, workload_id, creator_id, artifact_id, spec, runtime, credentials, desired, deployment)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $9, coalesce((SELECT deployment FROM protons WHERE id = $8), 'proton-' || $1))",
-        id.as_str(),
-        workload.as_str(),
-        caller.user.as_str(),
-        artifact.as_str(),
-        Json(&frozen.spec) as _,
-        Json(&frozen.runtime) as _,
-        &credentials.iter().map(CredentialId::as_str).collect::<Vec<_>>() as &[&str],
-        beside.as_ref().map(ProtonId::as_str),
-        frozen.spec.replicas_after(running).cast_signed(),
-    )
-    .execute(&mut **tx)
-    .await?;
-    Ok(())
 }

@@ -19,7 +19,6 @@ use berth_model::{
 };
 
 pub(crate) use self::{
-    create::insert_proton,
     lifecycle::{delete_all, halt, stop_all},
     list::matching,
     read::{Lookup, ensure_visible, load_one, read_together},

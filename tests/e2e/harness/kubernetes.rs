@@ -159,7 +159,7 @@ impl Tenant {
     }
 
     pub async fn everything_of(&self, workload: &Workload) -> Vec<Value> {
-        self.live_objects("deployments,services,networkpolicies,pods", workload).await
+        self.live_objects("deployments,jobs,services,networkpolicies,secrets,pods", workload).await
     }
 
     /// Runs a shell command in the first container of the workload's only pod.

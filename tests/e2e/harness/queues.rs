@@ -6,9 +6,8 @@ use super::{
 
 /// Named afresh, since the node is shared and may outlive this run. The bundle `gpu` has one of them.
 pub struct Gpus {
+    /// Also a label of the node, whose value is `yes`.
     pub resource: String,
-    /// A label of the node, whose value is `yes`.
-    pub label: String,
 }
 
 pub fn document(kind: &str, name: &str, spec: Value) -> Value {
@@ -48,7 +47,7 @@ impl Gpus {
         let flavor = json!({"nodeLabels": {&name: "yes"}, "tolerations": [{"key": "spot", "operator": "Exists"}]});
         let bundle = document("Bundle", "gpu", bundle).with("/apiVersion", json!("berth/v1"));
         install.apply(&[bundle, document("ResourceFlavor", "fake", flavor)]).await;
-        Self { resource: name.clone(), label: name }
+        Self { resource: name }
     }
 
     /// A queue in the cohort `all` that preempts its own lower priorities and reclaims what it owns.

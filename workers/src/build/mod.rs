@@ -24,7 +24,7 @@ use crate::{Error, Workers};
 /// Changes of its pod wake a build. The clock, warnings and a deleted artifact do not.
 const LOOK_AGAIN: Next = Next::After(Duration::from_secs(2));
 const AT_ONCE: Next = Next::After(Duration::ZERO);
-/// About half a minute of them.
+/// About 15 s of them.
 const MOST_REGISTRY_FAILURES: u32 = 4;
 const LOG_RETRY_DELAY: Duration = Duration::from_secs(1);
 const LOG_PATIENCE: Duration = Duration::from_secs(20);
