@@ -28,7 +28,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -239,7 +239,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -485,7 +485,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -1093,7 +1093,9 @@ paths:
       tags:
       - Administration
       summary: Delete an execution environment
-      description: Images that were built on it stay. A draft that names it must name another before its next change or build.
+      description: |-
+        Images that were built on it stay. A draft that names it must name another before its next change or build,
+        and an artifact that names it cannot be cloned.
       operationId: deleteExecutionEnvironment
       parameters:
       - name: environmentId
@@ -1233,7 +1235,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -1608,7 +1610,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -1887,7 +1889,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -2197,7 +2199,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -2365,7 +2367,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -2556,7 +2558,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -2994,7 +2996,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -3377,7 +3379,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -3531,7 +3533,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -3601,7 +3603,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -4088,7 +4090,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -4368,7 +4370,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -4816,7 +4818,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -4889,7 +4891,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -5031,7 +5033,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -5362,7 +5364,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -5536,7 +5538,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -5668,7 +5670,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -5830,7 +5832,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -6069,7 +6071,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -6421,7 +6423,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -6959,7 +6961,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -7027,7 +7029,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -7168,7 +7170,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -7792,7 +7794,7 @@ paths:
         in: query
         description: |-
           How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
-          1,000, and bundles come whole by default.
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
         required: false
         schema:
           type: integer
@@ -11092,7 +11094,7 @@ components:
         maxConcurrentWorkloads:
           oneOf:
           - $ref: '#/components/schemas/Limit'
-            description: Workloads that are not stopped, across all of the organization's users.
+            description: Workloads that are neither stopped nor finished, across all of the organization's users.
           - type: 'null'
         maxWorkloadReplicas:
           oneOf:
@@ -12806,7 +12808,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: Start with as few replicas as this if quota allows no more. It does not grow later.
+          description: Start with as few replicas as this if quota allows no more. It grows later only if it is autoscaled.
           default: null
           minimum: 1
         priorityClass:
@@ -13673,7 +13675,7 @@ components:
         active:
           type: integer
           format: int64
-          description: Those that are not stopped.
+          description: Those that are neither stopped nor finished.
         total:
           type: integer
           format: int64
