@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use harness::json;
 
-const TIME_LIMIT: Duration = Duration::from_secs(45 * 60);
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 // One thread, so that the load takes as little as it can from what it measures.
 #[tokio::main(flavor = "current_thread")]
