@@ -1221,6 +1221,70 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/nodes:
+    get:
+      tags:
+      - Administration
+      summary: List nodes
+      description: Each node of each cluster comes with its use, and with the workloads that hold it.
+      operationId: listNodes
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by cluster and name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodePage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/organizations:
     get:
       tags:
@@ -8791,6 +8855,11 @@ components:
         flavors:
           $ref: '#/components/schemas/Flavors'
           description: The flavor of each resource.
+        nodes:
+          type: array
+          items:
+            $ref: '#/components/schemas/NodeName'
+          description: The node of each replica that Berth has placed. A job's are in the order of its ranks.
         position:
           type:
           - integer
@@ -8826,6 +8895,7 @@ components:
       required:
       - admitted
       - flavors
+      - nodes
       - evictions
       - reasons
       properties:
@@ -8853,6 +8923,11 @@ components:
           - type: 'null'
         flavors:
           $ref: '#/components/schemas/Flavors'
+        nodes:
+          type: array
+          items:
+            $ref: '#/components/schemas/NodeName'
+          description: The node of each replica. It is empty if kube-scheduler would choose the nodes.
         queue:
           oneOf:
           - $ref: '#/components/schemas/QueueName'
@@ -9598,6 +9673,17 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Description'
           - type: 'null'
+        extra_resources:
+          type: object
+          description: Further resources for the primary container, such as RDMA devices or huge pages.
+          additionalProperties:
+            type: string
+            examples:
+            - vpc.amazonaws.com/efa: '4'
+          propertyNames:
+            type: string
+            examples:
+            - vpc.amazonaws.com/efa: '4'
         gpu_count:
           type:
           - integer
@@ -9834,6 +9920,11 @@ components:
       - staleCopyCount
       - networkPolicies
       properties:
+        autoscaler:
+          oneOf:
+          - $ref: '#/components/schemas/NodeAutoscaler'
+            description: The program that adds nodes to the cluster, if Berth has found one.
+          - type: 'null'
         cause:
           type:
           - string
@@ -10598,7 +10689,10 @@ components:
       - Bundle
       - WorkloadPriorityClass
       - Cluster
+      - Topology
       - ResourceFlavor
+      - ProvisioningRequestConfig
+      - AdmissionCheck
       - Cohort
       - ClusterQueue
       - LocalQueue
@@ -11452,6 +11546,9 @@ components:
       description: The type of a key-value's value.
       enum:
       - string
+    LevelName:
+      type: string
+      description: The node label that stands for a level of a Topology.
     Limit:
       type: integer
       format: int32
@@ -11653,6 +11750,122 @@ components:
             description: The number of files in the whole version.
             minimum: 0
       description: A version that has just been made.
+    Node:
+      type: object
+      description: A node, its use, and the workloads that hold it.
+      required:
+      - name
+      - cluster
+      - status
+      - flavors
+      - labels
+      - allocatable
+      - used
+      - usedByOthers
+      - workloads
+      properties:
+        allocatable:
+          $ref: '#/components/schemas/Quantities'
+        cluster:
+          $ref: '#/components/schemas/ClusterName'
+        flavors:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlavorName'
+          description: The flavors whose labels the node has.
+        labels:
+          type: object
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        name:
+          $ref: '#/components/schemas/NodeName'
+        status:
+          $ref: '#/components/schemas/NodeStatus'
+        used:
+          $ref: '#/components/schemas/Quantities'
+          description: What `workloads` and `usedByOthers` add up to.
+        usedByOthers:
+          $ref: '#/components/schemas/Quantities'
+          description: The requests of the pods that belong to no workload.
+        workloads:
+          type: array
+          items:
+            $ref: '#/components/schemas/NodeHolder'
+    NodeAutoscaler:
+      type: string
+      description: A program that adds nodes for pending pods.
+      enum:
+      - cluster-autoscaler
+      - karpenter
+    NodeHolder:
+      type: object
+      description: A workload that has pods on a node, or whose pods are placed there and have yet to start.
+      required:
+      - workloadId
+      - workloadName
+      - organizationId
+      - organizationName
+      - podCount
+      - requests
+      properties:
+        organizationId:
+          $ref: '#/components/schemas/OrganizationId'
+        organizationName:
+          $ref: '#/components/schemas/Name'
+        podCount:
+          type: integer
+          format: int32
+          minimum: 0
+        requests:
+          $ref: '#/components/schemas/Quantities'
+          description: The total requests of those pods.
+        workloadId:
+          $ref: '#/components/schemas/WorkloadId'
+        workloadName:
+          $ref: '#/components/schemas/Name'
+    NodeName:
+      type: string
+      description: The name of a Kubernetes node.
+    NodePage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    NodeStatus:
+      type: string
+      description: Whether a node takes new pods. Only one that is `ready` does.
+      enum:
+      - ready
+      - unschedulable
+      - notReady
     Organization:
       type: object
       description: A tenant, with its own namespace and entitlements.
@@ -12282,6 +12495,14 @@ components:
       enum:
       - guaranteed
       - burstable
+    Quantities:
+      type: object
+      description: Amounts by resource, in cores, bytes or devices.
+      additionalProperties:
+        type: number
+        format: double
+      propertyNames:
+        type: string
     Queue:
       type: object
       description: A ClusterQueue. Its counts cover every organization that shares it.
@@ -13133,6 +13354,13 @@ components:
         description:
           type: string
           description: The admin's description, or else a summary of the bundle's size.
+        extraResources:
+          type: object
+          description: Further resources that each replica gets, in Kubernetes' notation.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
         gpuCount:
           type: integer
           format: int32
@@ -13349,6 +13577,12 @@ components:
             description: |-
               The name of one of the organization's LocalQueues, or of the ClusterQueue behind one.
               Defaults to `default`.
+          - type: 'null'
+          default: null
+        topology:
+          oneOf:
+          - $ref: '#/components/schemas/TopologyRequest'
+            description: How close to each other the pods must be. It needs a flavor that has a Topology.
           - type: 'null'
           default: null
       examples:
@@ -13759,6 +13993,42 @@ components:
           type:
           - string
           - 'null'
+    TopologyRequest:
+      type: object
+      description: |-
+        How close to each other a workload's pods must be. Each level is a `nodeLabel` of a Topology. At most
+        one of `required`, `preferred` and `unconstrained` may be set.
+      properties:
+        preferred:
+          oneOf:
+          - $ref: '#/components/schemas/LevelName'
+            description: All pods share one domain of this level if possible, and otherwise as few domains as possible.
+          - type: 'null'
+          default: null
+        required:
+          oneOf:
+          - $ref: '#/components/schemas/LevelName'
+            description: All pods share one domain of this level, or the workload waits.
+          - type: 'null'
+          default: null
+        sliceLevel:
+          oneOf:
+          - $ref: '#/components/schemas/LevelName'
+            description: Each run of `sliceSize` pods shares one domain of this level.
+          - type: 'null'
+          default: null
+        sliceSize:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The number of pods in a slice. It must divide the replica count.
+          default: null
+          minimum: 1
+        unconstrained:
+          type: boolean
+          description: The pods go wherever there is room.
+          default: false
     TreeId:
       type: string
       description: Identifies a version of a catalog, or a stage.
@@ -14155,6 +14425,7 @@ components:
       - ClusterDrained
       - ClusterLost
       - NotReadyInTime
+      - ProvisioningFailed
       - AwaitingScheduler
       - ClusterUnavailable
       - BackingOff
@@ -14169,6 +14440,7 @@ components:
       - RequiresPreemption
       - BehindEarlierWorkload
       - InsufficientQuota
+      - NoRoomOnNodes
       - ClusterCordoned
       - ExceedsMaximumQuota
       - ExceedsNamespaceQuota

@@ -39,12 +39,21 @@ bench_without_pods() {
   run_contained run_cargo bench --locked --package berth --bench system -- "$1"
 }
 
+# bench_packing PODS_FILE [NODES_FILE]
+bench_packing() {
+  local file files=()
+  for file; do files+=("$(absolute "$file")"); done
+  need_rust
+  run_cargo bench --locked --package berth-admission --bench packing -- "${files[@]}"
+}
+
 cmd_bench() {
-  (($# == 1)) || usage_error "bench takes the name of a benchmark"
+  (($# == 1)) || [[ ${1:-} == packing ]] || usage_error "bench takes the name of a benchmark"
   case $1 in
     pass) need_rust && run_cargo bench --locked --package berth-admission --bench pass ;;
+    packing) bench_packing "${@:2}" ;;
     simulation) need_rust && run_cargo bench --locked --package berth-simulation --bench simulation ;;
-    admission | create | fleet | read | upload | users) bench_without_pods "$1" ;;
+    admission | create | fleet | read | topology | upload | users) bench_without_pods "$1" ;;
     faults | gateway | neighbours | start | wake) bench_with_node "$1" ;;
     *) die "there is no benchmark '$1'; docs/performance.md lists them" ;;
   esac

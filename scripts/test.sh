@@ -68,7 +68,7 @@ start_test_postgres() {
 start_test_cluster() {
   testbed up "$TEST/cluster"
   use_testbed "$TEST/cluster"
-  export BERTH_TEST_KUBECONFIG=$KUBECONFIG
+  export BERTH_TEST_KUBECONFIG=$KUBECONFIG BERTH_TEST_CLUSTER_DIR=$TEST/cluster
   export BERTH_TEST_REGISTRY=$TESTBED_REGISTRY BERTH_TEST_IMAGE=$TESTBED_SAMPLE_IMAGE
   export BERTH_TEST_PRIVATE_REGISTRY=$TESTBED_PRIVATE_REGISTRY BERTH_TEST_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY
 }
@@ -127,7 +127,7 @@ prepare_selected_tests() {
   if is_selected 'faults::.*pgbouncer'; then need_pgbouncer; fi
   start_test_cluster
   if is_selected operations::chart::an_operator; then publish_chart_images; fi
-  if is_selected 'clusters::(placement|registration)'; then start_nodeless_cluster; fi
+  if is_selected 'clusters::(placement|registration)|nodes::growth::an_autoscaler'; then start_nodeless_cluster; fi
   if is_selected 'clusters::(placement|isolation::each_cluster)'; then start_second_cluster; fi
   if is_selected clusters::isolation::each_cluster; then
     publish_berth_image "$TEST/second"

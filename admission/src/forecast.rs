@@ -23,9 +23,10 @@ pub fn forecast(
             (Some(claim), None, victims, vec![reason])
         }
         Some(Decision::Wait(wait)) => (None, wait.queue.clone(), Vec::new(), wait.reasons.clone()),
-        Some(Decision::Adopt(_) | Decision::Drain(_) | Decision::Abandon(_)) | None => {
-            Default::default()
-        }
+        Some(
+            Decision::Adopt(_) | Decision::Move(_) | Decision::Drain(_) | Decision::Abandon(_),
+        )
+        | None => Default::default(),
     };
     let shown = |victim: Victim| {
         let evicted = snapshot.reservations.iter().find(|each| each.id == victim.reservation);
@@ -45,6 +46,7 @@ pub fn forecast(
         bundle: assignment
             .and_then(|assignment| Some(sizes.get(assignment.size)?.bundle.as_ref()?.id.clone())),
         replica_count: grant.as_ref().map(|grant| grant.count),
+        nodes: grant.as_ref().map(|grant| grant.nodes.clone()).unwrap_or_default(),
         evictions: victims.into_iter().map(shown).collect(),
         reasons,
     };

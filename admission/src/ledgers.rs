@@ -17,8 +17,10 @@ use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet, quality::FixedState};
 
 use crate::{
+    Snapshot,
     borrowers::Borrowers,
     ledger::{Charge, Ledger},
+    placement::Placer,
     preemption::PreemptionMethod,
     tree::{CohortTree, NodeId, QueueNode},
 };
@@ -29,6 +31,8 @@ pub struct Ledgers<'a> {
     /// `present`, plus the quota that the heads of blocked queues hold back. It is created on first
     /// use.
     offered: Option<Ledger<'a>>,
+    /// The same two ledgers, for the room on nodes.
+    pub placer: Placer<'a>,
     pub holders: Holders<'a>,
     pub borrowers: Borrowers,
     /// The workloads in each queue that has a `maxConcurrentWorkloads`.
@@ -65,15 +69,20 @@ pub struct Holders<'a> {
 }
 
 impl<'a> Ledgers<'a> {
-    pub fn new(tree: &'a CohortTree<'a>, method: PreemptionMethod, revision: i64) -> Self {
+    pub fn new(
+        snapshot: &'a Snapshot<'a>,
+        tree: &'a CohortTree<'a>,
+        method: PreemptionMethod,
+    ) -> Self {
         Self {
             present: Ledger::new(tree),
             settled: Ledger::new(tree),
             offered: None,
+            placer: Placer::new(snapshot),
             holders: Holders::new(tree, Vec::new()),
             borrowers: Borrowers::new(tree, method.is_fair()),
             occupants: HashMap::default(),
-            demands: vec![revision.cast_unsigned(); tree.nodes.len()],
+            demands: vec![snapshot.inputs.revision.cast_unsigned(); tree.nodes.len()],
             version: 0,
         }
     }
@@ -126,9 +135,10 @@ impl<'a> Ledgers<'a> {
     }
 
     pub fn evict(&mut self, id: HolderId) {
-        let Holder { queue, charges, .. } = &self.holders.all[id.0];
+        let Holder { reservation, queue, charges, .. } = &self.holders.all[id.0];
         let node = queue.node;
         self.settled.refund(charges);
+        self.placer.ledger.evict(&reservation.deployment);
         self.holders.by_queue[node.0].retain(|other| *other != id);
         self.note_change(node);
     }

@@ -12,6 +12,7 @@
 //! | `budgets` | How many more pods do the namespace's ResourceQuotas allow? |
 //! | `isolation` | May the workload's organization share this cluster? |
 //! | `node_fit`, `options` | Which flavors could a pod ever use? |
+//! | `placement` | Which node does each pod take? |
 //! | `assess` | Which flavors does it get now, in which cluster, and with how many pods? |
 //! | `preemption` | Which workloads must be evicted to make room? |
 //! | `waitlist`, `queue_order` | Which workload is next, within a queue and among queues? |
@@ -29,6 +30,7 @@ mod ledgers;
 mod node_fit;
 mod options;
 mod pass;
+mod placement;
 mod preemption;
 mod queue_order;
 mod share;
@@ -38,11 +40,12 @@ mod waitlist;
 
 use berth_model::{
     admission::{AdmissionSettings, Decision, Reservation, SchedulerInputs},
-    primitives::id::ReservationId,
+    primitives::id::{OrganizationId, ReservationId},
 };
 use chrono::{DateTime, Utc};
+use foldhash::HashSet;
 
-pub use self::{competition::Competition, forecast::forecast};
+pub use self::{competition::Competition, forecast::forecast, placement::may_need_nodes};
 use self::{pass::Pass, preemption::PreemptionMethod, tree::CohortTree};
 
 /// Everything that one pass decides on.
@@ -53,6 +56,8 @@ pub struct Snapshot<'a> {
     /// All reservations, pending or not, in any order. Those of organizations that do not compete with
     /// the others may be left out: see [`Competition`].
     pub reservations: &'a [&'a Reservation],
+    /// The reservations that were left out and hold or claim quota. They only take room on nodes.
+    pub bystanders: &'a [&'a Reservation],
     pub now: DateTime<Utc>,
 }
 
@@ -63,6 +68,8 @@ pub struct PassOutcome {
     pub decisions: Vec<(ReservationId, Decision)>,
     /// When to run another pass even if nothing changes, because a back-off or another timer ends.
     pub next_due: Option<DateTime<Utc>>,
+    /// The organizations that need another pass when anyone's pods come or go.
+    pub waiting_for_room: HashSet<OrganizationId>,
 }
 
 /// Admits everything that fits, and gives everything else its victims or its reasons.

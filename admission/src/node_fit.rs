@@ -4,33 +4,55 @@
 use berth_model::{
     admission::{
         ClusterState, DisplayAmount, Node, PodDemand, Reason, ReasonCode,
-        queueing::{Amount, ClusterName, Flavor, FlavorName, ResourceName},
+        queueing::{ClusterName, Flavor, FlavorName, ResourceName},
     },
     cluster::placement::Taint,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::Snapshot;
+use crate::{Snapshot, placement::GangRequest};
 
 pub struct Nodes<'a> {
-    /// The nodes of each cluster. A cluster is absent if its node sizes are unknown, and Kubernetes
-    /// then decides what fits.
+    /// A cluster is absent if it has no nodes at all, and Kubernetes then decides what fits.
     by_cluster: HashMap<&'a ClusterName, &'a [Node]>,
+    /// The clusters that add nodes on demand, unless a flavor says otherwise.
+    autoscaled: HashSet<&'a ClusterName>,
     known: HashMap<(&'a PodDemand, &'a FlavorName), Option<Reason>>,
 }
 
 impl<'a> Nodes<'a> {
     pub fn new(snapshot: &Snapshot<'a>) -> Self {
-        let clusters =
-            snapshot.inputs.clusters.iter().filter(|_| !snapshot.settings.nodes_are_autoscaled);
-        let by_cluster = clusters.filter_map(|(name, facts)| match &facts.state {
-            Some(ClusterState::Available { nodes }) if !nodes.is_empty() => {
-                Some((name, nodes.as_slice()))
-            }
-            _ => None,
-        });
-        Self { by_cluster: by_cluster.collect(), known: HashMap::default() }
+        let (mut by_cluster, mut autoscaled) = (HashMap::default(), HashSet::default());
+        for (name, facts) in &snapshot.inputs.clusters {
+            let Some(ClusterState::Available { nodes, autoscaler }) = &facts.state else {
+                continue;
+            };
+            by_cluster.extend((!nodes.is_empty()).then_some((name, nodes.as_slice())));
+            let is_autoscaled =
+                snapshot.settings.nodes_are_autoscaled.unwrap_or(autoscaler.is_some());
+            autoscaled.extend(is_autoscaled.then_some(name));
+        }
+        Self { by_cluster, autoscaled, known: HashMap::default() }
+    }
+
+    /// Whether pods that fit no present node should start as pending pods, so that nodes are added. Pods in
+    /// slices should not, since Kubernetes cannot keep each slice together.
+    pub fn may_add_for(
+        &self,
+        GangRequest { reservation, cluster, flavors, .. }: GangRequest,
+    ) -> bool {
+        reservation.scheduling.topology.as_ref().is_none_or(|asked| asked.pods_per_slice() == 1)
+            && self.is_autoscaled(cluster, flavors.iter().map(|(_, flavor)| *flavor))
+    }
+
+    fn is_autoscaled<'f>(
+        &self,
+        cluster: &ClusterName,
+        flavors: impl Iterator<Item = &'f Flavor>,
+    ) -> bool {
+        let stated = flavors.filter_map(|flavor| flavor.autoscaled).max();
+        stated.unwrap_or_else(|| self.autoscaled.contains(cluster))
     }
 
     /// A cached form of [`Self::misfit`] for a single flavor, since many queues ask the same
@@ -65,7 +87,7 @@ impl<'a> Nodes<'a> {
         let cluster =
             chosen.first().map_or(ClusterName::default_ref(), |(_, flavor)| &flavor.cluster);
         let nodes = *self.by_cluster.get(cluster)?;
-        if all_flavors.clone().any(|flavor| flavor.autoscaled) {
+        if self.is_autoscaled(cluster, all_flavors.clone()) {
             return None;
         }
         let is_selected = |node: &&Node| {
@@ -73,13 +95,12 @@ impl<'a> Nodes<'a> {
                 && flavors.clone().all(|flavor| flavor.selects(&node.labels))
         };
         let is_tolerated = |taint: &Taint| {
-            demand.placement.tolerates(taint)
-                || all_flavors.clone().any(|flavor| flavor.tolerates(taint))
+            demand.tolerates(taint) || all_flavors.clone().any(|flavor| flavor.tolerates(taint))
         };
         let selected = nodes.iter().filter(is_selected);
         let usable = selected.clone().filter(|node| node.taints.iter().all(is_tolerated));
         let holds_it = |node: &Node| {
-            demand.node_requests().all(|(resource, amount)| amount <= room(node, resource))
+            demand.node_requests().all(|(resource, amount)| amount <= node.capacity(resource))
         };
         if usable.clone().any(holds_it) {
             return None;
@@ -88,13 +109,13 @@ impl<'a> Nodes<'a> {
         let rooms = |node: &'a Node| {
             demand
                 .node_requests()
-                .map(move |(resource, _)| DisplayAmount(resource, room(node, resource)))
+                .map(move |(resource, _)| DisplayAmount(resource, node.capacity(resource)))
         };
         let size = |node: &&'a Node| {
             (
                 rooms(node).filter(|room| room.0.is_device()).map(|room| room.1).max(),
-                node.cpu,
-                node.memory,
+                node.capacity(ResourceName::CPU),
+                node.capacity(ResourceName::MEMORY),
             )
         };
         let cause = match (usable.max_by_key(size), selected.count()) {
@@ -116,14 +137,5 @@ impl<'a> Nodes<'a> {
             .join(", ");
         let on: String = chosen.iter().map(|(name, _)| format!(" on the flavor {name}")).collect();
         Some(ReasonCode::NoNodeFits.because(format!("A replica needs {needs}{on}, and {cause}.")))
-    }
-}
-
-fn room(node: &Node, resource: &ResourceName) -> Amount {
-    match &**resource {
-        ResourceName::CPU => node.cpu.into(),
-        ResourceName::MEMORY => node.memory.into(),
-        ResourceName::STORAGE => node.storage.into(),
-        device => Amount::whole(node.devices.get(device).copied().unwrap_or(0).into()),
     }
 }

@@ -1,10 +1,13 @@
 //! Lists the flavors that a queue could ever give to a pod, regardless of what is running.
 
 use berth_model::admission::{
-    DisplayAmount, PodDemand, Reason, ReasonCode, SchedulerInputs,
-    queueing::{ClusterName, Flavor, FlavorName, FlavorQuotas, ResourceGroup},
+    DisplayAmount, Flavors, PodDemand, Reason, ReasonCode, SchedulerInputs,
+    queueing::{
+        ClusterName, Flavor, FlavorName, FlavorQuotas, InstallConfig, ResourceGroup, ResourceName,
+        Topology,
+    },
 };
-
+use chrono::{DateTime, Utc};
 use itertools::Itertools;
 
 use crate::{
@@ -27,6 +30,11 @@ pub struct FlavorOption<'a> {
     pub flavor: &'a Flavor,
     /// The flavor's index in its resource group, counting the flavors of all clusters.
     pub index: usize,
+    pub topology: Option<&'a Topology>,
+    /// Some of the group's flavors have a topology, and some have none.
+    pub is_in_mixed_group: bool,
+    /// The queue asks the cluster's autoscaler for the nodes.
+    pub is_provisioned: bool,
     per_pod: Vec<Charge>,
 }
 
@@ -39,6 +47,8 @@ impl FlavorOption<'_> {
 /// The flavors, nodes and clusters that options are made from.
 pub struct FlavorCatalog<'a> {
     pub tree: &'a CohortTree<'a>,
+    config: &'a InstallConfig,
+    pub now: DateTime<Utc>,
     pub flavors: foldhash::HashMap<&'a str, &'a Flavor>,
     pub nodes: Nodes<'a>,
     /// The clusters that accept no new work, each with the reason.
@@ -52,10 +62,16 @@ impl<'a> FlavorCatalog<'a> {
             clusters.iter().filter_map(|(name, facts)| Some((name, facts.closed_reason(name)?)));
         Self {
             tree,
+            config,
+            now: snapshot.now,
             flavors: config.flavors().collect(),
             nodes: Nodes::new(snapshot),
             closed_clusters: closed_clusters.collect(),
         }
+    }
+
+    pub fn flavors_of(&self, assigned: &'a Flavors) -> Vec<(&'a FlavorName, &'a Flavor)> {
+        assigned.distinct().filter_map(|name| Some((name, *self.flavors.get(&**name)?))).collect()
     }
 
     pub fn cluster_of(&self, listed: &FlavorQuotas) -> &'a ClusterName {
@@ -69,8 +85,10 @@ impl<'a> FlavorCatalog<'a> {
         demand: &'a PodDemand,
     ) -> Result<Vec<ClusterOptions<'a>>, Reason> {
         let all = &queue.spec.resource_groups;
-        let is_covered =
-            |resource| all.iter().any(|group| group.covered_resources.contains(resource));
+        let is_covered = |resource: &ResourceName| {
+            all.iter().any(|group| group.covered_resources.contains(resource))
+                || (!resource.is_device() && queue.spec.covers_only_devices())
+        };
         if let Some((resource, amount)) =
             demand.requests().iter().find(|(resource, _)| !is_covered(resource))
         {
@@ -85,7 +103,11 @@ impl<'a> FlavorCatalog<'a> {
             group.covered_resources.iter().any(|resource| demand.of(resource).is_some())
         };
         let used: Vec<_> = all.iter().filter(is_used).collect();
-        let listed = used.iter().flat_map(|group| &group.flavors);
+        // A pod that is charged nothing still runs where the queue's flavors are.
+        let listed = all
+            .iter()
+            .filter(|group| used.is_empty() || is_used(group))
+            .flat_map(|group| &group.flavors);
         // There are few clusters, so a scan is faster than a hash set.
         let mut clusters = Vec::new();
         for cluster in listed.map(|listed| self.cluster_of(listed)) {
@@ -135,7 +157,11 @@ impl<'a> FlavorCatalog<'a> {
                 queue.name
             )))];
         }
-        here.into_iter().map(|listed| self.option(queue, demand, listed, &others)).collect()
+        let flavors = here.iter().filter_map(|(_, listed)| self.flavors.get(&*listed.name));
+        let is_mixed = !flavors.map(|flavor| flavor.topology_name.is_some()).all_equal();
+        here.into_iter()
+            .map(|listed| self.option(queue, demand, listed, &others, is_mixed))
+            .collect()
     }
 
     /// Checks one flavor. `others` are the flavors of the pod's other resource groups.
@@ -145,6 +171,7 @@ impl<'a> FlavorCatalog<'a> {
         demand: &'a PodDemand,
         (index, listed): (usize, &'a FlavorQuotas),
         others: &[&Flavor],
+        is_in_mixed_group: bool,
     ) -> Result<FlavorOption<'a>, Reason> {
         let name = &listed.name;
         let mismatch =
@@ -153,13 +180,15 @@ impl<'a> FlavorCatalog<'a> {
         if !flavor.matches(&demand.placement) {
             return Err(mismatch("does not include the nodes that have the bundle's GPUs"));
         }
-        if let Some(taint) = flavor.untolerated_taint(&demand.placement) {
+        if let Some(taint) = flavor.untolerated_taint(demand) {
             return Err(mismatch(&format!(
                 "has the taint {}, which the pod does not tolerate",
                 taint.key
             )));
         }
+        let is_provisioned = self.config.provisioning(queue.spec, name, demand).is_some();
         let misfit = match others {
+            _ if is_provisioned => None,
             [] => self.nodes.cached_misfit(demand, name, flavor),
             _ => self.nodes.misfit(demand, &[(name, flavor)], others),
         };
@@ -169,10 +198,17 @@ impl<'a> FlavorCatalog<'a> {
                 amount: demand.of(&quota.name)?,
             })
         });
-        misfit.map_or_else(
-            || Ok(FlavorOption { name, flavor, index, per_pod: per_pod.collect() }),
-            Err,
-        )
+        misfit.map_or(Ok(()), Err)?;
+        let (topology, per_pod) = (self.config.topology_of(flavor), per_pod.collect());
+        Ok(FlavorOption {
+            name,
+            flavor,
+            index,
+            topology,
+            is_in_mixed_group,
+            is_provisioned,
+            per_pod,
+        })
     }
 
     /// Returns why flavors from different resource groups cannot be combined, or `None` if they
@@ -191,6 +227,7 @@ impl<'a> FlavorCatalog<'a> {
         }
         let chosen: Vec<_> =
             flavor_options.iter().map(|option| (option.name, option.flavor)).collect();
-        self.nodes.misfit(demand, &chosen, &[])
+        let is_provisioned = flavor_options.iter().any(|option| option.is_provisioned);
+        self.nodes.misfit(demand, &chosen, &[]).filter(|_| !is_provisioned)
     }
 }

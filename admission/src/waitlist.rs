@@ -6,7 +6,7 @@ use std::{cmp::Reverse, collections::VecDeque, ptr, rc::Rc, sync::Arc};
 use berth_model::{
     admission::{
         PodDemand, Reason, ReasonCode, Reservation,
-        queueing::{FlavorName, QueueingStrategy},
+        queueing::{FlavorName, QueueingStrategy, TopologyRequest},
     },
     primitives::id::{OrganizationId, ReservationId, WorkloadId},
 };
@@ -55,7 +55,7 @@ pub struct Waiter<'a> {
     /// The key for reusing an identical request's result, or `None` if this request is unique. Most
     /// waiters are answered from this and `rank` alone, which avoids a cache miss on their
     /// reservation.
-    pub shape: Option<Shape>,
+    pub shape: Option<Shape<'a>>,
     /// The waiter's quota is being released for it. It stays in the waitlist only to keep its
     /// position.
     pub has_claim: bool,
@@ -176,33 +176,38 @@ impl<'a> BlockedFlavors<'a> {
 #[derive(Default)]
 pub struct AssessmentCache<'a> {
     cluster_options: HashMap<*const PodDemand, Rc<Result<Vec<ClusterOptions<'a>>, Reason>>>,
-    pub rejections: HashMap<Shape, Rc<Rejection<'a>>>,
+    pub rejections: HashMap<Shape<'a>, Rc<Rejection<'a>>>,
     failed_searches: Vec<(Vec<Charge>, Vec<AccountId>)>,
 }
 
 /// Everything that distinguishes two requests in one queue, other than their positions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Shape {
+pub struct Shape<'a> {
     sizes: *const [PodDemand],
     pods: (u32, u32),
-    flags: [bool; 3],
+    flags: [bool; 4],
+    topology: Option<&'a TopologyRequest>,
     budget: Option<BudgetId>,
     /// Set only if a cluster may be closed to some organizations.
     organization: Option<OrganizationId>,
 }
 
-impl Shape {
+impl<'a> Shape<'a> {
     pub fn of(
-        request: &QuotaRequest,
+        request: &QuotaRequest<'a>,
         budget: Option<BudgetId>,
         isolation: &Isolation,
     ) -> Option<Self> {
-        let Reservation { organization, sizes, scheduling, displacers, .. } = request.reservation;
+        let Reservation {
+            organization, sizes, scheduling, displacers, failed_starts, is_job, ..
+        } = request.reservation;
         let is_exempt = isolation.applies() && Isolation::exempts(request.reservation);
-        (!request.holds_quota && !is_exempt && displacers.workloads.is_empty()).then_some(Self {
+        let has_history = !displacers.workloads.is_empty() || !failed_starts.is_empty();
+        (!request.holds_quota && !is_exempt && !has_history).then_some(Self {
             sizes: Arc::as_ptr(sizes),
             pods: (request.min_pods, request.max_pods),
-            flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry],
+            flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry, *is_job],
+            topology: scheduling.topology.as_deref(),
             budget,
             organization: isolation.applies().then_some(*organization),
         })

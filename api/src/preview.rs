@@ -27,13 +27,14 @@ impl Api {
             inputs: &inputs,
             settings: self.settings.admission,
             reservations: &reservations,
+            bystanders: &[],
             now,
         };
         let (forecast, grant) = berth_admission::forecast(&snapshot, &newcomer, &spec.sizes);
 
         // A workload that would wait is shown with its first size and no flavor.
-        let Grant { assignment, count } =
-            grant.unwrap_or(Grant { assignment: Assignment::default(), count: spec.replica_count });
+        let Grant { assignment, count, nodes } =
+            grant.unwrap_or(Grant::unplaced(Assignment::default(), spec.replica_count));
         let mut objects = Vec::new();
         if let Some(size) = spec.sizes.get(assignment.size) {
             runtime.set_resolved_size(size);
@@ -43,6 +44,12 @@ impl Api {
                 size,
                 pods: count,
                 flavors: &inputs.config.flavors_of(&assignment.flavors),
+                shared_levels: &inputs.config.shared_levels(
+                    &newcomer.scheduling,
+                    &assignment.flavors,
+                    &nodes,
+                ),
+                provisioning: None,
                 allows_root_images: caller.allows_root_images,
                 images: &Default::default(),
                 otlp_endpoint: self.settings.otlp_endpoint.as_deref(),

@@ -105,7 +105,7 @@ fn table(out: &mut impl Write, report: &SimulationReport, number: usize) -> io::
 }
 
 fn placement(
-    SimulatedAdmission { flavor, count, cluster, flavors }: &SimulatedAdmission,
+    SimulatedAdmission { flavor, count, cluster, flavors, nodes }: &SimulatedAdmission,
 ) -> String {
     let on: Vec<_> = match flavors {
         Some(flavors) => {
@@ -114,5 +114,7 @@ fn placement(
         None => flavor.iter().map(|flavor| format!(" on {flavor}")).collect(),
     };
     let place = if cluster.is_default() { String::new() } else { format!(" in {cluster}") };
-    format!("{count} {}{}{place}", if *count == 1 { "pod" } else { "pods" }, on.join(","))
+    let nodes: String =
+        nodes.iter().map(|(node, pods)| format!(", {pods} on the node {node}")).collect();
+    format!("{count} {}{}{place}{nodes}", if *count == 1 { "pod" } else { "pods" }, on.join(","))
 }

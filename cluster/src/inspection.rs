@@ -23,7 +23,7 @@ const PERMISSIONS: [(&str, &str, &[&str]); 16] = [
     ("apps", "deployments", ALL),
     ("batch", "jobs", ALL),
     ("networking.k8s.io", "networkpolicies", ALL),
-    ("apps", "replicasets", &["list", "delete"]),
+    ("apps", "replicasets", &["list", "update", "delete"]),
     ("", "pods", &["list", "watch", "patch", "delete"]),
     ("", "pods/log", &["get"]),
     ("", "pods/portforward", &["get", "create"]),

@@ -19,11 +19,13 @@ mod lost_nodes;
 mod metrics;
 mod namespace;
 mod network_probe;
+mod node_use;
 mod nodes;
 mod objects;
 mod orphans;
 pub mod plan;
 mod pods;
+mod provisioning;
 pub mod render;
 mod surplus;
 mod throttle;
@@ -55,6 +57,7 @@ pub use self::{
     objects::{ExpectedObjects, Freshness, LiveObjects},
     orphans::Inventory,
     pods::LOST_POD_SECONDS,
+    provisioning::ProvisioningState,
     render::{Egress, EgressRules, MetadataCidrs, Peer},
     warnings::Warning,
     watch::{ClusterChange, Notice},

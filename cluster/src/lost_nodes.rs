@@ -6,7 +6,10 @@ use chrono::{DateTime, TimeDelta, Utc};
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::{Api, ResourceExt, api::ListParams};
 
-use crate::{Cluster, LiveObjects, Result, pods};
+use crate::{
+    Cluster, LiveObjects, Result,
+    pods::{self, node_of},
+};
 
 /// Most pods terminate faster than this, so their nodes need not be checked.
 const NORMAL_TERMINATION: TimeDelta = TimeDelta::seconds(4);
@@ -18,10 +21,6 @@ pub struct LostPod {
     pub node: String,
     pub deleted_at: DateTime<Utc>,
     pub grace_ends_at: DateTime<Utc>,
-}
-
-fn node_of(pod: &Pod) -> Option<&str> {
-    pod.spec.as_ref()?.node_name.as_deref()
 }
 
 impl LiveObjects {
@@ -48,8 +47,22 @@ impl Cluster {
             pods::holds_node(pod)
                 && pods::deleted_at(pod).is_some_and(|at| Utc::now() - at > NORMAL_TERMINATION)
         };
+        self.lost_among(pods.iter().filter(is_slow).filter_map(node_of).collect()).await
+    }
+
+    /// Returns those of the pods whose nodes are not ready or no longer exist.
+    pub async fn on_lost_nodes<'a>(&self, pods: &[&'a Pod]) -> Result<Vec<&'a Pod>> {
+        let lost = self.lost_among(pods.iter().copied().filter_map(node_of).collect()).await?;
+        Ok(pods
+            .iter()
+            .copied()
+            .filter(|pod| node_of(pod).is_some_and(|node| lost.contains(node)))
+            .collect())
+    }
+
+    async fn lost_among(&self, nodes: BTreeSet<&str>) -> Result<BTreeSet<String>> {
         let mut lost = BTreeSet::new();
-        for name in pods.iter().filter(is_slow).filter_map(node_of).collect::<BTreeSet<_>>() {
+        for name in nodes {
             // The workers may list nodes, but not get one.
             let params = ListParams::default().fields(&format!("metadata.name={name}"));
             if !Api::<Node>::all(self.client.clone()).list(&params).await?.iter().any(is_ready) {

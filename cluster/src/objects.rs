@@ -7,6 +7,7 @@ use berth_model::workload::{
     replica::Replica,
 };
 use chrono::{DateTime, Utc};
+use futures::future::try_join_all;
 use k8s_openapi::{
     NamespaceResourceScope,
     api::{
@@ -18,7 +19,7 @@ use k8s_openapi::{
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{DeleteParams, ListParams, PostParams, Preconditions},
+    api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -27,7 +28,7 @@ use crate::{
     attempt::{ContainerStop, KubeletEviction},
     client::ignore_not_found,
     labels,
-    plan::{Plan, Write, deployment, is_terminating},
+    plan::{Plan, Release, Write, deployment, is_terminating},
     pods,
     render::secrets,
 };
@@ -251,9 +252,23 @@ impl Cluster {
         for pod in plan.ended {
             self.write(namespace, Some(pod)).await?;
         }
+        let (pods, params) = (self.api::<Pod>(namespace), PatchParams::default());
+        let release = async |release: Release| {
+            let patched =
+                pods.patch(&release.pod.name_any(), &params, &Patch::Merge(release.patch())).await;
+            ignore_not_found(patched.map(|pod| self.cache.note_write(&pod)))
+        };
+        try_join_all(plan.releases.into_iter().map(release)).await?;
         if plan.strays {
             self.delete_strays::<ReplicaSet>(site).await?;
             self.delete_strays::<Pod>(site).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn delete_pods(&self, site: &Site, pods: &[&Pod]) -> Result<()> {
+        for pod in pods {
+            self.write(&site.namespace, Some(Write::Delete(Pod::clone(pod)))).await?;
         }
         Ok(())
     }

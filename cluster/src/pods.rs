@@ -30,6 +30,10 @@ pub(crate) fn deleted_at(pod: &Pod) -> Option<DateTime<Utc>> {
     time(pod.metadata.deletion_timestamp.clone())?.checked_sub_signed(grace)
 }
 
+pub(crate) fn node_of(pod: &Pod) -> Option<&str> {
+    pod.spec.as_ref()?.node_name.as_deref()
+}
+
 /// Whether the pod uses a node or may still be scheduled to one. A force-deleted pod does not, even
 /// if a finalizer keeps it listed.
 pub(crate) fn holds_node(pod: &Pod) -> bool {

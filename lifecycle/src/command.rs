@@ -3,7 +3,10 @@
 use std::{collections::HashMap, net::IpAddr, ops::Range, sync::Arc, time::Duration};
 
 use berth_model::{
-    admission::{Assignment, Displacers, Grant, Reason, WaitDetails},
+    admission::{
+        Assignment, Displacers, Grant, Reason, WaitDetails,
+        queueing::{NodeName, Provisioning},
+    },
     artifact::Artifact,
     cluster::ClusterName,
     observability::event::EventType,
@@ -82,7 +85,12 @@ pub enum Command<'a> {
     },
     AdmitScaleUp {
         scale_up: ReservationId,
-        count: u32,
+        grant: &'a Grant,
+    },
+    /// Gives each of the reservation's replicas its node.
+    Move {
+        reservation: ReservationId,
+        nodes: &'a [Option<NodeName>],
     },
     Wait {
         reservation: ReservationId,
@@ -150,6 +158,19 @@ pub enum Command<'a> {
         /// The template with the users that were found.
         template: Arc<serde_json::Value>,
     },
+    /// Records where the Deployment's pods are, if that is not where they were placed.
+    RecordNodes {
+        generation: i64,
+        deployment: &'a str,
+        nodes: &'a [Option<NodeName>],
+    },
+    /// Records that kube-scheduler will not bind a pod to the node that it was placed on.
+    RecordRefusal {
+        generation: i64,
+        deployment: &'a str,
+        node: &'a NodeName,
+        cause: &'a str,
+    },
     RecordReachedPod {
         proton: ProtonId,
         pod: &'a str,
@@ -203,6 +224,7 @@ pub struct Launch {
     pub template: serde_json::Value,
     /// How long a service may run while its artifact is a draft.
     pub draft_lifetime: Option<Duration>,
+    pub provisioning: Option<Provisioning>,
 }
 
 /// What decides whether a timed step is due.
@@ -218,6 +240,8 @@ pub struct Timers<'a> {
 pub enum Report {
     Observed(Observation),
     JobEnded(JobEnd),
+    Provisioned,
+    ProvisioningFailed(String),
     /// The pods that a scale-down removed are gone.
     Shrunk,
     /// Its pods and objects are gone.

@@ -51,6 +51,7 @@ struct GoalInputs<'a> {
     images: &'a ResolvedImages,
     phase: Option<Discriminant<Phase>>,
     allocation: Option<&'a Allocation>,
+    awaits_nodes: bool,
     after_release: Option<Discriminant<AfterRelease>>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> GoalInputs<'a> {
             images: &proton.images,
             phase: proton.phase().map(discriminant),
             allocation: proton.phase().and_then(Phase::allocation),
+            awaits_nodes: proton.reservation.as_ref().is_some_and(|it| it.provisioning.is_some()),
             after_release: match proton.phase() {
                 Some(Phase::Releasing { then, .. }) => Some(discriminant(then)),
                 _ => None,

@@ -81,8 +81,9 @@ impl Case {
         let Phase::Pending(Pending { count, .. }) = reservation.phase else {
             panic!("it must wait")
         };
-        let grant = &Grant { assignment: Assignment::default(), count };
-        let launch = Launch { template: json!({"of": proton}), draft_lifetime: None };
+        let grant = &Grant::unplaced(Assignment::default(), count);
+        let launch =
+            Launch { template: json!({"of": proton}), draft_lifetime: None, provisioning: None };
         self.then(Command::Admit { reservation: reservation.id, grant, launch })
     }
 
@@ -276,12 +277,12 @@ fn a_lower_count_takes_over_the_running_replicas_with_their_nodes() {
     let mut case = Case::running(json!({"replicaCount": 3}));
     let allocation = case.state.active.phase_mut().unwrap().allocation_mut().unwrap();
     for (slot, node) in allocation.slots.iter_mut().zip(["a", "b", "c"]) {
-        slot.node = Some(node.into());
+        slot.node = Some(node.to_owned().try_into().unwrap());
     }
     let case = case.replace(json!({"replicaCount": 2})).admit(id(7)).run(id(7)).advance();
     let nodes = |proton: &ProtonState| -> String {
         let slots = &proton.phase().unwrap().allocation().unwrap().slots;
-        slots.iter().flat_map(|slot| slot.node.clone()).collect()
+        slots.iter().flat_map(|slot| slot.node.as_deref().map(str::to_owned)).collect()
     };
     let (new, old) = (&case.state.active, &case.state.others[0]);
     assert_eq!((new.id, nodes(new), nodes(old)), (id(7), "ab".into(), "c".into()));

@@ -20,7 +20,7 @@
 //! | `artifacts` | artifacts, repositories, source and builds |
 //! | `scheduler` | the scheduler's lease, its inputs and its decisions |
 //! | `workloads` | what users, the reconciler and the autoscaler do to workloads |
-//! | `admin` | organizations, users, API keys, and applying configuration |
+//! | `admin` | organizations, users, API keys, the list of nodes, and applying configuration |
 //! | `observability` | events, logs, diagnoses, usage and the audit trail |
 //! | `gateway` | routes and the gateways' leases |
 //! | `maintenance` | retention, and the last rows of deleted organizations |
@@ -97,7 +97,7 @@ pub use self::{
     },
     scheduler::{
         CommitOutcome, DryRunSnapshot, Launcher, LeaderTerm, PodTemplateInput, ReservationPage,
-        SchedulerUpdate,
+        Revisions, SchedulerUpdate,
     },
     workloads::{
         CreateRequest,

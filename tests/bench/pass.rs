@@ -22,6 +22,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const QUEUES: usize = 1_000;
 const WAITING_PER_QUEUE: usize = 100;
+const NODES_PER_QUEUE: usize = 5;
 const RUNS: usize = 7;
 const FLAVORS: [&str; 2] = ["reserved", "spot"];
 const GPU: &str = "nvidia.com/gpu";
@@ -37,6 +38,8 @@ struct Load {
     is_lent_out: bool,
     /// Otherwise there are twelve shapes, as bundles and replica counts make them.
     has_unique_shapes: bool,
+    /// There are five 8-GPU nodes for each queue, and a third each of the workloads require, prefer or ignore racks.
+    has_nodes: bool,
 }
 
 const USUAL: Load = Load {
@@ -46,9 +49,10 @@ const USUAL: Load = Load {
     gpus: 16,
     is_lent_out: false,
     has_unique_shapes: false,
+    has_nodes: false,
 };
 
-const LOADS: [Load; 7] = [
+const LOADS: [Load; 10] = [
     USUAL,
     Load { name: "lent-out cohorts of 10", is_lent_out: true, ..USUAL },
     Load { name: "lent-out cohorts of 10, fair", is_lent_out: true, shares_fairly: true, ..USUAL },
@@ -62,6 +66,9 @@ const LOADS: [Load; 7] = [
     },
     Load { name: "everything fits", gpus: 1_000, ..USUAL },
     Load { name: "no two shapes alike", has_unique_shapes: true, ..USUAL },
+    Load { name: "nodes, idle cohorts of 10", has_nodes: true, ..USUAL },
+    Load { name: "nodes, lent-out cohorts of 10", has_nodes: true, is_lent_out: true, ..USUAL },
+    Load { name: "nodes, more quota than room", has_nodes: true, gpus: 1_000, ..USUAL },
 ];
 
 fn main() {
@@ -126,6 +133,12 @@ fn workload(name: String, queue: usize, gpus: u32) -> Value {
     json!({"name": name, "queue": format!("q{queue}"), "requests": requests})
 }
 
+fn node(flavor: &str, index: usize) -> Value {
+    let name = format!("{flavor}-{index}");
+    let labels = json!({"pool": flavor, "block": (index / 256).to_string(), "rack": (index / 16).to_string(), "kubernetes.io/hostname": name});
+    json!({"name": name, "labels": labels, "allocatable": {"cpu": 64, "memory": "512Gi", GPU: 8, "pods": 110}})
+}
+
 impl Load {
     fn queue(self, index: usize) -> Value {
         let quotas = json!([
@@ -144,27 +157,47 @@ impl Load {
 
     fn simulation(self, queues: usize) -> Simulation {
         let mut random = StdRng::seed_from_u64(1);
-        let flavors = FLAVORS.map(|name| document("ResourceFlavor", name, json!({})));
-        let config: Vec<_> =
-            flavors.into_iter().chain((0..queues).map(|index| self.queue(index))).collect();
+        let spec = |name| {
+            if self.has_nodes {
+                json!({"nodeLabels": {"pool": name}, "topologyName": "racks"})
+            } else {
+                json!({})
+            }
+        };
+        let flavors = FLAVORS.map(|name| document("ResourceFlavor", name, spec(name)));
+        let levels =
+            ["block", "rack", "kubernetes.io/hostname"].map(|label| json!({"nodeLabel": label}));
+        let topology = document("Topology", "racks", json!({"levels": levels}));
+        let nodes_per_flavor = queues * NODES_PER_QUEUE / FLAVORS.len();
+        let nodes = itertools::iproduct!(FLAVORS, 0..nodes_per_flavor)
+            .map(|(flavor, index)| node(flavor, index));
+        let config: Vec<_> = flavors
+            .into_iter()
+            .chain([topology])
+            .chain((0..queues).map(|index| self.queue(index)))
+            .collect();
         let borrowers = (0..queues).step_by(2).filter(|_| self.is_lent_out);
         let running = itertools::iproduct!(borrowers, FLAVORS, 0..self.gpus / 2).map(
             |(queue, flavor, index)| {
                 let mut running = workload(format!("{queue}-{flavor}-{index}"), queue, 4);
                 (running["flavor"], running["priority"]) =
                     (flavor.into(), random.random_range(0..4).into());
+                let node = (queue / 2 * (self.gpus / 2) as usize + index as usize) / 2;
+                running["nodes"] = json!({format!("{flavor}-{node}"): 1});
                 running
             },
         );
         let kinds = itertools::iproduct!(0..queues, [1, 2, 4, 8])
             .map(|(queue, gpus)| workload(format!("{queue}-{gpus}"), queue, gpus));
         let (running, kinds): (Vec<_>, Vec<_>) = (running.collect(), kinds.collect());
-        let scenario = json!({"config": config, "running": running, "pending": kinds, "fairSharing": self.shares_fairly.then(|| json!({}))});
+        let scenario = json!({"config": config, "nodes": self.has_nodes.then(|| Vec::from_iter(nodes)), "running": running, "pending": kinds, "fairSharing": self.shares_fairly.then(|| json!({}))});
         let mut simulation = Simulation::read(&scenario).unwrap();
 
         // The waiting are copies of those few, since reading as many would be most of the peak memory.
         let kinds = simulation.reservations.split_off(running.len());
         let mut pool = SizePool::default();
+        let asks = [json!({"required": "rack"}), json!({"preferred": "rack"}), Value::Null];
+        let asks: [Option<_>; 3] = asks.map(|ask| serde_json::from_value(ask).unwrap());
         let waiting = (0..queues * WAITING_PER_QUEUE).map(|number| {
             let (kind, id) =
                 (&kinds[random.random_range(0..kinds.len())], RawId::new(1, number as u64));
@@ -184,6 +217,7 @@ impl Load {
                         .queue
                         .as_deref()
                         .map(|name| name.to_owned().try_into().unwrap()),
+                    topology: asks[number % asks.len()].clone().filter(|_| self.has_nodes),
                     ..Scheduling::default()
                 },
                 count: random.random_range(1..=3),

@@ -54,6 +54,12 @@ mod gateway {
     mod streaming;
 }
 
+mod nodes {
+    mod failures;
+    mod growth;
+    mod placement;
+}
+
 mod observability {
     mod diagnosis;
     mod logs;

@@ -54,6 +54,7 @@ mod workloads {
     mod replacements;
     mod settings;
     mod statistics;
+    mod topology;
 }
 
 type Api = in_process::InProcessApi;

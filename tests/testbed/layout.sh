@@ -4,6 +4,7 @@
 # Every node has a network namespace of its own, so all can have the same addresses.
 NODE_NAME=testbed
 NODE_IP=10.200.0.1
+API_HOST=127.0.0.1
 POD_CIDR=10.201.0.0/24
 SERVICE_CIDR=10.202.0.0/16
 API_SERVICE_IP=10.202.0.1

@@ -77,10 +77,14 @@ TOML
   launch containerd containerd --config "$STATE/containerd.toml"
 }
 
-start_kubelet() {
+await_registries() {
   await "$DAEMONS/registry" port_is_busy "$REGISTRY_PORT"
   await "$DAEMONS/private-registry" port_is_busy "$PRIVATE_REGISTRY_PORT"
   await "$DAEMONS/build-registry" port_is_busy "$BUILD_REGISTRY_PORT"
+}
+
+# start_kubelet [KUBELET_OPTION...]
+start_kubelet() {
   await "$DAEMONS/containerd" test -S /run/containerd/containerd.sock
   identity kubelet "/O=system:nodes/CN=system:node:$NODE_NAME" "IP:$NODE_IP"
   echo "nameserver 127.0.0.1" >"$STATE/resolv.conf" # nothing outside the cluster resolves
@@ -107,8 +111,8 @@ imageGCHighThresholdPercent: 100
 volumeStatsAggPeriod: 10s
 YAML
   launch kubelet "$TOOLS/node/bin/kubelet" --config "$STATE/kubelet.yml" \
-    --kubeconfig "$PKI/kubelet.conf" --node-ip "$NODE_IP"
-  await "$DAEMONS/kubelet" kubectl_check get node "$NODE_NAME"
+    --kubeconfig "$PKI/kubelet.conf" --node-ip "$NODE_IP" "$@"
+  await "$DAEMONS/kubelet" kubectl_check --kubeconfig "$PKI/kubelet.conf" get node "$NODE_NAME"
 }
 
 start_proxy() {

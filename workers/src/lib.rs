@@ -2,7 +2,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `scheduler` | admits and preempts, in the one process that leads |
+//! | `scheduler` | admits, places and preempts, and counts the pods on each node, in the one process that leads |
 //! | `autoscaler` | sets the desired count of replicas, in that same process |
 //! | `wind_down` | stops or deletes the workloads of suspended and deleted organizations, in that same process |
 //! | `queue`, `reconcile` | apalis jobs that make a cluster match the database for one workload or namespace |

@@ -3,10 +3,14 @@
 use std::{pin::pin, sync::atomic::Ordering, time::Duration};
 
 use berth_cluster::{Cluster, ClusterChange, Notice};
-use berth_model::{admission::ClusterState, cluster::ClusterName};
+use berth_model::{
+    admission::{ClusterState, NodeAutoscaler},
+    cluster::ClusterName,
+};
 use berth_store::{JobSubject, Result, Urgency};
 use futures::StreamExt;
 use itertools::{Either, Itertools};
+use tokio::time::{Instant, timeout};
 
 use crate::{Error, Workers, backoff};
 
@@ -15,6 +19,7 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// A worker that cannot reach the cluster may have overwritten its state, so those that can record
 /// it again this often.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(5);
+const DETECTION_INTERVAL: Duration = Duration::from_secs(14);
 
 pub async fn watch_objects(workers: &Workers, cluster: &Cluster) {
     let mut batches = pin!(cluster.changes().ready_chunks(BATCH));
@@ -67,10 +72,13 @@ async fn wake(
 pub async fn watch_nodes(workers: &Workers, cluster: &Cluster) {
     let mut states = pin!(cluster.states());
     let Some(mut state) = states.next().await else { return };
-    let mut had_outage = false;
+    let (mut had_outage, mut detection) = (false, AutoscalerDetection::default());
     loop {
         let is_available = matches!(state, ClusterState::Available { .. });
         had_outage |= !is_available;
+        if let ClusterState::Available { autoscaler, .. } = &mut state {
+            *autoscaler = detection.current(cluster).await;
+        }
         let record = async {
             let (store, name) = (&workers.store, cluster.name());
             store.set_cluster_state(name, &state, workers.settings.cluster_loss).await?;
@@ -92,6 +100,24 @@ pub async fn watch_nodes(workers: &Workers, cluster: &Cluster) {
             () = tokio::time::sleep(REFRESH_INTERVAL), if is_available => {}
             else => return,
         }
+    }
+}
+
+#[derive(Default)]
+struct AutoscalerDetection {
+    found: Option<NodeAutoscaler>,
+    checked_at: Option<Instant>,
+}
+
+impl AutoscalerDetection {
+    /// Keeps the last answer if the cluster gives none in time.
+    async fn current(&mut self, cluster: &Cluster) -> Option<NodeAutoscaler> {
+        if self.checked_at.is_none_or(|at| at.elapsed() > DETECTION_INTERVAL)
+            && let Ok(Ok(found)) = timeout(REFRESH_INTERVAL, cluster.autoscaler()).await
+        {
+            (self.found, self.checked_at) = (found, Some(Instant::now()));
+        }
+        self.found
     }
 }
 

@@ -72,7 +72,7 @@ impl<'a> Assessor<'_, 'a> {
     fn propose_in_cluster(
         &mut self,
         size: usize,
-        demand: &PodDemand,
+        demand: &'a PodDemand,
         options: &ClusterOptions<'a>,
     ) -> Option<Proposal> {
         if let Some(closed_reason) = self.closed_reason(options.cluster) {

@@ -2,6 +2,7 @@
 //! resource group, and the victims to preempt.
 
 mod clusters;
+mod nodes;
 mod obstacle;
 mod rating;
 mod scan;
@@ -10,7 +11,7 @@ use std::{rc::Rc, sync::Arc};
 
 use berth_model::admission::{
     Assignment, Flavors, Grant, PodDemand, Reason, ReasonCode, Reservation, WaitDetails,
-    queueing::{ClusterName, FlavorName},
+    queueing::{ClusterName, FlavorName, NodeName},
 };
 use itertools::Itertools;
 
@@ -25,6 +26,7 @@ use crate::{
     ledger::Charge,
     ledgers::Ledgers,
     options::{ClusterOptions, FlavorCatalog, FlavorOption},
+    placement::{Gang, NodeChoice, Placer},
     preemption::{PreemptionMethod, Preemptor, VictimSet, Victims},
     tree::{AccountId, QueueNode},
     waitlist::{AssessmentCache, BlockedFlavors},
@@ -47,6 +49,9 @@ pub struct QuotaRequest<'a> {
     /// Whether the workload already holds quota. If so, the result for an identical request cannot
     /// be reused.
     pub holds_quota: bool,
+    /// Whether the pods join a Deployment that is already admitted.
+    pub adds_to_pods: bool,
+    pub claimed_nodes: &'a [NodeName],
 }
 
 impl<'a> QuotaRequest<'a> {
@@ -59,6 +64,12 @@ impl<'a> QuotaRequest<'a> {
 }
 
 impl QuotaRequest<'_> {
+    /// Returns the step in which the number of pods may be lowered. Added pods need not make whole slices.
+    pub fn pods_per_slice(&self) -> u32 {
+        let asked = self.reservation.scheduling.topology.as_ref().filter(|_| !self.adds_to_pods);
+        asked.map_or(1, |asked| asked.pods_per_slice())
+    }
+
     /// Whether the request recreates pods that are still running.
     pub fn has_predecessor(&self) -> bool {
         self.holds_quota && self.reservation.recreates
@@ -72,7 +83,8 @@ pub struct Proposal {
     pub charges: Vec<Charge>,
     pub borrow_level: u32,
     pub victims: Victims,
-    /// Whether all of the quota is free now, with nothing to wait for or preempt.
+    pub nodes: NodeChoice,
+    /// Whether all of the quota and the room is free now, with nothing to wait for or preempt.
     pub is_ready: bool,
     rating: Rating,
     /// The index of the chosen flavor in the queue's first resource group.
@@ -86,6 +98,15 @@ pub struct Rejection<'a> {
     pub usable: Vec<&'a FlavorName>,
     /// What the request would have taken if it had found victims.
     pub unmet_proposal: Option<Proposal>,
+    /// Whether the answer could change when anyone's pods come or go.
+    pub depends_on_nodes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// Only quota and room that are free now will do.
+    FreeRoomOnly,
+    Any,
 }
 
 pub struct Assessor<'s, 'a> {
@@ -101,6 +122,11 @@ pub struct Assessor<'s, 'a> {
     /// The quota of the pods that the request recreates. The ledgers show it as free during the
     /// assessment.
     pub credit: &'s [Charge],
+    /// The nodes of the pods that the request adds to.
+    pub peers: &'s [&'s NodeName],
+    pub has_asked_nodes: bool,
+    /// Whether a flavor has had quota, but no room on its nodes.
+    pub lacks_room: bool,
     /// The obstacles found in the cluster that is being assessed.
     pub obstacles: Vec<Obstacle<'a>>,
     /// The obstacles found in earlier clusters. Each names its cluster if there are several.
@@ -117,7 +143,6 @@ impl<'a> Assessor<'_, 'a> {
         for (size, demand) in self.request.sizes() {
             match self.propose_size(size, demand) {
                 Some(proposal) if proposal.is_ready => return Ok(proposal),
-
                 proposal => later = later.or(proposal),
             }
         }
@@ -129,22 +154,24 @@ impl<'a> Assessor<'_, 'a> {
     fn propose_best_count(
         &mut self,
         size: usize,
-        demand: &PodDemand,
+        demand: &'a PodDemand,
         options: &ClusterOptions<'a>,
     ) -> Option<Proposal> {
-        let least = self.request.min_pods;
-        let room = self.budgets.room(self.request.reservation, options.cluster, demand, least);
-        let most = room.map_err(|reason| self.note(&reason)).ok()?.min(self.request.max_pods);
+        let (reservation, per_slice) = (self.request.reservation, self.request.pods_per_slice());
+        let least = self.request.min_pods.div_ceil(per_slice);
+        let room = self.budgets.room(reservation, options.cluster, demand, least * per_slice);
+        let most =
+            room.map_err(|reason| self.note(&reason)).ok()?.min(self.request.max_pods) / per_slice;
         let earlier_obstacles = self.obstacles.len();
-        let mut attempt = |pods| {
+        let mut attempt = |slices| {
             // Report only the obstacles of the last attempt, which has the fewest pods.
             self.obstacles.truncate(earlier_obstacles);
-            self.propose_count(size, demand, options, pods)
+            self.propose_count(size, demand, options, slices * per_slice)
         };
         if let Some(whole) = attempt(most) {
             return Some(whole);
         }
-        // Bisect over how many pods to drop. Dropping none has already failed.
+        // Bisect over how many slices to drop. Dropping none has already failed.
         let (mut cuts, mut best) = (0..most.saturating_sub(least).saturating_add(1), None);
         while !cuts.is_empty() && cuts.end > 1 {
             let cut = cuts.start.midpoint(cuts.end);
@@ -159,7 +186,7 @@ impl<'a> Assessor<'_, 'a> {
     fn propose_count(
         &mut self,
         size: usize,
-        demand: &PodDemand,
+        demand: &'a PodDemand,
         options: &ClusterOptions<'a>,
         pods: u32,
     ) -> Option<Proposal> {
@@ -179,6 +206,26 @@ impl<'a> Assessor<'_, 'a> {
             self.note(&ReasonCode::QueueFull.because(message));
             return None;
         }
+        self.lacks_room = false;
+        let proposal = self.propose_flavors(size, demand, options, pods, Effort::Any);
+        if !self.lacks_room || options.groups.iter().all(|group| group.len() == 1) {
+            return proposal;
+        }
+        // A flavor with free nodes is better than waiting, evicting or adding nodes on the first choice.
+        let earlier_obstacles = self.obstacles.len();
+        let outright = self.propose_flavors(size, demand, options, pods, Effort::FreeRoomOnly);
+        self.obstacles.truncate(earlier_obstacles);
+        outright.or(proposal)
+    }
+
+    fn propose_flavors(
+        &mut self,
+        size: usize,
+        demand: &'a PodDemand,
+        options: &ClusterOptions<'a>,
+        pods: u32,
+        effort: Effort,
+    ) -> Option<Proposal> {
         let mut given_up: Vec<&FlavorName> = Vec::new();
         loop {
             // Assess every group before giving up, so that each one contributes its reasons.
@@ -194,13 +241,21 @@ impl<'a> Assessor<'_, 'a> {
                 given_up.extend(flavor_options.first().map(|option| option.name));
                 continue;
             }
-            let proposal = self.propose(options.cluster, size, pods, &choices);
-            if proposal.is_some() || !self.request.is_retry {
-                return proposal;
+            let proposal = self.combine(options.cluster, size, pods, &choices);
+            match self.complete(proposal, demand, &choices, effort) {
+                Ok(proposal) => return Some(proposal),
+                Err(None) => return None,
+                Err(Some(flavor)) if self.request.is_retry || effort == Effort::FreeRoomOnly => {
+                    given_up.push(flavor)
+                }
+                // Like Kueue's next cycle, a first attempt goes on only with the later flavors.
+                Err(Some(flavor)) => {
+                    let names =
+                        options.groups.iter().map(|group| group.iter().flatten().map(|it| it.name));
+                    let own_group = names.filter(|names| names.clone().contains(&flavor)).flatten();
+                    given_up.extend(own_group.take_while_inclusive(|name| *name != flavor));
+                }
             }
-            let is_contested =
-                |choice: &&Choice| choice.parts.iter().any(|(_, rating)| rating.needs_victims());
-            given_up.push(choices.iter().find(is_contested)?.option.name);
         }
     }
 
@@ -214,7 +269,7 @@ impl<'a> Assessor<'_, 'a> {
         let choice = self
             .scan(group.iter().flatten().filter(|option| !given_up.contains(&option.name)), pods);
         match &choice {
-            Some(choice) if choice.parts.iter().all(|(_, rating)| !rating.needs_victims()) => {
+            Some(choice) if !choice.needs_victims() => {
                 self.obstacles.truncate(earlier_obstacles);
                 self.usable.truncate(earlier_usable);
             }
@@ -226,22 +281,17 @@ impl<'a> Assessor<'_, 'a> {
         choice
     }
 
-    /// Combines the chosen flavors into a proposal, and finds victims if any resource needs them.
-    fn propose(
-        &mut self,
+    /// Combines the chosen flavors into a proposal that has neither victims nor nodes yet.
+    fn combine(
+        &self,
         cluster: &ClusterName,
         size: usize,
         pods: u32,
         choices: &[Choice],
-    ) -> Option<Proposal> {
+    ) -> Proposal {
         let parts = choices.iter().flat_map(|choice| &choice.parts);
-        let contested: Vec<_> = parts
-            .clone()
-            .filter(|(_, rating)| rating.needs_victims())
-            .map(|(charge, _)| charge.account)
-            .collect();
         let policy = &self.queue.spec.flavor_fungibility;
-        let proposal = Proposal {
+        Proposal {
             cluster: cluster.clone(),
             rating: choices
                 .iter()
@@ -250,37 +300,75 @@ impl<'a> Assessor<'_, 'a> {
             size,
             pods,
             charges: parts.clone().map(|(charge, _)| *charge).collect(),
-            borrow_level: parts.clone().map(|(_, rating)| rating.borrow_level).max().unwrap_or(0),
+            borrow_level: parts.map(|(_, rating)| rating.borrow_level).max().unwrap_or(0),
             victims: Victims::new(),
-            is_ready: parts.clone().all(|(_, rating)| rating.mode == FitMode::Fit),
-        };
-        // When borrowing ranks below preempting, a flavor that needs both is rated as fitting.
-        let is_rated_as_fit = choices.iter().all(|choice| choice.rating.mode == FitMode::Fit);
-        if contested.is_empty() || (is_rated_as_fit && !self.request.is_retry) {
-            return Some(proposal);
+            nodes: NodeChoice::default(),
+            is_ready: choices.iter().all(Choice::is_free),
         }
+    }
+
+    /// When borrowing ranks below preempting, a flavor that needs both is rated as fitting, and a first
+    /// attempt then seeks no victims.
+    fn seeks_victims(&self, choices: &[Choice]) -> bool {
+        let is_rated_as_fit = choices.iter().all(|choice| choice.rating.mode == FitMode::Fit);
+        choices.iter().any(Choice::needs_victims) && (self.request.is_retry || !is_rated_as_fit)
+    }
+
+    /// Finds the victims that quota alone needs. It fails with the flavor that a retry gives up.
+    fn with_quota_victims(
+        &mut self,
+        proposal: Proposal,
+        choices: &[Choice<'_, 'a>],
+    ) -> Result<Proposal, Option<&'a FlavorName>> {
+        if !self.seeks_victims(choices) {
+            return Ok(proposal);
+        }
+        let parts = choices.iter().flat_map(|choice| &choice.parts);
+        let contested = parts.filter(|(_, rating)| rating.needs_victims());
+        let contested = contested.map(|(charge, _)| charge.account).collect_vec();
+        let flavor = choices.iter().find(|choice| choice.needs_victims()).map(|it| it.option.name);
+        self.with_victims(proposal, &contested, None)
+            .ok_or(flavor.filter(|_| self.request.is_retry))
+    }
+
+    fn with_victims(
+        &mut self,
+        proposal: Proposal,
+        contested: &[AccountId],
+        gang: Option<&Gang<'a>>,
+    ) -> Option<Proposal> {
         let cannot_borrow = self.request.reservation.scheduling.cannot_borrow;
-        match self.find_victims(&proposal.charges, &contested).filter(|found| found.is_justified) {
+        match self
+            .find_victims(&proposal.charges, contested, gang)
+            .filter(|found| found.is_justified)
+        {
             Some(found) if cannot_borrow && found.borrow_level > 0 => {
                 let borrowed =
                     proposal.charges.iter().find(|charge| !self.ledgers.settled.holds(**charge));
                 self.obstacles.extend(borrowed.copied().map(Obstacle::RequiresBorrowing));
             }
-            Some(found) => return Some(Proposal { victims: found.victims, ..proposal }),
+            Some(VictimSet { victims, nodes, .. }) => {
+                return Some(Proposal { victims, nodes, ..proposal });
+            }
             None => self.unmet_proposal = self.unmet_proposal.take().or(Some(proposal)),
         }
         None
     }
 
-    fn find_victims(&mut self, charges: &[Charge], contested: &[AccountId]) -> Option<VictimSet> {
-        if self.credit.is_empty() && self.cache.has_failed(charges, contested) {
+    fn find_victims(
+        &mut self,
+        charges: &[Charge],
+        contested: &[AccountId],
+        gang: Option<&Gang<'a>>,
+    ) -> Option<VictimSet> {
+        if self.credit.is_empty() && gang.is_none() && self.cache.has_failed(charges, contested) {
             return None;
         }
         let (reservation, queue) = (self.request.reservation, self.queue);
         let protected = reservation.displacers.while_demand_is(self.ledgers.demand(queue));
         let preemptor = Preemptor { reservation, queue, charges, contested, protected };
-        let found = self.method.find_victims(self.ledgers, preemptor);
-        if found.is_none() && !self.request.holds_quota && protected.is_none() {
+        let found = self.method.find_victims(self.ledgers, preemptor, gang);
+        if found.is_none() && gang.is_none() && !self.request.holds_quota && protected.is_none() {
             self.cache.note_failure(charges, contested);
         }
         found
@@ -291,7 +379,8 @@ impl<'a> Assessor<'_, 'a> {
     }
 
     fn reject(self) -> Rejection<'a> {
-        let Self { ledgers, queue, all_obstacles, usable, unmet_proposal, .. } = self;
+        let Self { ledgers, queue, all_obstacles, usable, unmet_proposal, has_asked_nodes, .. } =
+            self;
         let worded = all_obstacles
             .into_iter()
             .map(|(cluster, obstacle)| (cluster, obstacle.into_reason(queue, &ledgers.settled)));
@@ -300,12 +389,17 @@ impl<'a> Assessor<'_, 'a> {
             wait: Arc::new(WaitDetails { queue: Some(queue.name.clone()), reasons }),
             usable,
             unmet_proposal,
+            depends_on_nodes: has_asked_nodes,
         }
     }
 }
 
 impl Proposal {
-    pub fn grant(&self, queue: &QueueNode, catalog: &FlavorCatalog) -> Grant {
+    fn rated_at_least(self, mode: FitMode) -> Self {
+        Self { rating: Rating { mode: self.rating.mode.max(mode), ..self.rating }, ..self }
+    }
+
+    pub fn grant(&self, queue: &QueueNode, catalog: &FlavorCatalog, placer: &Placer) -> Grant {
         let accounts = self.charges.iter().map(|charge| &catalog.tree[charge.account]);
         let flavors = Flavors(
             accounts.map(|account| (account.resource.clone(), account.flavor.clone())).collect(),
@@ -318,6 +412,7 @@ impl Proposal {
                 flavors,
             },
             count: self.pods,
+            nodes: placer.names(&self.nodes),
         }
     }
 }

@@ -20,6 +20,16 @@ pub struct Choice<'m, 'a> {
     pub parts: Vec<(Charge, Rating)>,
 }
 
+impl Choice<'_, '_> {
+    pub fn is_free(&self) -> bool {
+        self.parts.iter().all(|(_, rating)| rating.mode == FitMode::Fit)
+    }
+
+    pub fn needs_victims(&self) -> bool {
+        self.parts.iter().any(|(_, rating)| rating.needs_victims())
+    }
+}
+
 impl<'a> Assessor<'_, 'a> {
     pub(super) fn scan<'m>(
         &mut self,
@@ -57,6 +67,9 @@ impl<'a> Assessor<'_, 'a> {
             option.charges(pods).filter_map(pinned).find(|pinned| *pinned != option.name)
         {
             return Some(Obstacle::PinnedTo(other.clone()));
+        }
+        if let Some(obstacle) = self.unsuitability(option) {
+            return Some(obstacle);
         }
         let above = |limit: fn(&Account) -> Amount| {
             option.charges(pods).find(|charge| charge.amount > limit(&tree[charge.account]))
@@ -128,7 +141,7 @@ impl<'a> Assessor<'_, 'a> {
         if !self.may_preempt_for(charge) {
             return Err(Obstacle::Shortage(charge));
         }
-        Ok(match self.find_victims(&[charge], &[charge.account]) {
+        Ok(match self.find_victims(&[charge], &[charge.account], None) {
             None => Rating { mode: FitMode::NoCandidates, borrow_level },
             Some(found) => {
                 let takes_own = found

@@ -3,12 +3,7 @@
 
 use std::rc::Rc;
 
-use berth_model::{
-    admission::{
-        Assignment, Decision, Grant, QuotaState, Reason, ReasonCode, Reservation, WaitDetails,
-    },
-    cluster::ClusterName,
-};
+use berth_model::admission::{Decision, Grant, QuotaState, Reason, ReasonCode, Reservation};
 use chrono::SecondsFormat;
 
 use super::{Pass, Waitlists};
@@ -97,16 +92,15 @@ impl<'a> Pass<'a> {
                 QuotaState::Pending { is_retry: false, .. }
             ),
             holds_quota,
+            adds_to_pods: sibling.is_some(),
+            claimed_nodes: &[],
         }
     }
 
     fn route(&mut self, request: &QuotaRequest<'a>) -> Routing<'a> {
         let reservation = request.reservation;
         if let Some(assignment) = request.pinned.as_deref().filter(|_| reservation.count == 0) {
-            self.decide(
-                reservation,
-                Decision::Admit(Grant { assignment: assignment.clone(), count: 0 }),
-            );
+            self.decide(reservation, Decision::Admit(Grant::unplaced(assignment.clone(), 0)));
             return Routing::Answered;
         }
         // Added replicas are charged to the queue of the existing ones, even if the workload now
@@ -128,7 +122,7 @@ impl<'a> Pass<'a> {
         }
         let closed_reason = accessible_queue
             .map_or_else(Some, |accessible_queue| accessible_queue?.closed_reason());
-        match closed_reason.or_else(|| self.delay(reservation)) {
+        match closed_reason.or_else(|| uneven_slices(request)).or_else(|| self.delay(reservation)) {
             Some(reason) => {
                 self.keep_waiting(reservation, queue, reason);
                 Routing::Answered
@@ -138,6 +132,9 @@ impl<'a> Pass<'a> {
     }
 
     fn delay(&mut self, reservation: &Reservation) -> Option<Reason> {
+        for flavor in &reservation.failed_starts.unprovisioned_flavors {
+            self.schedule_pass_at(flavor.retry_at);
+        }
         match &reservation.quota_state {
             QuotaState::Pending { not_before: Some(time), .. } if *time > self.snapshot.now => {
                 self.schedule_pass_at(*time);
@@ -154,66 +151,25 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Admits a reservation that has no queue. It has no flavors either, so it can run only in the
-    /// default cluster.
-    fn admit_without_quota(&mut self, request: &QuotaRequest) {
-        let reservation = request.reservation;
-        let cluster = ClusterName::default_ref();
-        let closed_reason = self.catalog.closed_clusters.get(cluster).cloned();
-        let closed_reason =
-            closed_reason.or_else(|| self.budgets.closed_reason(reservation, cluster));
-        if let Some(closed_reason) =
-            closed_reason.or_else(|| self.isolation.closed_reason(reservation, cluster))
-        {
-            return self.keep_waiting(reservation, None, closed_reason);
-        }
-        if let QuotaState::Claiming(claim) = &reservation.quota_state
-            && self.awaits_own_pods(reservation)
-        {
-            return self.budgets.take(reservation, cluster, claim.assignment.size, claim.count);
-        }
-        let mut reasons = Vec::new();
-        for (size, demand) in request.sizes() {
-            let misfit = self.access.needs_queue(demand);
-            let misfit = misfit.or_else(|| self.catalog.nodes.misfit(demand, &[], &[]));
-            let count = match misfit.map_or_else(
-                || self.budgets.room(reservation, cluster, demand, request.min_pods),
-                Err,
-            ) {
-                Ok(room) => room.min(request.max_pods),
-                Err(reason) => {
-                    reasons.push(reason);
-                    continue;
-                }
-            };
-            self.budgets.take(reservation, cluster, size, count);
-            self.isolation.enter(reservation, cluster);
-            let grant = Grant { assignment: Assignment { size, ..Assignment::default() }, count };
-            let decision = match request.has_predecessor() {
-                true => Decision::Preempt {
-                    claim: grant,
-                    victims: Vec::new(),
-                    reason: after_own_pods(),
-                },
-                false => Decision::Admit(grant),
-            };
-            return self.decide(reservation, decision);
-        }
-        self.decide(reservation, Decision::Wait(WaitDetails { queue: None, reasons }.into()));
-    }
-
     /// Admits a reservation on the quota that it claimed, or keeps that quota set aside for it.
     /// This runs before the waitlists are served. If the claim can no longer be met, the
     /// reservation waits like any other.
-    fn meet_claim(&mut self, waitlist: &mut Waitlist<'a>, mut waiter: Waiter<'a>, claim: &Grant) {
+    fn meet_claim(
+        &mut self,
+        waitlist: &mut Waitlist<'a>,
+        mut waiter: Waiter<'a>,
+        claim: &'a Grant,
+    ) {
         let (queue, reservation) = (waitlist.queue, waiter.request.reservation);
         let request = QuotaRequest {
             pinned: Some(Rc::new(claim.assignment.clone())),
             max_pods: claim.count,
             min_pods: claim.count,
             may_evict: false,
+            claimed_nodes: &claim.nodes,
             ..waiter.request.clone()
         };
+        self.ledgers.placer.ledger.drop_claim(reservation.id);
         let awaits_own_pods = self.awaits_own_pods(reservation);
         match self.assess(waitlist, &request, None) {
             Ok(proposal) if proposal.is_ready && !awaits_own_pods => {
@@ -231,9 +187,19 @@ impl<'a> Pass<'a> {
         waitlist.waiting.push_back(waiter);
     }
 
-    fn awaits_own_pods(&self, reservation: &Reservation) -> bool {
+    pub(super) fn awaits_own_pods(&self, reservation: &Reservation) -> bool {
         reservation.recreates && self.holdings.releasing.contains(&reservation.workload)
     }
+}
+
+/// A change of the replica count can leave a count that was never checked against the slices.
+fn uneven_slices(request: &QuotaRequest) -> Option<Reason> {
+    let (count, size) = (request.max_pods, request.pods_per_slice());
+    (!count.is_multiple_of(size)).then(|| {
+        ReasonCode::FlavorMismatch.because(format!(
+            "The sliceSize of {size} does not divide the workload's {count} replicas."
+        ))
+    })
 }
 
 pub(super) fn after_own_pods() -> Reason {

@@ -3,7 +3,10 @@
 use std::{borrow::Cow, collections::hash_map::Entry};
 
 use berth_model::{
-    admission::{Assignment, Decision, Flavors, QuotaState, Reservation, queueing::FlavorQuotas},
+    admission::{
+        Assignment, Decision, Flavors, QuotaState, Reservation,
+        queueing::{FlavorQuotas, NodeName},
+    },
     primitives::id::WorkloadId,
 };
 use chrono::{DateTime, Utc};
@@ -11,6 +14,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Pass;
 use crate::{
+    assess::QuotaRequest,
     ledger::Charge,
     ledgers::{Holder, Holders, charges_of},
     tree::QueueNode,
@@ -23,6 +27,25 @@ pub struct Holdings<'a> {
     /// The number of admitted pods of each workload.
     pub admitted: HashMap<WorkloadId, u32>,
     pub releasing: HashSet<WorkloadId>,
+    deployments: HashMap<WorkloadId, &'a str>,
+    /// The nodes of each Deployment's placed pods.
+    nodes: HashMap<&'a str, Vec<&'a NodeName>>,
+}
+
+impl<'a> Holdings<'a> {
+    /// Returns the Deployment whose pods the request recreates.
+    pub fn predecessor(&self, request: &QuotaRequest) -> Option<&'a str> {
+        request
+            .has_predecessor()
+            .then(|| self.deployments.get(&request.reservation.workload).copied())?
+    }
+
+    /// Returns the nodes of the pods that the request adds to.
+    pub fn peers_of(&self, request: &QuotaRequest) -> &[&'a NodeName] {
+        let nodes =
+            request.adds_to_pods.then(|| self.nodes.get(request.reservation.deployment.as_str()));
+        nodes.flatten().map_or(&[], Vec::as_slice)
+    }
 }
 
 impl<'a> Pass<'a> {
@@ -64,6 +87,10 @@ impl<'a> Pass<'a> {
             }
             *self.holdings.admitted.entry(reservation.workload).or_default() += reservation.count;
             self.holdings.by_deployment.insert(&reservation.deployment, assignment);
+            self.holdings.deployments.insert(reservation.workload, &reservation.deployment);
+            for node in reservation.nodes.iter().flatten() {
+                self.holdings.nodes.entry(&reservation.deployment).or_default().push(node);
+            }
         }
         releasing
             .into_iter()
@@ -94,7 +121,12 @@ impl<'a> Pass<'a> {
             &assignment.cluster,
             charged.as_ref().map(|(queue, _)| *queue),
         );
-        let must_leave = departure.map(|decision| self.decide(reservation, decision)).is_some();
+        let decision = departure.or_else(|| self.repair(reservation));
+        let must_leave = !matches!(decision, None | Some(Decision::Move(_)));
+        self.outcome.decisions.extend(decision.map(|decision| (reservation.id, decision)));
+        if must_leave {
+            self.ledgers.placer.ledger.evict(&reservation.deployment);
+        }
         let (queue, charges) = charged?;
         self.ledgers.note_demand(queue, reservation);
         if must_leave {
@@ -129,8 +161,7 @@ impl<'a> Pass<'a> {
         let drawbacks = |listed: &&FlavorQuotas| {
             let flavor = self.catalog.flavors.get(&*listed.name);
             let suits = flavor.is_some_and(|flavor| {
-                flavor.matches(&demand.placement)
-                    && flavor.untolerated_taint(&demand.placement).is_none()
+                flavor.matches(&demand.placement) && flavor.untolerated_taint(demand).is_none()
             });
             let charges = charges_of(self.catalog.tree, queue, reservation, &assigned(on(listed)));
             (!suits, !charges.into_iter().all(|charge| self.ledgers.settled.fits(charge)))

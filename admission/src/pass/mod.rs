@@ -3,6 +3,8 @@
 mod arrivals;
 mod departures;
 mod holdings;
+mod queueless;
+mod repairs;
 mod unknown_pods;
 
 use std::{collections::BTreeMap, rc::Rc};
@@ -57,14 +59,14 @@ impl<'a> Pass<'a> {
             method,
             access: QueueAccess::new(snapshot, tree),
             catalog: FlavorCatalog::new(snapshot, tree),
-            ledgers: Ledgers::new(tree, method, snapshot.inputs.revision),
+            ledgers: Ledgers::new(snapshot, tree, method),
             budgets: Budgets::new(&snapshot.inputs.clusters),
             isolation: Isolation::new(snapshot),
             holdings: Holdings::default(),
             queue_order: QueueOrder::new(tree, method),
             outcome: PassOutcome {
                 decisions: Vec::with_capacity(snapshot.reservations.len()),
-                next_due: None,
+                ..PassOutcome::default()
             },
         }
     }
@@ -73,16 +75,19 @@ impl<'a> Pass<'a> {
         // 1. Charge the pods that run without a reservation.
         let unknown_charges = self.charge_unknown_pods();
 
-        // 2. Charge the reservations that hold quota, and evict those in drained queues or clusters.
+        // 2. Charge the reservations that hold quota, evict those in drained queues or clusters, and move
+        //    pods that have lost their node.
         self.charge_holdings();
 
         // 3. Put each pending reservation in its queue's waitlist.
         let mut waitlists = self.fill_waitlists();
 
         // 4. Serve the waitlists: each waiter is admitted, preempts, or gets its reasons to wait.
-        //    Cohort trees are independent, and serving one at a time keeps it in the CPU's cache.
+        //    Cohort trees that share no nodes are independent, and serving one at a time keeps it in the
+        //    CPU's cache.
+        let shares_nodes = !self.ledgers.placer.ledger.nodes.is_empty();
         let by_root = self.catalog.tree.queues.iter().sorted_by_key(|queue| queue.root);
-        for (_, queues) in &by_root.chunk_by(|queue| queue.root) {
+        for (_, queues) in &by_root.chunk_by(|queue| (!shares_nodes).then_some(queue.root)) {
             self.serve(queues.filter_map(|queue| waitlists.remove_entry(&queue.node)).collect());
         }
 
@@ -164,7 +169,7 @@ impl<'a> Pass<'a> {
         &mut self,
         waitlist: &mut Waitlist<'a>,
         request: &QuotaRequest<'a>,
-        shape: Option<Shape>,
+        shape: Option<Shape<'a>>,
     ) -> Result<Proposal, Rc<Rejection<'a>>> {
         let shape = shape.filter(|_| !waitlist.blocked_flavors.is_by(request.reservation));
         if let Some(known) = shape.and_then(|shape| waitlist.cache.rejections.get(&shape)) {
@@ -174,28 +179,46 @@ impl<'a> Pass<'a> {
         let credit =
             predecessor.map(|id| self.ledgers.holders[id].charges.clone()).unwrap_or_default();
         self.ledgers.settled.refund(&credit);
-        let assessor = Assessor {
-            credit: &credit,
-            ledgers: &mut self.ledgers,
-            budgets: &mut self.budgets,
-            isolation: &self.isolation,
-            catalog: &mut self.catalog,
-            cache: &mut waitlist.cache,
-            blocked_flavors: &waitlist.blocked_flavors,
-            method: self.method,
-            queue: waitlist.queue,
-            request,
-            obstacles: Vec::new(),
-            all_obstacles: Vec::new(),
-            usable: Vec::new(),
-            unmet_proposal: None,
-        };
-        let plan = assessor.assess();
+        let plan = self.without_predecessor(request, |pass| {
+            let assessor = Assessor {
+                credit: &credit,
+                ledgers: &mut pass.ledgers,
+                budgets: &mut pass.budgets,
+                isolation: &pass.isolation,
+                catalog: &mut pass.catalog,
+                cache: &mut waitlist.cache,
+                blocked_flavors: &waitlist.blocked_flavors,
+                method: pass.method,
+                queue: waitlist.queue,
+                request,
+                peers: pass.holdings.peers_of(request),
+                has_asked_nodes: false,
+                lacks_room: false,
+                obstacles: Vec::new(),
+                all_obstacles: Vec::new(),
+                usable: Vec::new(),
+                unmet_proposal: None,
+            };
+            assessor.assess()
+        });
         self.ledgers.settled.charge(&credit);
         if let (Some(shape), Err(rejection)) = (shape, &plan) {
             waitlist.cache.rejections.insert(shape, Rc::clone(rejection));
         }
         plan
+    }
+
+    /// Runs `look` as if the pods that the request recreates were about to leave their nodes.
+    fn without_predecessor<T>(
+        &mut self,
+        request: &QuotaRequest,
+        look: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let Some(predecessor) = self.holdings.predecessor(request) else { return look(self) };
+        self.ledgers.placer.ledger.lift(predecessor);
+        let seen = look(self);
+        self.ledgers.placer.ledger.put_back(predecessor);
+        seen
     }
 
     /// Returns the holder in this queue whose pods the request recreates.
@@ -242,11 +265,19 @@ impl<'a> Pass<'a> {
         self.ledgers.admit(queue, reservation.workload, &proposal.charges);
         self.budgets.take(reservation, &proposal.cluster, proposal.size, proposal.pods);
         self.isolation.enter(reservation, &proposal.cluster);
-        self.decide(reservation, Decision::Admit(proposal.grant(queue, &self.catalog)));
+        self.ledgers.placer.admit(&proposal.nodes);
+        self.decide(
+            reservation,
+            Decision::Admit(proposal.grant(queue, &self.catalog, &self.ledgers.placer)),
+        );
     }
 
     fn promise(&mut self, queue: &QueueNode, reservation: &Reservation, proposal: &Proposal) {
         self.ledgers.promise(queue, reservation.workload, &proposal.charges);
+        if !proposal.nodes.is_empty() {
+            self.ledgers.placer.promise(&proposal.nodes);
+            self.outcome.waiting_for_room.insert(reservation.organization);
+        }
         self.budgets.take(reservation, &proposal.cluster, proposal.size, proposal.pods);
         self.isolation.enter(reservation, &proposal.cluster);
     }
@@ -288,10 +319,8 @@ impl<'a> Pass<'a> {
                  {freed} until their pods are gone."
             ))
         };
-        self.decide(
-            reservation,
-            Decision::Preempt { claim: proposal.grant(queue, &self.catalog), victims, reason },
-        );
+        let claim = proposal.grant(queue, &self.catalog, &self.ledgers.placer);
+        self.decide(reservation, Decision::Preempt { claim, victims, reason });
     }
 
     /// Returns the quota to hold back for a rejected waiter that blocks its queue. If the queue
@@ -329,6 +358,9 @@ impl<'a> Pass<'a> {
         let reservation = waiter.request.reservation;
         if waitlist.is_blocked_by(reservation, rejection, self.snapshot.now) {
             self.block(waitlist, reservation, Some(rejection));
+        }
+        if rejection.depends_on_nodes {
+            self.outcome.waiting_for_room.insert(reservation.organization);
         }
         self.outcome.decisions.push((waiter.rank.id(), Decision::Wait(rejection.wait.clone())));
     }
@@ -377,6 +409,9 @@ impl<'a> Pass<'a> {
         let mut sums = BTreeMap::<_, Amount>::new();
         for charge in charges {
             *sums.entry(self.catalog.tree[charge.account].resource).or_default() += charge.amount;
+        }
+        if sums.is_empty() {
+            return "room on a node".into();
         }
         sums.into_iter().map(|(resource, amount)| DisplayAmount(resource, amount)).join(", ")
     }

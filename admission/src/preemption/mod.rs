@@ -18,6 +18,7 @@ use crate::{
     borrowers::{BorrowerIter, Borrowers},
     ledger::{Charge, Ledger},
     ledgers::{Holder, HolderId, Holders, Ledgers},
+    placement::{Gang, NodeChoice, Placer, View},
     tree::{AccountId, NodeId, QueueNode},
 };
 
@@ -52,6 +53,7 @@ pub struct VictimSet {
     pub borrow_level: u32,
     /// Whether each eviction is still fair after the spare victims were restored.
     pub is_justified: bool,
+    pub nodes: NodeChoice,
 }
 
 impl<'a> PreemptionMethod<'a> {
@@ -66,20 +68,32 @@ impl<'a> PreemptionMethod<'a> {
         matches!(self, Self::Fair { .. })
     }
 
-    /// Returns the victims to evict, or `None` if no set of victims makes the request fit. The
-    /// ledgers are left unchanged.
-    pub fn find_victims(self, ledgers: &mut Ledgers, preemptor: Preemptor) -> Option<VictimSet> {
+    /// Returns the victims to evict, or `None` if no set of victims makes the request fit. With `gang`,
+    /// its pods must find nodes too. The ledgers are left unchanged.
+    pub fn find_victims<'l>(
+        self,
+        ledgers: &mut Ledgers<'l>,
+        preemptor: Preemptor,
+        gang: Option<&Gang<'l>>,
+    ) -> Option<VictimSet> {
         ledgers.borrowers.refresh(&mut ledgers.settled, &ledgers.holders);
-        let Ledgers { settled: ledger, holders, borrowers, .. } = ledgers;
-        let mut search = Search { ledger, holders, borrowers, preemptor, victims: Victims::new() };
+        let Ledgers { settled: ledger, holders, borrowers, placer, .. } = ledgers;
+        let mark = placer.ledger.changes.len();
+        let mut search =
+            Search { ledger, holders, borrowers, placer, gang, preemptor, victims: Victims::new() };
         let outcome = match self {
             Self::Classic => classic::search(&mut search).then_some(true),
             Self::Fair { strategies, rechecks_fairness } => fair::search(&mut search, strategies)
                 .then(|| !rechecks_fairness || fair::is_still_fair(&mut search, strategies)),
         };
         let borrow_level = search.ledger.borrow_level(preemptor.charges);
+        let nodes = outcome.and(gang).and_then(|gang| search.placer.place(gang, View::Settled));
         let victims = search.restore_all();
-        outcome.map(|is_justified| VictimSet { victims, borrow_level, is_justified })
+        if let Some(gang) = gang {
+            placer.forget_trial(gang, mark);
+        }
+        let nodes = nodes.unwrap_or_default();
+        outcome.map(|is_justified| VictimSet { victims, borrow_level, is_justified, nodes })
     }
 }
 
@@ -95,6 +109,8 @@ struct Search<'s, 'a> {
     holders: &'s Holders<'a>,
     /// The index of borrowers as it was when the search began.
     borrowers: &'s Borrowers,
+    placer: &'s mut Placer<'a>,
+    gang: Option<&'s Gang<'a>>,
     preemptor: Preemptor<'s>,
     victims: Victims,
 }
@@ -149,33 +165,51 @@ impl<'s> Search<'s, '_> {
     }
 
     fn remove(&mut self, id: HolderId, reason: EvictionReason) {
-        self.ledger.refund(&self.holders[id].charges);
+        self.refund(id);
         self.victims.push((id, reason));
     }
 
-    fn fits(&self, borrowing: Borrowing) -> bool {
+    fn refund(&mut self, id: HolderId) {
+        let Holder { reservation, charges, .. } = &self.holders[id];
+        self.ledger.refund(charges);
+        if self.gang.is_some() {
+            self.placer.ledger.lift(&reservation.deployment);
+        }
+    }
+
+    fn charge(&mut self, id: HolderId) {
+        let Holder { reservation, charges, .. } = &self.holders[id];
+        self.ledger.charge(charges);
+        if self.gang.is_some() {
+            self.placer.ledger.put_back(&reservation.deployment);
+        }
+    }
+
+    fn fits(&mut self, borrowing: Borrowing) -> bool {
         let fits = |charge: &Charge| {
             self.ledger.fits(*charge)
                 && (borrowing == Borrowing::Allowed || self.ledger.holds(*charge))
         };
         self.preemptor.charges.iter().all(fits)
+            && self.gang.is_none_or(|gang| self.placer.fits(gang, View::Settled))
     }
 
     /// Restores each victim that the request does not need, starting with the last one removed.
     fn restore_unneeded(&mut self, borrowing: Borrowing) {
         for index in (0..self.victims.len()).rev() {
-            let charges = &self.holders[self.victims[index].0].charges;
-            self.ledger.charge(charges);
+            let (id, _) = self.victims[index];
+            self.charge(id);
             if self.fits(borrowing) {
                 self.victims.remove(index);
             } else {
-                self.ledger.refund(charges);
+                self.refund(id);
             }
         }
     }
 
     fn restore_all(&mut self) -> Victims {
-        self.victims.iter().for_each(|(id, _)| self.ledger.charge(&self.holders[*id].charges));
-        std::mem::take(&mut self.victims)
+        let victims = std::mem::take(&mut self.victims);
+        victims.iter().for_each(|(id, _)| self.charge(*id));
+        victims
     }
 }

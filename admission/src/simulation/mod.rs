@@ -1,5 +1,6 @@
 //! The offline simulator behind `berth simulate`. It runs one pass over a scenario.
 
+mod nodes;
 mod scenario;
 
 use std::collections::BTreeMap;
@@ -8,12 +9,13 @@ use berth_model::{
     admission::{
         AdmissionSettings, Decision, EvictionReason, Flavors, Grant, Reason, ReasonCode,
         Reservation, SchedulerInputs,
-        queueing::{ClusterName, FlavorName},
+        queueing::{ClusterName, FlavorName, NodeName},
     },
     primitives::id::ReservationId,
 };
 use chrono::{DateTime, Utc};
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -46,6 +48,9 @@ pub struct SimulatedAdmission {
     /// Set if the queue has several resource groups.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flavors: Option<Flavors>,
+    /// The number of pods on each node.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub nodes: BTreeMap<NodeName, usize>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -66,6 +71,7 @@ impl Simulation {
             inputs: &self.inputs,
             settings: AdmissionSettings::default(),
             reservations: &reservations,
+            bystanders: &[],
             now: self.now,
         })
     }
@@ -75,7 +81,7 @@ impl Simulation {
             self.reservations.iter().map(|each| (each.id, each.deployment.as_str())).collect();
         let name = |id: ReservationId| names.get(&id).copied().unwrap_or_default().to_owned();
         let queues: HashMap<_, _> = self.inputs.config.queues().collect();
-        let admitted = |Grant { assignment, count }| {
+        let admitted = |Grant { assignment, count, nodes }| {
             let has_groups = assignment
                 .queue
                 .and_then(|queue| queues.get(&queue))
@@ -85,6 +91,7 @@ impl Simulation {
                 count,
                 cluster: assignment.cluster,
                 flavors: has_groups.then_some(assignment.flavors),
+                nodes: nodes.into_iter().counts().into_iter().collect(),
             }
         };
         let mut report = SimulationReport { id: self.id.clone(), ..SimulationReport::default() };
@@ -105,7 +112,7 @@ impl Simulation {
                 Decision::Drain(reason) | Decision::Abandon(reason) => {
                     report.evict.insert(name(id), SimulatedEviction::Drained(reason.code));
                 }
-                Decision::Adopt(_) => {}
+                Decision::Adopt(_) | Decision::Move(_) => {}
             }
         }
         report

@@ -8,8 +8,8 @@ use berth_model::{
         SizePool,
         queueing::{
             Amount, ClusterQueue, Configuration, Document, DocumentKey, DocumentKind, DocumentSpec,
-            FairSharing, FlavorName, InstallConfig, LocalQueue, QueueName, ResourceName,
-            Scheduling, Selector,
+            FairSharing, FlavorName, InstallConfig, LocalQueue, NodeName, QueueName, ResourceName,
+            Scheduling, Selector, TopologyRequest,
         },
     },
     api::fault::{Fault, Faults, Path},
@@ -25,7 +25,10 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Simulation;
+use super::{
+    Simulation,
+    nodes::{self, ScenarioNode},
+};
 
 const MAX_COUNT: u32 = 1_000_000;
 
@@ -36,6 +39,8 @@ struct Scenario {
     id: Value,
     fair_sharing: Option<FairSharing>,
     config: Vec<Value>,
+    /// Without these, nodes are not checked.
+    nodes: Option<Vec<ScenarioNode>>,
     #[serde(default)]
     running: Vec<ScenarioWorkload>,
     #[serde(default)]
@@ -55,11 +60,17 @@ struct ScenarioWorkload {
     requests: BTreeMap<ResourceName, Amount>,
     #[serde(default)]
     created_at: Time,
+    /// A service's pods are spread over two nodes, and a job's are not.
+    #[serde(default)]
+    service: bool,
+    topology: Option<Box<TopologyRequest>>,
     // These fields are for running workloads.
     flavor: Option<FlavorName>,
     #[serde(default)]
     flavors: BTreeMap<ResourceName, FlavorName>,
     admitted_at: Option<Time>,
+    #[serde(default)]
+    nodes: BTreeMap<NodeName, u32>,
     // These fields are for pending workloads.
     min_count: Option<u32>,
     #[serde(default)]
@@ -86,7 +97,7 @@ impl Simulation {
     /// Reads and validates a scenario. Unknown keys are ignored, except inside the documents in
     /// `config`.
     pub fn read(scenario: &Value) -> Result<Self, Faults> {
-        let Scenario { id, fair_sharing, config, running, pending, now } =
+        let Scenario { id, fair_sharing, config, nodes, running, pending, now } =
             decode::from_value(scenario, Dialect::FOREIGN)?;
         let config = configure(&config, fair_sharing)?;
         let queues: HashMap<_, _> = config.queues().collect();
@@ -97,6 +108,8 @@ impl Simulation {
             .flatten();
         let now = now.map(|now| now.0).or(times.map(|time| time.0).max()).unwrap_or_default();
 
+        let node_names =
+            nodes.as_ref().map(|nodes| nodes.iter().map(|node| node.name.clone()).collect());
         let (mut reservations, mut names, mut pool) =
             (Vec::new(), HashSet::default(), SizePool::default());
         Faults::collect(|faults| {
@@ -109,21 +122,26 @@ impl Simulation {
                             Err(Fault::invalid(
                                 Path::of("name"),
                                 format!("{} is given twice", Quoted(workload.name.as_str())),
-                            ))
+                            )
+                            .into())
                         }
                         None => Err(Fault::not_found(
                             Path::of("queue"),
                             format!("there is no ClusterQueue {}", workload.queue),
-                        )),
+                        )
+                        .into()),
                         Some(queue) => workload.reservation(
                             reservations.len(),
                             &mut pool,
                             is_running.then_some((&config, *queue)),
+                            node_names.as_ref(),
                         ),
                     };
                     match read {
                         Ok(reservation) => reservations.push(reservation),
-                        Err(fault) => faults.push(fault.under(&Path::of(field).index(index))),
+                        Err(found) => found.iter().for_each(|fault| {
+                            faults.push(fault.clone().under(&Path::of(field).index(index)))
+                        }),
                     }
                 }
             }
@@ -132,12 +150,11 @@ impl Simulation {
             .flavors()
             .map(|(_, flavor)| (flavor.cluster.clone(), ClusterFacts::with_nodes(Vec::new())))
             .collect();
-        Ok(Self {
-            id,
-            inputs: SchedulerInputs { config, clusters, ..SchedulerInputs::default() },
-            reservations,
-            now,
-        })
+        let mut inputs = SchedulerInputs { config, clusters, ..SchedulerInputs::default() };
+        if let Some(nodes) = nodes {
+            nodes::add_to(&mut inputs, nodes, now)?;
+        }
+        Ok(Self { id, inputs, reservations, now })
     }
 }
 
@@ -184,7 +201,8 @@ impl ScenarioWorkload {
         number: usize,
         pool: &mut SizePool,
         runs_in: Option<(&InstallConfig, &ClusterQueue)>,
-    ) -> Result<Reservation, Fault> {
+        node_names: Option<&HashSet<NodeName>>,
+    ) -> Result<Reservation, Faults> {
         let count = self.count.unwrap_or(1);
         for (field, given, most) in
             [("count", count, MAX_COUNT), ("minCount", self.min_count.unwrap_or(1), count)]
@@ -193,9 +211,14 @@ impl ScenarioWorkload {
                 return Err(Fault::invalid(
                     Path::of(field),
                     format!("is {given}; it must be 1 to {most}"),
-                ));
+                )
+                .into());
             }
         }
+        if let Some(topology) = &self.topology {
+            Faults::collect(|faults| topology.check(&Path::of("topology"), Some(count), faults))?;
+        }
+        let nodes = nodes::slots(&self.nodes, count, node_names.filter(|_| runs_in.is_some()))?;
         let demand = PodDemand::new(self.requests.clone(), Placement::default());
         let quota_state = match runs_in {
             None => QuotaState::NEW,
@@ -229,6 +252,7 @@ impl ScenarioWorkload {
                 cannot_borrow: self.cannot_borrow,
                 cannot_preempt: self.cannot_preempt,
                 min_replica_count: self.min_count,
+                topology: self.topology,
             },
             priority: self.priority,
             queued_at: self.created_at.0,
@@ -240,6 +264,10 @@ impl ScenarioWorkload {
             established_in: None,
             quota_state,
             displacers: Default::default(),
+            is_job: !self.service,
+            is_shrinking: false,
+            nodes,
+            failed_starts: Default::default(),
         })
     }
 
@@ -256,6 +284,7 @@ impl ScenarioWorkload {
             .requests()
             .iter()
             .map(|(resource, _)| resource)
+            .filter(|resource| resource.is_device() || !queue.covers_only_devices())
             .chain(covered.filter(|resource| demand.of(resource).is_some()));
         let flavor_of = |resource: &ResourceName| {
             let group = queue

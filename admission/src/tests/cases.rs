@@ -10,10 +10,18 @@ const REJECTED_ON_SECOND_LOOK: [&str; 0] = [];
 
 #[test]
 fn every_case_agrees_with_kueue_unless_its_victims_fail_the_second_look() {
-    let cases = GzDecoder::new(&include_bytes!("cases.jsonl.gz")[..]);
-    let cases: Vec<Value> =
-        serde_json::Deserializer::from_reader(cases).into_iter().map(Result::unwrap).collect();
-    assert_eq!(cases.len(), 1_045);
+    assert_agreement(include_bytes!("cases.jsonl.gz"), 1_045);
+}
+
+#[test]
+fn every_topology_case_agrees_with_kueue() {
+    assert_agreement(include_bytes!("topology-cases.jsonl.gz"), 858);
+}
+
+fn assert_agreement(file: &[u8], count: usize) {
+    let cases = serde_json::Deserializer::from_reader(GzDecoder::new(file));
+    let cases: Vec<Value> = cases.into_iter().map(Result::unwrap).collect();
+    assert_eq!(cases.len(), count);
 
     let (mut differing, mut unexplained) = (Vec::new(), Vec::new());
     for case in &cases {

@@ -1,9 +1,8 @@
 //! The flavors `x`, `y` and `z` are in the clusters `a`, `b` and `c`.
 
 use berth_model::{
-    admission::{ClusterState, Node, budget::Budget},
+    admission::{ClusterState, budget::Budget},
     cluster::ClusterMode,
-    primitives::quantity::Cpu,
 };
 use itertools::Itertools;
 
@@ -106,8 +105,11 @@ fn a_pod_takes_all_its_flavors_in_one_cluster() {
 fn a_cluster_is_passed_over_when_it_is_closed_and_waited_for_when_it_is_unknown() {
     type Change = fn(&mut World);
     let small = |world: &mut World| {
-        let nodes = vec![Node { cpu: Cpu::from_millicores(1_000), ..Node::default() }];
-        world.cluster("a").state = Some(ClusterState::Available { nodes });
+        let nodes = json!([{"name": "small", "allocatable": {"cpu": 1}, "labels": {}, "taints": [], "condition": "ready"}]);
+        world.cluster("a").state = Some(ClusterState::Available {
+            nodes: serde_json::from_value(nodes).unwrap(),
+            autoscaler: None,
+        });
     };
     let uncounted = |world: &mut World| {
         let organization = world.get("new").organization;

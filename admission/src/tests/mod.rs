@@ -4,6 +4,7 @@ mod clusters;
 mod examples;
 mod extensions;
 mod nodes;
+mod placement;
 mod properties;
 mod random;
 mod rollouts;

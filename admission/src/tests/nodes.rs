@@ -1,10 +1,11 @@
 use berth_model::{
-    admission::{AdmissionSettings, ClusterState, Node, PodShape},
+    admission::{AdmissionSettings, ClusterState, Node, PodShape, budget::Amounts},
     cluster::placement::{NodeGroup, Placement, Taint, TaintEffect},
     primitives::quantity::{Cpu, Memory},
     runtime::sizing::Resources,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::from_value;
 
 use super::world::*;
 use crate::{Snapshot, schedule};
@@ -16,8 +17,12 @@ fn pod(cores: u64, gibibytes: u32) -> PodShape {
 }
 
 fn node(name: &str, cores: u64, gibibytes: u32) -> Node {
-    let Resources { cpu, memory, .. } = pod(cores, gibibytes).resources;
-    Node { name: name.into(), cpu, memory, ..Node::default() }
+    let allocatable = json!({"cpu": cores, "memory": format!("{gibibytes}Gi"), "pods": 110});
+    from_value(json!({"name": name, "allocatable": allocatable, "labels": {}, "taints": [], "condition": "ready"})).unwrap()
+}
+
+fn available(nodes: Vec<Node>) -> ClusterState {
+    ClusterState::Available { nodes, autoscaler: None }
 }
 
 fn pool(label: &str) -> NodeGroup {
@@ -32,12 +37,15 @@ fn pool(label: &str) -> NodeGroup {
 
 fn gpu_node() -> Node {
     let NodeGroup { labels, taints, .. } = pool("l4");
-    Node { labels, taints, devices: [("nvidia.com/gpu".into(), 2)].into(), ..node("gpu", 32, 64) }
+    let mut node = Node { labels, taints, ..node("gpu", 32, 64) };
+    node.allocatable.extend(from_value::<Amounts>(json!({"nvidia.com/gpu": 2})).unwrap());
+    node
 }
 
 fn gpu_pod(gpus: u32, resource: &str, pools: &[&str]) -> PodShape {
     PodShape {
         containers: Vec::new(),
+        extra_resources: Default::default(),
         resources: Resources { gpus, ..pod(1, 1).resources },
         gpu_resource: Some(resource.into()),
         placement: Placement { groups: pools.iter().copied().map(pool).collect() },
@@ -55,7 +63,11 @@ fn waits_because(
     world.cluster("default").state = Some(cluster.clone());
     world.get("new").scheduling.queue = None;
     world.get("new").sizes = [shape.into()].into();
-    let settings = AdmissionSettings { nodes_are_autoscaled, ..AdmissionSettings::default() };
+    world.simulation.inputs.node_use.entry(Default::default()).or_default();
+    let settings = AdmissionSettings {
+        nodes_are_autoscaled: Some(nodes_are_autoscaled),
+        ..AdmissionSettings::default()
+    };
     let outcome =
         world.simulation.with_snapshot(|snapshot| schedule(&Snapshot { settings, ..*snapshot }));
     let reasons = world.simulation.report(outcome).wait.remove("new")?;
@@ -76,8 +88,8 @@ fn with_flavors(x: Value, y: Value, shapes: &[PodShape]) -> World {
     let pending: Vec<_> =
         (0..shapes.len()).map(|index| work(&format!("w{index}"), "q", 1, 0)).collect();
     let mut world = World::new(&scenario(&config, &[], &pending));
-    world.cluster("default").state =
-        Some(ClusterState::Available { nodes: vec![node("cpu", 8, 4), gpu_node()] });
+    world.cluster("default").state = Some(available(vec![node("cpu", 8, 4), gpu_node()]));
+    world.simulation.inputs.node_use.entry(Default::default()).or_default();
     for (reservation, shape) in world.simulation.reservations.iter_mut().zip(shapes) {
         reservation.sizes = [shape.clone().into()].into();
     }
@@ -92,7 +104,8 @@ fn a_flavor_is_taken_only_where_its_labels_and_taints_suit_the_pod() {
         (json!({"nodeLabels": {"accel": "a100"}}), l4(), "y"),
         (json!({"nodeLabels": {"accel": "l4"}, "nodeTaints": taints}), l4(), "x"),
         (json!({"nodeLabels": {"zone": "nowhere"}}), l4(), "y"),
-        (json!({"nodeLabels": {"zone": "nowhere"}, "autoscaled": true}), l4(), "x"),
+        (json!({"nodeLabels": {"zone": "nowhere"}, "autoscaled": true}), l4(), "y"),
+        (json!({"nodeLabels": {"zone": "nowhere"}, "autoscaled": true}), pod(1, 1), "x"),
         (json!({"nodeTaints": taints}), pod(1, 1), "y"),
         (json!({"nodeLabels": {"accel": "l4"}}), pod(1, 1), "y"),
         (
@@ -122,9 +135,7 @@ fn a_pod_that_fits_quota_and_no_node_takes_none_and_blocks_nobody() {
 
 #[test]
 fn a_pod_is_admitted_if_one_node_could_hold_it() {
-    let cluster = ClusterState::Available {
-        nodes: vec![node("cpu", 8, 4), node("memory", 2, 32), gpu_node()],
-    };
+    let cluster = available(vec![node("cpu", 8, 4), node("memory", 2, 32), gpu_node()]);
     let cases = [
         (pod(8, 4), None),
         (pod(2, 32), None),
@@ -152,15 +163,14 @@ fn a_pod_is_admitted_if_one_node_could_hold_it() {
 
 #[test]
 fn a_taint_keeps_other_pods_off() {
-    let cluster = ClusterState::Available { nodes: vec![gpu_node()] };
+    let cluster = available(vec![gpu_node()]);
     assert!(waits_because(&cluster, false, pod(1, 1)).unwrap().contains("taints"));
 }
 
 #[test]
 fn sizes_are_not_checked_where_nodes_come_and_go() {
-    let with = |nodes| ClusterState::Available { nodes };
-    assert_eq!(waits_because(&with(vec![node("small", 1, 1)]), true, pod(64, 1)), None);
-    assert_eq!(waits_because(&with(Vec::new()), false, pod(64, 1)), None);
+    assert_eq!(waits_because(&available(vec![node("small", 1, 1)]), true, pod(64, 1)), None);
+    assert_eq!(waits_because(&available(Vec::new()), false, pod(64, 1)), None);
 }
 
 #[test]
@@ -181,7 +191,7 @@ proptest! {
         (cores, memory) in (1..9u64, 1..9u32),
     ) {
         let nodes = sizes.iter().map(|(cores, memory)| node("n", *cores, *memory)).collect();
-        let admitted = waits_because(&ClusterState::Available { nodes }, false, pod(cores, memory)).is_none();
+        let admitted = waits_because(&available(nodes), false, pod(cores, memory)).is_none();
         prop_assert_eq!(admitted, sizes.iter().any(|size| size.0 >= cores && size.1 >= memory));
     }
 }

@@ -105,7 +105,7 @@ pub fn held(reservation: &Reservation, counts_releasing: bool) -> Option<Held<'_
         QuotaState::Releasing(assignment) if counts_releasing => assignment,
         _ => return None,
     };
-    Some((reservation, Grant { assignment: assignment.clone(), count: reservation.count }))
+    Some((reservation, Grant::unplaced(assignment.clone(), reservation.count)))
 }
 
 impl Judge<'_> {

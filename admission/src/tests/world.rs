@@ -159,6 +159,7 @@ impl World {
                 self.by_id(id).quota_state =
                     QuotaState::Admitted { assignment: grant.assignment.clone(), since };
                 self.by_id(id).count = grant.count;
+                self.by_id(id).nodes = grant.nodes.iter().cloned().map(Some).collect();
             }
             Decision::Adopt(assignment) => {
                 self.by_id(id).quota_state =
@@ -182,6 +183,7 @@ impl World {
                     self.begin_release(predecessor.id);
                 }
             }
+            Decision::Move(nodes) => self.by_id(id).nodes = nodes.clone(),
             Decision::Drain(_) => self.begin_release(id),
             Decision::Abandon(_) => self.by_id(id).quota_state = QuotaState::NEW,
             Decision::Wait(_) => match &mut self.by_id(id).quota_state {
@@ -215,7 +217,7 @@ impl World {
             .reservations
             .iter_mut()
             .filter(|each| matches!(each.quota_state, QuotaState::Releasing(_)));
-        releasing.for_each(|each| each.quota_state = QuotaState::NEW);
+        releasing.for_each(|each| (each.quota_state, each.nodes) = (QuotaState::NEW, Vec::new()));
     }
 
     pub fn by_id(&mut self, id: ReservationId) -> &mut Reservation {

@@ -20,6 +20,8 @@ pub enum Topic {
     /// Export or delete the configuration documents that `berth apply` has stored.
     #[command(subcommand)]
     Config(Config),
+    /// List the nodes, with their use and the workloads that hold them.
+    Nodes,
     /// List or delete objects in the clusters that the database does not know, as after a restore or a failover.
     #[command(subcommand)]
     UnknownObjects(super::unknown_objects::Command),

@@ -1,6 +1,7 @@
 //! `admin`. Bundles, queues, budgets, presets and clusters are written with `apply` instead.
 
 mod commands;
+mod nodes;
 mod unknown_objects;
 
 use berth_model::{
@@ -75,6 +76,7 @@ impl AdminArgs {
             Topic::Keys(command) => client.keys(command).await,
             Topic::Clusters(command) => client.clusters(command).await,
             Topic::Config(command) => client.config(command).await,
+            Topic::Nodes => nodes::list(api, self.printer).await,
             Topic::UnknownObjects(command) => command.run(api, self.printer).await,
             Topic::Audit { limit } => {
                 let entries = api.list_first(limit, "auditTrail", &[]).await?;

@@ -177,14 +177,14 @@ impl LiveObjects {
     }
 
     /// The ranks that have no pod, and that no worker saw succeed.
-    fn missing_ranks(&self, job: &Job) -> BTreeSet<u32> {
+    pub(crate) fn missing_ranks(&self, job: &Job) -> BTreeSet<u32> {
         let known: BTreeSet<_> =
             self.pods_of(job).filter_map(rank_of).chain(recorded_ranks(job)).collect();
         (0..self.job_size()).filter(|rank| !known.contains(rank)).collect()
     }
 }
 
-fn rank_of(pod: &Pod) -> Option<u32> {
+pub(crate) fn rank_of(pod: &Pod) -> Option<u32> {
     pod.annotations().get(RANK)?.parse().ok()
 }
 

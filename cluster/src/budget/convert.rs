@@ -85,7 +85,7 @@ fn convert_via_json<T: DeserializeOwned>(value: &impl Serialize) -> serde_json::
 
 /// Parses quantities. The API server has validated them, so one that fails to parse is just too
 /// large, such as `1E` used to mean "no limit".
-fn amounts(quantities: &Option<BTreeMap<String, Quantity>>) -> Amounts {
+pub fn amounts(quantities: &Option<BTreeMap<String, Quantity>>) -> Amounts {
     let amount = |(name, quantity): (&String, &Quantity)| {
         Some((
             name.clone().try_into().ok()?,
@@ -108,7 +108,7 @@ pub fn other_pod(pod: &Pod, now: DateTime<Utc>) -> OtherPod {
     let is_written_off = metadata
         .deletion_grace_period_seconds
         .is_some_and(|grace| pods::is_overdue_by(pod, grace, now));
-    let needs = needs(pod, &spec);
+    let needs = requirements_of(pod, &spec);
     let traits = PodTraits {
         has_deadline: spec.active_deadline_seconds.is_some(),
         is_best_effort: pod.status.as_ref().and_then(|status| status.qos_class.as_deref())
@@ -118,7 +118,8 @@ pub fn other_pod(pod: &Pod, now: DateTime<Utc>) -> OtherPod {
     OtherPod { traits, needs: (!pods::is_finished(pod) && !is_written_off).then_some(needs) }
 }
 
-fn needs(pod: &Pod, spec: &PodSpec) -> Requirements {
+/// Returns what the pod takes from its node and from a ResourceQuota.
+pub fn requirements_of(pod: &Pod, spec: &PodSpec) -> Requirements {
     let statuses = pod
         .status
         .iter()

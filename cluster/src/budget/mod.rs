@@ -13,6 +13,7 @@ use k8s_openapi::api::core::v1::{LimitRange, Pod, ResourceQuota};
 use kube::{Resource, ResourceExt, api::ListParams};
 
 use self::convert::Policy;
+pub(crate) use self::convert::{amounts, requirements_of};
 use crate::{
     Cluster, Result, labels,
     plan::{Write, with_labels},

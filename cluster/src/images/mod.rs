@@ -15,7 +15,7 @@ use berth_model::{
     workload::proton::{DEFAULT_UID, Digest, ImageUser, ProtonSpec, ResolvedImages, Site},
 };
 use k8s_openapi::api::{
-    apps::v1::ReplicaSet,
+    apps::v1::{Deployment, ReplicaSet},
     core::v1::{
         Container, DownwardAPIVolumeFile, DownwardAPIVolumeSource, ObjectFieldSelector, Pod,
         PodSpec, PodTemplateSpec, Volume, VolumeMount,
@@ -28,7 +28,7 @@ use serde_json::{Value, json};
 pub(crate) use self::resolve::refused_user;
 use crate::{
     Cluster, LiveObjects, Result,
-    plan::{Write, deployment},
+    plan::{Write, deployment, steering},
     pods,
     render::container::plain,
 };
@@ -143,16 +143,22 @@ fn runs_other_image(pod: &Pod, images: &ResolvedImages) -> bool {
     })
 }
 
-/// Returns the write that adds the digests to a ReplicaSet. It changes no pod, and makes the
-/// ReplicaSet match its paused Deployment again.
-fn pinned(set: &ReplicaSet, images: &ResolvedImages) -> Option<Write<ReplicaSet>> {
+/// Returns the write that gives a ReplicaSet the digests, and the steering of its paused Deployment. It
+/// changes no pod, and makes the two match again.
+fn aligned(
+    set: &ReplicaSet,
+    owner: &Deployment,
+    images: &ResolvedImages,
+) -> Option<Write<ReplicaSet>> {
     let mut edited = set.clone();
-    pin(edited.spec.as_mut()?.template.as_mut()?.spec.as_mut()?, images);
+    let pod = edited.spec.as_mut()?.template.as_mut()?.spec.as_mut()?;
+    pin(pod, images);
+    steering::copy(owner.spec.as_ref()?.template.spec.as_ref()?, pod);
     (edited != *set).then_some(Write::Replace(edited))
 }
 
 impl Cluster {
-    /// Makes all future pods use the proton's digests, and deletes the pods that run other digests.
+    /// Makes all future pods use the proton's digests and steering, and deletes the pods that run other digests.
     pub async fn enforce_digests(
         &self,
         site: &Site,
@@ -167,7 +173,7 @@ impl Cluster {
                 return Ok(());
             }
             for set in &live.replica_sets {
-                self.write(&site.namespace, pinned(set, images)).await?;
+                self.write(&site.namespace, aligned(set, present, images)).await?;
             }
             // Until the rollout is complete, a deleted pod's replacement would use the tag again.
             if !deployment::has_rolled_out(present) {

@@ -5,12 +5,19 @@
 //! webhook.
 
 use berth_model::workload::proton::ResolvedImages;
-use k8s_openapi::api::apps::v1::{Deployment, DeploymentStrategy, RollingUpdateDeployment};
+use k8s_openapi::api::{
+    apps::v1::{Deployment, DeploymentStrategy, ReplicaSet, RollingUpdateDeployment},
+    core::v1::PodSpec,
+};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
 use serde_json::{Map, json};
 
-use super::{APPLIED, DesiredObjects, Write, delete, is_terminating, with_labels};
+use super::{
+    APPLIED, DesiredObjects, Seating, Write, delete, is_terminating,
+    steering::{self, Steering},
+    with_labels,
+};
 use crate::{LiveObjects, labels};
 
 /// An annotation with the digests in the Deployment's template, by container.
@@ -18,6 +25,8 @@ pub(crate) const DIGESTS: &str = "berth/digests";
 /// An annotation that is written before quota is released, even if the Deployment already has the
 /// right count. That changes its `resourceVersion`, so a stalled worker's write of a higher count fails.
 const FENCE: &str = "berth/fence";
+/// An annotation that stands for the [`Steering`] in the Deployment's template.
+const STEERING: &str = "berth/steering";
 
 pub(crate) fn digests_annotation(images: &ResolvedImages) -> Option<String> {
     let digests: Map<_, _> = images
@@ -28,12 +37,13 @@ pub(crate) fn digests_annotation(images: &ResolvedImages) -> Option<String> {
 }
 
 pub(super) fn to_run(
-    wanted: Deployment,
+    mut wanted: Deployment,
     fingerprint: &str,
-    DesiredObjects { images, fence, .. }: DesiredObjects,
-    live: &LiveObjects,
+    DesiredObjects { images, fence, nodes, .. }: DesiredObjects,
+    (live, seating): (&LiveObjects, &Seating),
 ) -> Option<Write<Deployment>> {
     let Some(present) = &live.deployment else {
+        Steering::for_new_pods(nodes).apply(pod_spec(&mut wanted));
         return Some(Write::Create(with_replicas(wanted, 0)));
     };
     let selector =
@@ -59,8 +69,32 @@ pub(super) fn to_run(
         true => present.annotations().get(DIGESTS).cloned(),
         false => digests_annotation(images),
     };
+    let steering = match Steering::for_new_pods(nodes) {
+        Steering::Gated if pauses && seating.is_settled && nodes.iter().all(Option::is_some) => {
+            Steering::Confined(nodes.iter().flatten().collect())
+        }
+        other => other,
+    };
+    // Like a digest, a new steering would replace the pods of a Deployment that is not paused.
+    let steered = match present.spec.as_ref().and_then(|spec| spec.template.spec.as_ref()) {
+        Some(kept) if keeps_pods && !pauses => {
+            steering::copy(kept, pod_spec(&mut wanted));
+            present.annotations().get(STEERING).cloned()
+        }
+        _ => {
+            steering.apply(pod_spec(&mut wanted));
+            steering.annotation()
+        }
+    };
+    let is_steered = present.annotations().get(STEERING) == steered.as_ref();
+    // Added pods come from the ReplicaSet's template, so they wait until that has the gate.
+    if pauses && steering == Steering::Gated && !(is_steered && steers_as_written(live)) {
+        let count = replicas(&wanted).min(replicas(present));
+        wanted = with_replicas(wanted, count);
+    }
     let fence = fence.map(|generation| generation.to_string());
     let is_up_to_date = is_unedited
+        && is_steered
         && (fence.is_none() || present.annotations().get(FENCE) == fence.as_ref())
         && present.annotations().get(DIGESTS) == digests.as_ref()
         && is_paused(present) == pauses
@@ -77,6 +111,8 @@ pub(super) fn to_run(
     repaired.annotations_mut().extend(fence.map(|generation| (FENCE.into(), generation)));
     repaired.annotations_mut().remove(DIGESTS);
     repaired.annotations_mut().extend(digests.map(|digests| (DIGESTS.into(), digests)));
+    repaired.annotations_mut().remove(STEERING);
+    repaired.annotations_mut().extend(steered.map(|steered| (STEERING.into(), steered)));
     if let Some((spec, present)) =
         repaired.spec.as_mut().zip(present.spec.as_ref()).filter(|_| keeps_template)
     {
@@ -86,6 +122,26 @@ pub(super) fn to_run(
         pause(&mut repaired);
     }
     Some(Write::Replace(repaired))
+}
+
+/// Whether the pods that are created from now on get the steering of the Deployment's template.
+pub(super) fn steers_as_written(live: &LiveObjects) -> bool {
+    let Some(present) = &live.deployment else { return false };
+    let written = present.spec.as_ref().and_then(|spec| spec.template.spec.as_ref());
+    let matches = |set: &ReplicaSet| {
+        let own = set.spec.as_ref().and_then(|spec| spec.template.as_ref()?.spec.as_ref());
+        own.zip(written)
+            .is_none_or(|(own, written)| steering::is_gated(own) == steering::is_gated(written))
+    };
+    present
+        .status
+        .as_ref()
+        .is_some_and(|status| status.observed_generation == present.metadata.generation)
+        && live.replica_sets.iter().all(matches)
+}
+
+fn pod_spec(deployment: &mut Deployment) -> &mut PodSpec {
+    deployment.spec.get_or_insert_default().template.spec.get_or_insert_default()
 }
 
 /// Pauses the Deployment. If someone resumes and edits it, this strategy replaces one replica at a

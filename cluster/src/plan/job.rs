@@ -18,7 +18,7 @@ use crate::{
 
 pub(super) fn to_run(
     mut wanted: Job,
-    DesiredObjects { retries, deadline, now, .. }: DesiredObjects,
+    DesiredObjects { retries, deadline, awaits_nodes, now, .. }: DesiredObjects,
     fingerprint: &str,
     live: &LiveObjects,
 ) -> Option<Write<Job>> {
@@ -36,7 +36,7 @@ pub(super) fn to_run(
         return suspension(present).or_else(|| delete(Some(present).filter(|_| is_vacant)));
     }
     // A Job that is resumed replaces its terminating pods at once, although they still use its quota.
-    if is_suspended(present) && live.pods_remaining() > live.pods_overdue(now) {
+    if is_suspended(present) && (awaits_nodes || live.pods_remaining() > live.pods_overdue(now)) {
         return None;
     }
     let changeable = |job: &Job| {

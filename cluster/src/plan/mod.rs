@@ -8,10 +8,13 @@
 
 pub(crate) mod deployment;
 mod job;
+mod seating;
+pub(crate) mod steering;
 
 use std::cmp::Reverse;
 
 use berth_model::{
+    admission::queueing::NodeName,
     identity::credential::SecretMaterial,
     primitives::id::InstallId,
     workload::proton::{ProtonSpec, ResolvedImages, Site},
@@ -27,7 +30,11 @@ use k8s_openapi::api::{
 use kube::{Resource, api::ObjectMeta};
 use sha2::{Digest, Sha256};
 
-use self::deployment::{replicas, with_replicas};
+pub use self::seating::{Refusal, Release, Seating};
+use self::{
+    deployment::{replicas, with_replicas},
+    steering::Steering,
+};
 use crate::{LiveObjects, Result, images, labels, pods, render};
 
 /// An annotation with the Deployment's generation after Berth's last write, and a hash of the
@@ -49,8 +56,10 @@ pub struct Plan {
     pub service: Option<Write<Service>>,
     pub deployment: Option<Write<Deployment>>,
     pub job: Option<Write<Job>>,
-    /// Finished pods to delete. A ReplicaSet leaves its evicted pods behind, and quotas count them.
+    /// Pods to delete: those that wait for the wrong node, and finished ones. A ReplicaSet leaves its
+    /// evicted pods behind, and quotas count them.
     pub ended: Vec<Write<Pod>>,
+    pub releases: Vec<Release>,
     /// Whether to delete ReplicaSets and pods that have lost their owner, since nothing else will.
     pub strays: bool,
 }
@@ -74,6 +83,7 @@ impl Plan {
         !matches!(self.deployment, None | Some(Write::Create(_)))
             || !matches!(self.job, None | Some(Write::Create(_)))
             || !self.ended.is_empty()
+            || !self.releases.is_empty()
             || self.strays
     }
 }
@@ -86,6 +96,10 @@ pub struct DesiredObjects<'a> {
     pub replicas: u32,
     /// The replicas that have quota. Pods that are still terminating use some of it.
     pub charged: u32,
+    /// The node of each replica that has quota.
+    pub nodes: &'a [Option<NodeName>],
+    /// No pod may start yet, because nodes are being added for them.
+    pub awaits_nodes: bool,
     /// The workload's generation, if some of the Deployment's quota is about to be released.
     pub fence: Option<i64>,
     /// The retries that a job has used.
@@ -103,7 +117,8 @@ pub fn to_run(
     desired: DesiredObjects,
     live: &LiveObjects,
 ) -> Result<Plan> {
-    let DesiredObjects { spec, template, replicas, charged, retries, now, secrets, .. } = desired;
+    let DesiredObjects { spec, template, replicas, charged, nodes, retries, now, secrets, .. } =
+        desired;
     let secrets = [
         render::secrets::variables(install, site, spec, secrets),
         render::secrets::pull(install, site, spec, secrets),
@@ -113,31 +128,29 @@ pub fn to_run(
     let fingerprint = hex::encode(Sha256::digest(template.to_string()).split_at(8).0);
     let mut template: PodTemplateSpec = serde::Deserialize::deserialize(template)?;
     images::pin(template.spec.get_or_insert_default(), desired.images);
-    let (deployment, job) = match spec.job() {
-        None => (
-            deployment::to_run(
-                render::deployment(
-                    install,
-                    site,
-                    spec,
-                    template,
-                    live.room_to_grow(replicas, charged, now),
-                ),
-                &fingerprint,
-                desired,
-                live,
-            ),
-            None,
-        ),
-        Some(_) => (
-            None,
-            job::to_run(
-                render::job(install, site, template, replicas, retries),
-                desired,
-                &fingerprint,
-                live,
-            ),
-        ),
+    let pods = match spec.job() {
+        None => {
+            let seating = Seating::new(nodes, live);
+            let replicas =
+                if desired.awaits_nodes { 0 } else { live.room_to_grow(replicas, charged, now) };
+            let wanted = render::deployment(install, site, spec, template, replicas);
+            let deployment = deployment::to_run(wanted, &fingerprint, desired, (live, &seating));
+            // A pod's replacement would go the same way until the ReplicaSet has its new template.
+            let is_steered = deployment.is_none() && deployment::steers_as_written(live);
+            let misdirected =
+                seating.misdirected.iter().filter(|pod| is_steered || seating::was_released(pod));
+            let misdirected = misdirected.map(|pod| Write::Delete(Pod::clone(pod)));
+            let ended = superseded(live).into_iter().chain(misdirected).collect();
+            Plan { deployment, ended, releases: seating.releases(live, now), ..Plan::default() }
+        }
+        Some(_) => {
+            Steering::for_new_pods(nodes).apply(template.spec.get_or_insert_default());
+            let wanted = render::job(install, site, template, replicas, retries);
+            let job = job::to_run(wanted, desired, &fingerprint, live);
+            let releases =
+                if job.is_none() { seating::job_releases(nodes, live, now) } else { Vec::new() };
+            Plan { job, releases, ..Plan::default() }
+        }
     };
     Ok(Plan {
         policy: policy(render::workload_policy(install, site), live.policy.as_ref()),
@@ -147,10 +160,8 @@ pub fn to_run(
             .filter_map(|wanted| secret(wanted, &live.secrets))
             .collect(),
         service: service(render::service(install, site, spec.port()), live.service.as_ref()),
-        deployment,
-        job,
-        ended: if spec.job().is_none() { superseded(live) } else { Vec::new() },
         strays: live.has_unowned_pod(),
+        ..pods
     })
 }
 

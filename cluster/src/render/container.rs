@@ -127,8 +127,11 @@ fn environment(
     let is_given = |name: &str| {
         container.environment_vars.iter().any(|variable| variable.name() == Some(name))
     };
-    let has_device =
-        needs.limits.iter().any(|(name, amount)| name.is_device() && *amount > Amount::default());
+    let is_extra = |name: &str| blueprint.size.shape.extra_resources.contains_key(name);
+    let has_device = needs
+        .limits
+        .iter()
+        .any(|(name, amount)| name.is_device() && *amount > Amount::default() && !is_extra(name));
     let own = defaults.filter(|default| !is_given(&default.name)).chain(given);
     own.chain((!has_device).then(no_gpus)).collect()
 }

@@ -1,8 +1,11 @@
 use std::collections::BTreeSet;
 
 use berth_model::{
-    admission::queueing::{self, Flavor, TolerationOperator},
-    cluster::placement::{NodeGroup, Placement},
+    admission::{
+        PodDemand,
+        queueing::{self, Flavor, LevelName, Provisioning, TolerationOperator},
+    },
+    cluster::placement::{NodeGroup, Taint, TaintEffect},
     primitives::id::InstallId,
     runtime::job::JobRuntime,
     workload::proton::{DEFAULT_UID, ProtonSpec, ResolvedImages, Site, Size},
@@ -10,8 +13,8 @@ use berth_model::{
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{
     Affinity, Container, LocalObjectReference, NodeAffinity, NodeSelector, NodeSelectorRequirement,
-    NodeSelectorTerm, PodSecurityContext, PodSpec, PodTemplateSpec, SeccompProfile, Sysctl,
-    Toleration, TopologySpreadConstraint,
+    NodeSelectorTerm, PodAffinity, PodAffinityTerm, PodSecurityContext, PodSpec, PodTemplateSpec,
+    SeccompProfile, Sysctl, Toleration, TopologySpreadConstraint,
 };
 use kube::api::ObjectMeta;
 
@@ -20,6 +23,7 @@ use crate::{
     disruptions::{Protection, consolidation_annotations},
     images,
     labels::{self, Labels},
+    provisioning,
 };
 
 /// The time from SIGTERM to SIGKILL.
@@ -42,6 +46,9 @@ pub struct Blueprint<'a> {
     pub size: &'a Size,
     pub pods: u32,
     pub flavors: &'a [&'a Flavor],
+    /// The topology levels at which kube-scheduler must keep the pods together.
+    pub shared_levels: &'a [&'a LevelName],
+    pub provisioning: Option<&'a Provisioning>,
     pub allows_root_images: bool,
     /// The digests and users that were resolved during an earlier admission.
     pub images: &'a ResolvedImages,
@@ -68,6 +75,11 @@ pub(super) fn template(install: InstallId, blueprint: Blueprint) -> PodTemplateS
         .into_iter()
         .chain(flavors.iter().map(|flavor| &flavor.node_labels));
     let node_labels: Labels = node_labels.flat_map(Clone::clone).collect();
+    let affinity = Affinity {
+        node_affinity: (placement.groups.len() > 1).then(|| any_of(&placement.groups)),
+        pod_affinity: together(blueprint.shared_levels, labels::of_site(install, site)),
+        pod_anti_affinity: None,
+    };
 
     let pod = PodSpec {
         containers: container::render_all(blueprint),
@@ -87,15 +99,15 @@ pub(super) fn template(install: InstallId, blueprint: Blueprint) -> PodTemplateS
         volumes: unless_empty(volumes::volumes(blueprint)),
         runtime_class_name: placement.runtime_class().map(Into::into),
         node_selector: (!node_labels.is_empty()).then_some(node_labels),
-        affinity: (placement.groups.len() > 1).then(|| any_of(&placement.groups)),
+        affinity: Some(affinity).filter(|affinity| *affinity != Affinity::default()),
         tolerations: unless_empty(
-            tolerations(placement)
+            tolerations(&size.shape.clone().into())
                 .chain(flavors.iter().flat_map(|flavor| &flavor.tolerations).map(of_flavor))
                 .collect(),
         ),
         ..Default::default()
     };
-    let (pod, annotations) = match spec.job() {
+    let (pod, mut annotations) = match spec.job() {
         Some(job) => (as_job_pod(pod, blueprint, job), consolidation_annotations(Protection::On)),
         None => {
             let spread = Some(vec![spread_over_nodes(labels::of_site(install, site))]);
@@ -103,6 +115,7 @@ pub(super) fn template(install: InstallId, blueprint: Blueprint) -> PodTemplateS
             (PodSpec { topology_spread_constraints: spread, ..pod }, annotations)
         }
     };
+    annotations.extend(blueprint.provisioning.into_iter().flat_map(provisioning::pod_annotations));
     let metadata = ObjectMeta {
         labels: Some(labels::of_site(install, site)),
         annotations: (!annotations.is_empty()).then_some(annotations),
@@ -183,7 +196,7 @@ fn security_context(run_as: RunAs) -> PodSecurityContext {
 
 /// Requires any one of several node groups. This needs an affinity, because a node selector cannot
 /// express "or".
-fn any_of(groups: &[NodeGroup]) -> Affinity {
+fn any_of(groups: &[NodeGroup]) -> NodeAffinity {
     let term = |group: &NodeGroup| {
         let requirements = group.labels.iter().map(|(key, value)| NodeSelectorRequirement {
             key: key.clone(),
@@ -193,17 +206,35 @@ fn any_of(groups: &[NodeGroup]) -> Affinity {
         NodeSelectorTerm { match_expressions: Some(requirements.collect()), match_fields: None }
     };
     let required = NodeSelector { node_selector_terms: groups.iter().map(term).collect() };
-    Affinity {
-        node_affinity: Some(NodeAffinity {
-            required_during_scheduling_ignored_during_execution: Some(required),
-            ..Default::default()
-        }),
+    NodeAffinity {
+        required_during_scheduling_ignored_during_execution: Some(required),
         ..Default::default()
     }
 }
 
-fn tolerations(placement: &Placement) -> impl Iterator<Item = Toleration> {
-    let distinct: BTreeSet<_> = placement.tolerated().collect();
+/// Requires the pods to share a value of each of these node labels.
+fn together(levels: &[&LevelName], pods: Labels) -> Option<PodAffinity> {
+    let term = |level: &&LevelName| PodAffinityTerm {
+        label_selector: Some(selecting(pods.clone())),
+        topology_key: level.to_string(),
+        ..Default::default()
+    };
+    Some(PodAffinity {
+        required_during_scheduling_ignored_during_execution: Some(unless_empty(
+            levels.iter().map(term).collect(),
+        )?),
+        ..Default::default()
+    })
+}
+
+/// GPU nodes usually have a taint that is named after the device, which not every cluster tolerates by itself.
+fn tolerations(demand: &PodDemand) -> impl Iterator<Item = Toleration> + use<> {
+    let of_devices = demand.devices().map(|device| Taint {
+        key: device.to_string(),
+        value: None,
+        effect: TaintEffect::NoSchedule,
+    });
+    let distinct: BTreeSet<_> = demand.placement.tolerated().cloned().chain(of_devices).collect();
     distinct.into_iter().map(|taint| Toleration {
         key: Some(taint.key.clone()),
         operator: Some(if taint.value.is_some() { "Equal" } else { "Exists" }.into()),

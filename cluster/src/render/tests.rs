@@ -45,6 +45,8 @@ pub fn template(spec: &ProtonSpec, flavors: &[&Flavor]) -> Value {
             size,
             pods: 2,
             flavors,
+            shared_levels: &[],
+            provisioning: None,
             allows_root_images: false,
             images: &Default::default(),
             otlp_endpoint: None,
@@ -125,11 +127,15 @@ fn only_the_primary_gets_a_readiness_probe_by_default() {
     assert_eq!(container(json!({}))["readinessProbe"], Value::Null);
 }
 
+fn tolerating(key: &str) -> Value {
+    json!({"key": key, "operator": "Exists", "effect": "NoSchedule"})
+}
+
 #[test]
 fn one_node_group_is_a_selector_and_several_are_alternatives() {
     let taints = json!([{"key": "gpu", "effect": "NoSchedule"}]);
     let group = |pool: &str| json!({"labels": {"pool": pool}, "taints": taints});
-    let tolerations = json!([{"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}]);
+    let tolerations = json!([tolerating("amd.com/gpu"), tolerating("gpu")]);
 
     let one = pod(json!([{}]), json!([group("a")]));
     assert_eq!((&one["nodeSelector"], &one["affinity"]), (&json!({"pool": "a"}), &Value::Null));
@@ -153,7 +159,7 @@ fn a_flavor_adds_its_labels_and_tolerations_to_those_of_the_node_group() {
     assert_eq!(pod["nodeSelector"], json!({"pool": "l4", "zone": "a"}));
     assert_eq!(
         pod["tolerations"],
-        json!([{"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}, {"operator": "Exists"}])
+        json!([tolerating("amd.com/gpu"), tolerating("gpu"), {"operator": "Exists"}])
     );
 }
 

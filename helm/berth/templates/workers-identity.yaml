@@ -22,14 +22,15 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch, delete]
-# The workers pin a running service to its image's digest, and read an image's users.
+# The workers pin a running service to its image's digest and to its nodes, and read an image's users.
 - apiGroups: [apps]
   resources: [replicasets]
   verbs: [update]
 - apiGroups: [""]
   resources: [pods/ephemeralcontainers]
   verbs: [patch]
-# The workers annotate pods, to choose which ones a scale-down removes and to protect them from node autoscalers.
+# The workers send gated pods to their nodes. They also annotate pods, to choose which ones a scale-down removes and to
+# protect them from node autoscalers.
 - apiGroups: [""]
   resources: [pods]
   verbs: [patch]
@@ -46,6 +47,18 @@
 - apiGroups: [""]
   resources: [events, nodes]
   verbs: [list, watch]
+# This ConfigMap shows that cluster-autoscaler runs.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [get]
+# An AdmissionCheck asks the autoscaler for nodes.
+- apiGroups: [autoscaling.x-k8s.io]
+  resources: [provisioningrequests]
+  verbs: [get, create, deletecollection]
+- apiGroups: [""]
+  resources: [podtemplates]
+  verbs: [create, deletecollection]
 # Deleting an organization must not destroy the volume claims in its namespace.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]

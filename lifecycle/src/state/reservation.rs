@@ -10,8 +10,8 @@
 
 use berth_model::{
     admission::{
-        Assignment, Displacers, Grant, Reason, ReasonCode,
-        queueing::{QueueName, Scheduling},
+        Assignment, Displacers, FailedStarts, Grant, Reason, ReasonCode,
+        queueing::{NodeName, Provisioning, QueueName, Scheduling},
     },
     primitives::id::{ProtonId, ReservationId, WorkloadId},
     workload::status::Verdict,
@@ -29,6 +29,9 @@ pub struct ReservationState {
     pub priority: i32,
     pub queued_at: DateTime<Utc>,
     pub displacers: Displacers,
+    pub failed_starts: FailedStarts,
+    /// It is admitted, but its pods wait until their nodes have been added.
+    pub provisioning: Option<Provisioning>,
     pub phase: Phase,
     /// When it entered this phase.
     pub since: DateTime<Utc>,
@@ -100,7 +103,7 @@ pub struct Allocation {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReplicaSlot {
     /// `None` leaves the choice of a node to kube-scheduler.
-    pub node: Option<String>,
+    pub node: Option<NodeName>,
     pub handover: Option<Handover>,
 }
 
@@ -127,6 +130,7 @@ pub struct ScaleUp {
     pub count: u32,
     /// How many of them others are being evicted for.
     pub claimed: Option<u32>,
+    pub claimed_nodes: Vec<NodeName>,
     pub reasons: Vec<Reason>,
     pub queued_at: DateTime<Utc>,
 }
@@ -210,8 +214,22 @@ impl Pending {
 }
 
 impl Allocation {
-    pub fn new(Grant { assignment, count }: Grant) -> Self {
-        Self { assignment, slots: vec![ReplicaSlot::default(); count as usize] }
+    pub fn new(Grant { assignment, count, nodes }: Grant) -> Self {
+        let mut allocation = Self { assignment, slots: Vec::new() };
+        allocation.grow(count, nodes);
+        allocation
+    }
+
+    /// Adds `count` slots, on `nodes` as far as those go.
+    pub fn grow(&mut self, count: u32, nodes: Vec<NodeName>) {
+        let total = self.count() + count;
+        self.slots
+            .extend(nodes.into_iter().map(|node| ReplicaSlot { node: Some(node), handover: None }));
+        self.resize(total);
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = Option<NodeName>> {
+        self.slots.iter().map(|slot| slot.node.clone())
     }
 
     pub fn count(&self) -> u32 {

@@ -3,11 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use berth_model::{
-    admission::{Assignment, Grant, Reason, WaitDetails, waiting},
+    admission::{Assignment, Grant, Reason, WaitDetails, queueing::NodeName, waiting},
     observability::event::EventType,
     primitives::id::ProtonId,
     workload::status::{Verdict, WorkloadStatus},
 };
+use itertools::Itertools;
 
 use super::Editor;
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
 
 impl Editor {
     pub(super) fn admit(&mut self, id: ProtonId, grant: &Grant, launch: Launch) {
-        let (now, Grant { assignment, count }) = (self.now, grant);
+        let (now, Grant { assignment, count, .. }) = (self.now, grant);
         let Some(proton) = self.state.proton(id) else { return };
         let Some(Phase::Pending(pending)) = proton.phase() else { return };
         let (spec, deployment, order) =
@@ -40,6 +41,8 @@ impl Editor {
             let allocation = Allocation::new(grant.clone());
             reservation.phase = Phase::Admitted { allocation, scale_up: None };
             reservation.since = now;
+            reservation.failed_starts.nodes_to_leave.clear();
+            reservation.provisioning = launch.provisioning.filter(|_| shared_template.is_none());
         }
         let has_objects = proton.has_objects();
         proton.location = Some(Location { cluster: assignment.cluster.clone(), has_objects });
@@ -48,8 +51,9 @@ impl Editor {
         proton.unready_since = Some(now);
         Arc::make_mut(&mut proton.runtime).set_resolved_size(size);
 
+        let (resources, nodes) = (size.shape.resources, describe_nodes(&grant.nodes));
         let summary =
-            format!("Admitted for {replicas} × {}{}.", size.shape.resources, describe(assignment));
+            format!("Admitted for {replicas} × {resources}{}.{nodes}", describe(assignment));
         self.record(NewEvent::new(EventType::Admitted, id, &summary));
         self.set_status(id, Verdict::new(WorkloadStatus::Provisioning, "Admitted", summary));
         self.update_scale_up(id);
@@ -79,6 +83,7 @@ impl Editor {
             Phase::Admitted { scale_up: Some(scale_up), .. } => {
                 let is_new = has_new_cause(queue.as_ref(), &scale_up.reasons, wait);
                 (scale_up.reasons, scale_up.claimed) = (wait.reasons.clone(), None);
+                scale_up.claimed_nodes.clear();
                 if is_new {
                     self.record_held_scale_up(id);
                 }
@@ -101,6 +106,7 @@ impl Editor {
             }
             Some(Phase::Admitted { scale_up: Some(scale_up), .. }) => {
                 (scale_up.reasons, scale_up.claimed) = (vec![reason.clone()], Some(claim.count));
+                scale_up.claimed_nodes.clone_from(&claim.nodes);
                 self.record_held_scale_up(id);
             }
             _ => {}
@@ -114,6 +120,14 @@ impl Editor {
             let message = format!("It keeps running, and is now charged{}.", describe(assignment));
             self.record(NewEvent::new(EventType::Admitted, id, message));
         }
+    }
+}
+
+fn describe_nodes(nodes: &[NodeName]) -> String {
+    match nodes.iter().unique().collect_vec().as_slice() {
+        [] => String::new(),
+        few @ ([_] | [_, _] | [_, _, _]) => format!(" Placed on {}.", few.iter().join(", ")),
+        many => format!(" Placed on {} nodes.", many.len()),
     }
 }
 

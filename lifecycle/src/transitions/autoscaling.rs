@@ -1,7 +1,9 @@
 //! Changing the number of replicas that a proton wants, and its quota with it.
 
 use berth_model::{
-    admission::waiting, observability::event::EventType, primitives::id::ProtonId,
+    admission::{Grant, waiting},
+    observability::event::EventType,
+    primitives::id::ProtonId,
     runtime::autoscaling::Scaling,
 };
 
@@ -43,28 +45,30 @@ impl Editor {
             version: 0,
             count,
             claimed: None,
+            claimed_nodes: Vec::new(),
             reasons: Vec::new(),
             queued_at: self.now,
         };
         if let Some(Phase::Admitted { scale_up, .. }) =
             self.state.proton_mut(id).and_then(ProtonState::phase_mut)
         {
-            let known = scale_up.take().unwrap_or(new);
+            let mut known = scale_up.take().unwrap_or(new);
+            known.claimed_nodes.truncate(count as usize);
             let claimed = known.claimed.map(|claimed| claimed.min(count));
             *scale_up = (count > 0).then_some(ScaleUp { count, claimed, ..known });
         }
     }
 
-    /// Adds `count` replicas to the quota. The rest of the scale-up goes on waiting.
-    pub(super) fn admit_scale_up(&mut self, id: ProtonId, count: u32) {
+    /// Adds the granted replicas to the quota. The rest of the scale-up goes on waiting.
+    pub(super) fn admit_scale_up(&mut self, id: ProtonId, grant: &Grant) {
         let Some(Phase::Admitted { allocation, scale_up: Some(scale_up) }) =
             self.state.proton_mut(id).and_then(ProtonState::phase_mut)
         else {
             return;
         };
-        let total = allocation.count() + count;
-        allocation.resize(total);
-        scale_up.claimed = None;
+        allocation.grow(grant.count, grant.nodes.clone());
+        (scale_up.claimed, scale_up.claimed_nodes) = (None, Vec::new());
+        let (count, total) = (grant.count, allocation.count());
         let message = format!("Admitted for {count} more replicas, {total} in all.");
         self.record(NewEvent::new(EventType::Admitted, id, message));
         self.update_scale_up(id);

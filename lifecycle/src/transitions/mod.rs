@@ -4,6 +4,7 @@ mod admission;
 mod autoscaling;
 mod eviction;
 mod job;
+mod nodes;
 mod replacement;
 mod report;
 mod reservation;
@@ -63,8 +64,11 @@ impl Editor {
             Command::Admit { reservation, grant, launch } => {
                 self.on_reservation(reservation, |editor, id| editor.admit(id, grant, launch))
             }
-            Command::AdmitScaleUp { scale_up, count } => {
-                self.on_reservation(scale_up, |editor, id| editor.admit_scale_up(id, count))
+            Command::AdmitScaleUp { scale_up, grant } => {
+                self.on_reservation(scale_up, |editor, id| editor.admit_scale_up(id, grant))
+            }
+            Command::Move { reservation, nodes } => {
+                self.on_reservation(reservation, |editor, id| editor.move_replicas(id, nodes))
             }
             Command::Wait { reservation, wait } => {
                 self.on_reservation(reservation, |editor, id| editor.wait(id, wait))
@@ -103,11 +107,17 @@ impl Editor {
             // What the reconciler found is about a goal that has changed since it read it.
             Command::Dispatch { generation, .. }
             | Command::RecordImages { generation, .. }
+            | Command::RecordNodes { generation, .. }
+            | Command::RecordRefusal { generation, .. }
             | Command::Report { generation, .. }
                 if generation != self.state.generation => {}
             Command::Dispatch { deployment, .. } => self.dispatch(deployment),
             Command::RecordImages { deployment, found, template, .. } => {
                 self.record_images(deployment, found, &template)
+            }
+            Command::RecordNodes { deployment, nodes, .. } => self.record_nodes(deployment, nodes),
+            Command::RecordRefusal { deployment, node, cause, .. } => {
+                self.record_refusal(deployment, node, cause)
             }
             Command::Report { reports, .. } => {
                 reports.into_iter().for_each(|(proton, report)| self.report(proton, report))

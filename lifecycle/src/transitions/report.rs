@@ -57,6 +57,8 @@ impl Editor {
         match report {
             Report::Observed(observation) => self.observe(id, observation),
             Report::JobEnded(end) => self.end_attempt(id, end),
+            Report::Provisioned => self.end_provisioning(id),
+            Report::ProvisioningFailed(cause) => self.fail_provisioning(id, &cause),
             Report::Shrunk => self.shrink(id),
             Report::Removed => {
                 if let Some(proton) = self.state.proton_mut(id) {

@@ -37,6 +37,8 @@ impl Editor {
             priority,
             queued_at: self.now,
             displacers: Default::default(),
+            failed_starts: Default::default(),
+            provisioning: None,
             phase: Phase::Pending(Pending::new(count, order)),
             since: self.now,
         };
@@ -118,8 +120,13 @@ impl Editor {
                     eviction_reason: Some(eviction.reason),
                     ..Pending::new(proton.desired, StartOrder::BesideOthers)
                 });
-                proton.reservation =
-                    Some(ReservationState { scheduling, phase, since: now, ..released });
+                proton.reservation = Some(ReservationState {
+                    scheduling,
+                    phase,
+                    provisioning: None,
+                    since: now,
+                    ..released
+                });
                 self.show_wait(id);
             }
             (AfterRelease::Finish(verdict), _) => self.set_status(id, verdict),

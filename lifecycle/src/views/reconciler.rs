@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use berth_model::{
+    admission::queueing::{NodeName, Provisioning},
     identity::Namespace,
     observability::diagnosis::Cause,
     primitives::id::ProtonId,
@@ -16,7 +17,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
-    AfterRelease, ClusterContext, Context, Phase, ProtonState, WorkloadState, time_between,
+    AfterRelease, Allocation, ClusterContext, Context, Phase, ProtonState, WorkloadState,
+    time_between,
 };
 
 /// One Deployment or Job, and the protons that it serves. There are two while only the count changes.
@@ -30,6 +32,8 @@ pub struct DesiredDeployment {
     pub is_skipped: bool,
     pub draining_pods: Vec<String>,
     pub images: ResolvedImages,
+    /// The node of each replica that has quota. `None` leaves the choice to kube-scheduler.
+    pub nodes: Vec<Option<NodeName>>,
     /// The workload's generation when this was read.
     pub generation: i64,
 }
@@ -50,6 +54,8 @@ pub struct DesiredProton {
     /// How long it has been waiting to become ready.
     pub unready_for: Duration,
     pub reached_pod: Option<String>,
+    /// Its pods may not start until this request has been granted.
+    pub provisioning: Option<Provisioning>,
     /// The retries that a job has used. Each one is a new Kubernetes Job.
     pub retries: u32,
     /// When a job must have ended.
@@ -90,6 +96,10 @@ impl DesiredDeployment {
             proton.shrinking_for.is_some() || matches!(proton.goal, ProtonGoal::Release { .. })
         };
         self.protons.iter().any(gives_back).then_some(self.generation)
+    }
+
+    pub fn awaits_nodes(&self) -> bool {
+        self.protons.iter().any(|proton| proton.provisioning.is_some())
     }
 
     /// Gives `None` if the Deployment should not exist.
@@ -143,6 +153,11 @@ impl WorkloadState {
                 is_skipped: cluster.is_unreachable && spans_clusters,
                 draining_pods: draining.cloned().collect(),
                 images: protons.clone().flat_map(|proton| proton.images.clone()).collect(),
+                nodes: protons
+                    .clone()
+                    .filter_map(ProtonState::admitted)
+                    .flat_map(Allocation::nodes)
+                    .collect(),
                 protons: protons.map(|proton| self.desired_proton(proton, cluster, now)).collect(),
                 generation: self.generation,
             })
@@ -168,6 +183,10 @@ impl WorkloadState {
             cause: proton.last_failure.as_ref().and_then(|last| last.verdict.cause.clone()),
             unready_for: time_between(proton.unready_since.unwrap_or(now), now),
             reached_pod: proton.reached_pod.clone(),
+            provisioning: proton
+                .admitted()
+                .and(proton.reservation.as_ref())
+                .and_then(|it| it.provisioning.clone()),
             retries: proton.retries(),
             deadline: proton.spec.job().and(proton.expires_at),
         }

@@ -55,7 +55,11 @@ impl WorkloadState {
                 continue;
             };
             if let Phase::Admitted { allocation, scale_up: Some(scale_up) } = &reservation.phase {
-                let claim = |count| Grant { assignment: allocation.assignment.clone(), count };
+                let claim = |count| Grant {
+                    assignment: allocation.assignment.clone(),
+                    count,
+                    nodes: scale_up.claimed_nodes.clone(),
+                };
                 all.push(self.stored_scale_up(scale_up, scale_up.claimed.map(claim), &stored));
             }
             all.push(stored);
@@ -98,6 +102,10 @@ impl WorkloadState {
             }
             held => held.allocation().map(|allocation| &allocation.assignment.cluster),
         };
+        let placed = reservation
+            .phase
+            .allocation()
+            .filter(|held| held.slots.iter().any(|slot| slot.node.is_some()));
         let shapes = proton.spec.sizes.iter().map(|size| size.shape.clone().into());
         Some(StoredReservation {
             reservation: Reservation {
@@ -116,6 +124,10 @@ impl WorkloadState {
                 established_in: established_in.cloned(),
                 quota_state,
                 displacers: reservation.displacers.clone(),
+                is_job: proton.spec.job().is_some(),
+                is_shrinking: pending.is_none() && count > proton.desired,
+                nodes: placed.map(|held| held.nodes().collect()).unwrap_or_default(),
+                failed_starts: reservation.failed_starts.clone(),
             },
             version: reservation.version,
             workload_name: self.attributes.name.clone(),
@@ -139,6 +151,8 @@ impl WorkloadState {
             queued_at: scale_up.queued_at,
             count: scale_up.count,
             is_scale_up: true,
+            nodes: Vec::new(),
+            failed_starts: Default::default(),
             quota_state: claim.map_or(waiting, QuotaState::Claiming),
             ..base.reservation.clone()
         };
@@ -177,7 +191,7 @@ impl<'a> SchedulerDecision<'a> {
         let mut commands = Vec::new();
         let command = match self.decision {
             Decision::Admit(grant) if is_scale_up => {
-                Command::AdmitScaleUp { scale_up: reservation, count: grant.count }
+                Command::AdmitScaleUp { scale_up: reservation, grant }
             }
             Decision::Admit(grant) => match launch(grant) {
                 Some(launch) => Command::Admit { reservation, grant, launch },
@@ -185,6 +199,7 @@ impl<'a> SchedulerDecision<'a> {
             },
             Decision::Wait(wait) => Command::Wait { reservation, wait },
             Decision::Adopt(assignment) => Command::Adopt { reservation, assignment },
+            Decision::Move(nodes) => Command::Move { reservation, nodes },
             Decision::Drain(reason) => Command::Requeue { reservation, reason },
             Decision::Abandon(reason) => Command::Abandon { reservation, reason },
             Decision::Preempt { claim, victims, reason } => {

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Assignment, Displacers, Grant, Reason};
-use crate::{admission::queueing::QueueName, primitives::id::ReservationId};
+use crate::{
+    admission::queueing::{NodeName, QueueName},
+    primitives::id::ReservationId,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decision {
@@ -22,7 +25,9 @@ pub enum Decision {
     Wait(Arc<WaitDetails>),
     /// Charge a reservation that ran without a queue to the queue that its organization now has.
     Adopt(Assignment),
-    /// Evict the reservation, because its queue or its cluster is being drained.
+    /// Give the reservation's replicas these nodes, because some of them have lost theirs.
+    Move(Vec<Option<NodeName>>),
+    /// Evict the reservation, because its queue or its cluster is being drained, or it has lost a node.
     Drain(Reason),
     /// Requeue the reservation without waiting for its pods to end, because their cluster is lost.
     Abandon(Reason),

@@ -1,15 +1,19 @@
 //! The resources that a pod requests, in the forms that admission needs.
 
-use std::{collections::HashSet, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     admission::{
-        budget::Requirements,
+        budget::{Amounts, Requirements},
         queueing::{Amount, ResourceName},
     },
-    cluster::placement::Placement,
+    cluster::placement::{Placement, Taint, TaintEffect},
     runtime::sizing::Resources,
 };
 
@@ -20,6 +24,9 @@ pub struct PodShape {
     pub resources: Resources,
     /// The Kubernetes resource name of the pod's GPUs, if it has any.
     pub gpu_resource: Option<String>,
+    /// What the bundle requests beside CPU, memory and GPUs, in bytes or devices.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extra_resources: BTreeMap<ResourceName, u64>,
     pub placement: Placement,
     /// Each container's requests and limits as sent to Kubernetes, in the artifact's order.
     pub containers: Vec<Requirements>,
@@ -30,6 +37,8 @@ pub struct PodShape {
 pub struct PodDemand {
     /// Holds no zero amounts.
     requests: Vec<(ResourceName, Amount)>,
+    /// Further resources, such as RDMA devices. A queue charges for those that it covers.
+    extras: Vec<(ResourceName, Amount)>,
     pub placement: Placement,
     /// Each container's requests and limits, which a namespace's budget is checked against.
     pub containers: Vec<Requirements>,
@@ -45,6 +54,7 @@ impl PodDemand {
         };
         Self {
             requests: requests.into_iter().filter(is_request).collect(),
+            extras: Vec::new(),
             placement,
             containers: Vec::new(),
         }
@@ -63,14 +73,35 @@ impl PodDemand {
             .filter_map(|each| each.requests.get_key_value(ResourceName::STORAGE));
         self.requests
             .iter()
+            .chain(&self.extras)
             .map(|(name, amount)| (name, amount))
             .chain(scratch)
             .map(|(name, amount)| (name, *amount))
     }
 
+    /// Returns [`Self::node_requests`] with the pod's own place among the node's `pods`.
+    pub fn node_amounts(&self) -> Amounts {
+        let requests = self.node_requests().map(|(resource, amount)| (resource.clone(), amount));
+        requests.chain([(ResourceName::pods(), Amount::ONE)]).collect()
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = &ResourceName> {
+        let requested = self.requests.iter().chain(&self.extras).map(|(resource, _)| resource);
+        requested.filter(|resource| resource.is_device())
+    }
+
+    /// A pod tolerates its node groups' taints and, as Kubernetes' ExtendedResourceToleration has it,
+    /// those that are named after its devices.
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.placement.tolerates(taint)
+            || (taint.effect == TaintEffect::NoSchedule
+                && self.devices().any(|device| **device == *taint.key))
+    }
+
     /// Returns how much of `resource` one pod is charged, if its queue covers that resource.
     pub fn of(&self, resource: &str) -> Option<Amount> {
-        let requested = self.requests.iter().find(|(name, _)| **name == *resource);
+        let requested =
+            self.requests.iter().chain(&self.extras).find(|(name, _)| **name == *resource);
         requested
             .map(|(_, amount)| *amount)
             .or((resource == ResourceName::PODS).then_some(Amount::ONE))
@@ -78,7 +109,8 @@ impl PodDemand {
 }
 
 impl From<PodShape> for PodDemand {
-    fn from(PodShape { resources, gpu_resource, placement, containers }: PodShape) -> Self {
+    fn from(shape: PodShape) -> Self {
+        let PodShape { resources, gpu_resource, extra_resources, placement, containers } = shape;
         let gpus = gpu_resource.map(|name| (name, Amount::whole(resources.gpus.into())));
         let plain = [
             (ResourceName::CPU.into(), resources.cpu.into()),
@@ -88,7 +120,8 @@ impl From<PodShape> for PodDemand {
             .into_iter()
             .chain(gpus)
             .filter_map(|(name, amount)| Some((name.try_into().ok()?, amount)));
-        Self { containers, ..Self::new(named, placement) }
+        let extras = extra_resources.into_iter().map(|(name, units)| (name, Amount::whole(units)));
+        Self { containers, extras: extras.collect(), ..Self::new(named, placement) }
     }
 }
 
@@ -101,7 +134,7 @@ impl fmt::Display for DisplayAmount<'_> {
         match &**resource {
             ResourceName::CPU => write!(f, "{amount} CPU"),
             ResourceName::PODS => write!(f, "{amount} pods"),
-            _ if resource.is_device() => write!(f, "{amount} GPU ({resource})"),
+            _ if resource.is_gpu() => write!(f, "{amount} GPU ({resource})"),
             _ => write!(f, "{amount} of {resource}"),
         }
     }

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::{EvictionReason, Flavors, Reason};
 use crate::{
-    admission::queueing::{ClusterName, FlavorName, QueueName, Scheduling},
+    admission::queueing::{ClusterName, FlavorName, NodeName, QueueName, Scheduling},
     primitives::id::WorkloadId,
     runtime::Runtime,
 };
@@ -40,6 +40,8 @@ pub struct Forecast {
     /// The id of the bundle that the workload would get.
     pub bundle: Option<String>,
     pub replica_count: Option<u32>,
+    /// The node of each replica. It is empty if kube-scheduler would choose the nodes.
+    pub nodes: Vec<NodeName>,
     pub evictions: Vec<ForecastEviction>,
     /// Why the workload would wait.
     pub reasons: Vec<Reason>,

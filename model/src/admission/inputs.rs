@@ -5,27 +5,25 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reason, ReasonCode};
+use super::{ClusterUse, Node, NodeAutoscaler, Reason, ReasonCode};
 use crate::{
     admission::{budget::Budget, queueing::InstallConfig},
     cluster::{
-        ClusterMode, ClusterName, isolation::PolicyEnforcement, placement::Taint,
-        unknown_objects::UnknownPod,
+        ClusterMode, ClusterName, isolation::PolicyEnforcement, unknown_objects::UnknownPod,
     },
-    primitives::{
-        id::OrganizationId,
-        quantity::{Cpu, Memory},
-    },
+    primitives::id::OrganizationId,
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct SchedulerInputs {
-    /// Increases whenever any other field changes.
+    /// Increases whenever any other field changes, except `node_use`.
     pub revision: i64,
     pub config: InstallConfig,
     /// The labels of each organization's namespace in the default cluster.
     pub labels: HashMap<OrganizationId, BTreeMap<String, String>>,
     pub clusters: BTreeMap<ClusterName, ClusterFacts>,
+    /// A cluster is absent until its pods have been counted.
+    pub node_use: BTreeMap<ClusterName, ClusterUse>,
     /// Pods that run without a reservation. Each is charged to the organization that owns its
     /// namespace.
     pub unknown_pods: Vec<(ClusterName, OrganizationId, UnknownPod)>,
@@ -52,7 +50,7 @@ pub struct ClusterFacts {
 
 impl ClusterFacts {
     pub fn with_nodes(nodes: Vec<Node>) -> Self {
-        Self { state: Some(ClusterState::Available { nodes }), ..Self::default() }
+        Self { state: Some(ClusterState::Available { nodes, autoscaler: None }), ..Self::default() }
     }
 
     /// Returns why the cluster accepts no new work, or `None` if it does.
@@ -80,8 +78,8 @@ impl ClusterFacts {
 /// The install's settings that affect admission.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AdmissionSettings {
-    /// The cluster adds nodes on demand, so its current nodes do not limit the size of a pod.
-    pub nodes_are_autoscaled: bool,
+    /// Whether nodes are added on demand. `None` goes by whether each cluster has an autoscaler.
+    pub nodes_are_autoscaled: Option<bool>,
     /// Makes an organization that has no queue wait, instead of running without quota.
     pub requires_queue: bool,
     /// Lets organizations share a cluster only if it enforces NetworkPolicies.
@@ -93,19 +91,14 @@ pub struct AdmissionSettings {
 #[serde(rename_all = "camelCase")]
 pub enum ClusterState {
     Unavailable { cause: String },
-    Available { nodes: Vec<Node> },
+    Available { nodes: Vec<Node>, autoscaler: Option<NodeAutoscaler> },
 }
 
-/// A node's allocatable resources, labels and taints. What runs on the node is not subtracted.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Node {
-    pub name: String,
-    pub cpu: Cpu,
-    pub memory: Memory,
-    #[serde(default)]
-    pub storage: Memory,
-    /// Extended resources, such as `nvidia.com/gpu`.
-    pub devices: BTreeMap<String, u32>,
-    pub labels: BTreeMap<String, String>,
-    pub taints: Vec<Taint>,
+impl ClusterState {
+    pub fn autoscaler(&self) -> Option<NodeAutoscaler> {
+        match self {
+            Self::Available { autoscaler, .. } => *autoscaler,
+            Self::Unavailable { .. } => None,
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod decision;
 mod demand;
 mod forecast;
 mod inputs;
+mod node;
 pub mod queueing;
 mod reason;
 mod reservation;
@@ -12,8 +13,10 @@ mod reservation;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::{decision::*, demand::*, forecast::*, inputs::*, reason::*, reservation::*};
-use crate::admission::queueing::{ClusterName, FlavorName, QueueName};
+pub use self::{
+    decision::*, demand::*, forecast::*, inputs::*, node::*, reason::*, reservation::*,
+};
+use crate::admission::queueing::{ClusterName, FlavorName, NodeName, QueueName};
 
 /// A workload's admission state.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -33,6 +36,9 @@ pub struct Admission {
     pub priority: i32,
     /// How many replicas were admitted. With `minReplicaCount`, it may be fewer than were asked for.
     pub replica_count: Option<u32>,
+    /// The node of each replica that Berth has placed. A job's are in the order of its ranks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<NodeName>,
     /// Why the workload is waiting to be admitted, to scale up, or to release its quota.
     #[serde(deserialize_with = "crate::decode::or_default")]
     pub reasons: Vec<Reason>,

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use super::PodDemand;
 use crate::{
-    admission::queueing::{ClusterName, FlavorName, QueueName, ResourceName, Scheduling},
+    admission::queueing::{ClusterName, FlavorName, NodeName, QueueName, ResourceName, Scheduling},
     primitives::id::{OrganizationId, ReservationId, WorkloadId},
 };
 
@@ -43,6 +43,52 @@ pub struct Reservation {
     pub established_in: Option<ClusterName>,
     pub quota_state: QuotaState,
     pub displacers: Displacers,
+    pub is_job: bool,
+    /// Some of its pods are being removed, and their quota is about to be given back.
+    pub is_shrinking: bool,
+    /// The node of each pod that holds quota. It is empty if Berth has placed none of them.
+    pub nodes: Vec<Option<NodeName>>,
+    pub failed_starts: FailedStarts,
+}
+
+/// What has kept a reservation's pods from getting nodes since it last ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FailedStarts {
+    /// The nodes to which kube-scheduler would not bind a pod, once for each time.
+    pub refused_nodes: Vec<NodeName>,
+    /// Those of them that the scheduler has yet to find a replacement for.
+    pub nodes_to_leave: Vec<NodeName>,
+    pub unprovisioned_flavors: Vec<UnprovisionedFlavor>,
+}
+
+/// A flavor for which a ProvisioningRequest has failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UnprovisionedFlavor {
+    pub name: FlavorName,
+    pub failures: u32,
+    pub retry_at: DateTime<Utc>,
+}
+
+impl FailedStarts {
+    /// After this many refusals, the cause is probably one that Berth cannot see, such as a volume's zone.
+    const MAX_REFUSALS: usize = 3;
+    const KEPT_REFUSALS: usize = 32;
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn is_refused_too_often(&self) -> bool {
+        self.refused_nodes.len() >= Self::MAX_REFUSALS
+    }
+
+    pub fn add_refusal(&mut self, node: NodeName) {
+        self.nodes_to_leave.push(node.clone());
+        self.refused_nodes.insert(0, node);
+        self.refused_nodes.truncate(Self::KEPT_REFUSALS);
+    }
 }
 
 /// The workloads that evicted a reservation, directly or through a chain of evictions. The
@@ -100,6 +146,14 @@ pub struct Assignment {
 pub struct Grant {
     pub assignment: Assignment,
     pub count: u32,
+    /// The node of each pod, in the order of their ranks. It is empty if kube-scheduler is to choose.
+    pub nodes: Vec<NodeName>,
+}
+
+impl Grant {
+    pub fn unplaced(assignment: Assignment, count: u32) -> Self {
+        Self { assignment, count, nodes: Vec::new() }
+    }
 }
 
 /// The flavor that each resource is taken from.

@@ -1,6 +1,7 @@
 //! The clusters of an install: the one that its settings name, and those that admins register.
 
 pub mod isolation;
+pub mod nodes;
 pub mod placement;
 pub mod unknown_objects;
 
@@ -12,6 +13,7 @@ use utoipa::ToSchema;
 
 pub use crate::admission::queueing::ClusterName;
 use crate::{
+    admission::NodeAutoscaler,
     admission::queueing::FlavorName,
     api::fault::{Faults, Path},
     cluster::isolation::NetworkPolicies,
@@ -89,6 +91,9 @@ pub struct ClusterView {
     pub cause: Option<String>,
     pub unreachable_since: Option<DateTime<Utc>>,
     pub node_count: Option<usize>,
+    /// The program that adds nodes to the cluster, if Berth has found one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaler: Option<NodeAutoscaler>,
     pub flavors: Vec<FlavorName>,
     /// The number of workloads that are admitted to the cluster or still have terminating pods
     /// there.

@@ -44,7 +44,7 @@ pub struct Schema {
     pub kubernetes_client_config_qps: Number<1, 100_000, 150>,
     pub kubernetes_client_config_burst: Number<1, 100_000, 250>,
     pub dial_mode: Option<DialMode>,
-    pub nodes_are_autoscaled: bool,
+    pub nodes_are_autoscaled: Option<bool>,
     pub require_queue: bool,
     pub allow_unisolated_tenants: bool,
     pub otlp_endpoint: Option<Url>,

@@ -4,6 +4,7 @@ mod bootstrap;
 pub(crate) mod config;
 mod keys;
 mod member_keys;
+mod nodes;
 mod organizations;
 mod sign_in;
 mod users;

@@ -33,7 +33,7 @@ const NOT_FOUND: Error = Error::NotFound("cluster");
 impl Store {
     pub async fn clusters(&self, _: &PlatformAdmin) -> Result<Vec<ClusterView>> {
         let clusters = sqlx::query!(
-            r#"SELECT c.name, c.mode, c.state, c.unreachable_since, c.is_lost, c.enforcement, c.probe_message, c.probed_at,
+            r#"SELECT c.name, c.mode, c.observed, c.unreachable_since, c.is_lost, c.enforcement, c.probe_message, c.probed_at,
                       (SELECT coalesce(jsonb_agg(name ORDER BY name), '[]') FROM documents
                        WHERE kind = 'ResourceFlavor' AND coalesce(spec ->> 'cluster', 'default') = c.name) AS "flavors!: Json<Vec<FlavorName>>",
                       (SELECT count(DISTINCT p.workload_id) FROM reservations r JOIN protons p ON p.id = r.proton_id
@@ -42,9 +42,11 @@ impl Store {
                FROM clusters c ORDER BY c.name"#,
         );
         let clusters = clusters.map(|row| {
-            let (health, cause, node_count) = match row.state.map(|state| state.0) {
+            let state = row.observed.map(|state| state.0);
+            let autoscaler = state.as_ref().and_then(ClusterState::autoscaler);
+            let (health, cause, node_count) = match state {
                 None => (ClusterHealth::Unknown, None, None),
-                Some(ClusterState::Available { nodes }) => {
+                Some(ClusterState::Available { nodes, .. }) => {
                     (ClusterHealth::Available, None, Some(nodes.len()))
                 }
                 Some(ClusterState::Unavailable { cause }) if row.is_lost => {
@@ -61,6 +63,7 @@ impl Store {
                 cause,
                 unreachable_since: row.unreachable_since,
                 node_count,
+                autoscaler,
                 flavors: row.flavors.0,
                 workload_count: row.workloads.unsigned_abs(),
                 stale_copy_count: row.stale_copies.unsigned_abs(),
@@ -123,7 +126,7 @@ impl Store {
                CROSS JOIN LATERAL (SELECT $3 AND coalesce(
                    c.unreachable_since + make_interval(secs => coalesce((d.spec ->> 'lossSeconds')::float8, $4)) <= now(), false
                )) AS next (is_lost)
-               WHERE c.name = $1 AND (c.state, c.is_lost) IS DISTINCT FROM ($2, next.is_lost)"#,
+               WHERE c.name = $1 AND (c.observed, c.is_lost) IS DISTINCT FROM ($2, next.is_lost)"#,
             &**name,
             Json(state) as _,
             is_unreachable,
@@ -133,7 +136,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         bump_revision(&mut tx).await?;
         sqlx::query!(
-            "UPDATE clusters SET state = $2, is_lost = $4 AND unreachable_since IS NOT NULL,
+            "UPDATE clusters SET observed = $2, is_lost = $4 AND unreachable_since IS NOT NULL,
                  unreachable_since = CASE WHEN $3 THEN coalesce(unreachable_since, now()) END
              WHERE name = $1",
             &**name,

@@ -8,7 +8,8 @@ use berth_model::{
     admission::{
         Reason,
         queueing::{
-            ClusterQueue, Position, Queue, QueueName, QuotaUse, Scheduling, StopPolicy, quotas,
+            ClusterQueue, Position, Queue, QueueName, QuotaUse, Scheduling, StopPolicy, Topology,
+            quotas,
         },
     },
     api::{
@@ -100,7 +101,11 @@ async fn add_usage(db: &mut PgConnection, caller: &Caller, queue: &mut Queue) ->
                       SELECT coalesce(sum(change), 0) FROM quota_changes q
                       WHERE (q.queue, q.flavor, q.resource) = ($1, u.flavor, u.resource)
                   ), 0)::float8 AS "borrowed!"
-           FROM usage_by_resource u WHERE coalesce(ended_at, 'infinity') = 'infinity' AND queue = $1 AND flavor IS NOT NULL GROUP BY flavor, resource"#,
+           FROM (
+               SELECT flavors ->> resource AS flavor, resource, per_pod::numeric * pods AS amount
+               FROM usage_records, jsonb_each(requests || coalesce(extra_requests, '{}') || '{"pods": 1}') AS request (resource, per_pod)
+               WHERE coalesce(ended_at, 'infinity') = 'infinity' AND queue = $1
+           ) AS u WHERE flavor IS NOT NULL GROUP BY flavor, resource"#,
         name,
     )
     .map(|row| ((row.flavor, row.resource), (row.used, row.borrowed)));
@@ -140,8 +145,8 @@ async fn add_usage(db: &mut PgConnection, caller: &Caller, queue: &mut Queue) ->
     Ok(())
 }
 
-/// Refuses a queue that the organization does not have, and a priority class that does not exist or
-/// that it may not use.
+/// Refuses a queue that the organization does not have, a level that no Topology has, and a priority
+/// class that does not exist or that the organization may not use.
 pub(crate) async fn check_scheduling<'a>(
     db: impl PgExecutor<'a>,
     caller: &Caller,
@@ -149,22 +154,28 @@ pub(crate) async fn check_scheduling<'a>(
     scheduling: &Scheduling,
     replicas: u32,
 ) -> Result<()> {
-    Faults::collect(|faults| scheduling.check(&Path::ROOT, replicas, faults))?;
+    Faults::collect(|faults| scheduling.check(&Path::ROOT, Some(replicas), faults))?;
     let unknown = |field, message: String| {
         Err(Fault::not_found(Path::of("scheduling").field(field), message).into())
     };
-    if let Some(queue) = &scheduling.queue {
-        let has_queue = sqlx::query_scalar!(
+    let topology = scheduling.topology.as_deref().filter(|asked| asked.levels().next().is_some());
+    if scheduling.queue.is_some() || topology.is_some() {
+        let found = sqlx::query!(
             r#"SELECT EXISTS (
                    SELECT FROM documents
                    WHERE kind = 'LocalQueue' AND organization_id = $1 AND (name = $2 OR (spec ->> 'clusterQueue' = $2 AND $2 <> $3))
-               ) AS "has_queue!""#,
+               ) AS "has_queue!",
+               (SELECT coalesce(jsonb_agg(spec), '[]') FROM documents WHERE kind = 'Topology') AS "topologies!: Json<Vec<Topology>>""#,
             caller.organization.as_str(),
-            &**queue,
+            scheduling.queue.as_deref(),
             QueueName::DEFAULT,
         );
-        if !has_queue.fetch_one(db).await? {
+        let found = found.fetch_one(db).await?;
+        if let Some(queue) = scheduling.queue.as_ref().filter(|_| !found.has_queue) {
             return unknown("queue", format!("the organization has no queue {queue}; see /queues"));
+        }
+        if let Some(cause) = topology.and_then(|asked| asked.mismatch_with_all(&found.topologies)) {
+            return unknown("topology", cause);
         }
     }
     match scheduling.priority_class.as_deref() {

@@ -23,7 +23,7 @@ impl Store {
             r#"SELECT p.id, p.spec, p.runtime, p.status, p.reason, p.summary, p.hindrance, p.hindered_since, p.log_tail,
                       r.state AS "state?", r.returns AS "returns?", r.setback, r.queue, s.id IS NOT NULL AS "scales_up!",
                       coalesce(s.reasons, r.reasons) AS "reasons: Json<Vec<Reason>>",
-                      c.state AS cluster
+                      c.observed AS cluster
                FROM workloads w
                JOIN protons p ON p.workload_id = w.id
                LEFT JOIN reservations r ON r.proton_id = p.id

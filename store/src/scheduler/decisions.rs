@@ -1,7 +1,5 @@
 //! Commits the scheduler's decisions, many in one transaction.
 
-use std::time::Duration;
-
 use berth_lifecycle::{Context, Launch, SchedulerDecision, StoredReservation, WorkloadState};
 use berth_model::{
     admission::{Decision, Grant},
@@ -21,16 +19,14 @@ pub struct PodTemplateInput<'a> {
     pub spec: &'a ProtonSpec,
     pub size: &'a Size,
     pub grant: &'a Grant,
+    pub reservation: &'a StoredReservation,
     pub allows_root_images: bool,
     pub images: &'a ResolvedImages,
 }
 
 /// Supplies what an admission needs from the workers' settings.
 pub trait Launcher: Sync {
-    fn template(&self, input: &PodTemplateInput) -> serde_json::Value;
-
-    /// Says how long a service may run while its artifact is a draft.
-    fn draft_lifetime(&self) -> Option<Duration>;
+    fn launch(&self, input: &PodTemplateInput) -> Launch;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,8 +97,9 @@ fn launch(
         spec: &proton.spec,
         size: proton.spec.sizes.get(grant.assignment.size)?,
         grant,
+        reservation: decision.subject,
         allows_root_images: context.allows_root_images,
         images: &proton.images,
     };
-    Some(Launch { template: launcher.template(&input), draft_lifetime: launcher.draft_lifetime() })
+    Some(launcher.launch(&input))
 }

@@ -1,5 +1,7 @@
 //! The snapshot for a dry run: one reservation that is never committed, and those that it competes with.
 
+use std::collections::{HashMap, HashSet};
+
 use berth_model::{
     admission::{QuotaState, Reservation, SchedulerInputs, SizePool},
     cluster::ClusterName,
@@ -10,7 +12,10 @@ use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use sqlx::PgConnection;
 
-use super::snapshot::{load, scheduler_inputs};
+use super::{
+    node_use,
+    snapshot::{load, scheduler_inputs},
+};
 use crate::{
     Error, Result, Store, Transaction,
     db::fair_share::Turn,
@@ -51,9 +56,16 @@ pub(crate) async fn dry_run(
     let newcomer = Reservation { quota_state, ..own.reservation };
 
     let mut db = store.pool.acquire().await?;
-    let inputs = scheduler_inputs(&mut db).await?;
+    let mut inputs = scheduler_inputs(&mut db).await?;
     let competitors = competitors(&mut db, &inputs, state.organization).await?;
     let others = load(&mut db, &competitors, &mut sizes).await?;
+
+    // The pods of workloads that were not read just take room where they are.
+    let read: HashSet<_> = others.iter().map(|stored| stored.reservation.workload).collect();
+    inputs.node_use = node_use::load(&mut db, None).await?;
+    for used in inputs.node_use.values_mut().flat_map(HashMap::values_mut) {
+        used.disown(|pods| !read.contains(&pods.workload));
+    }
 
     let cluster = ClusterName::default();
     let namespace =

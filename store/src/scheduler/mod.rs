@@ -3,6 +3,7 @@
 mod decisions;
 mod dry_run;
 mod leadership;
+pub(crate) mod node_use;
 mod snapshot;
 mod unreadable;
 
@@ -11,5 +12,5 @@ pub use self::{
     decisions::{CommitOutcome, Launcher, PodTemplateInput},
     dry_run::DryRunSnapshot,
     leadership::LeaderTerm,
-    snapshot::{ReservationPage, SchedulerUpdate},
+    snapshot::{ReservationPage, Revisions, SchedulerUpdate},
 };

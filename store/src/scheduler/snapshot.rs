@@ -1,21 +1,22 @@
 //! Reads what admission decides on: all of it once, and after that only what has changed.
 
-use std::num::NonZeroU32;
+use std::{collections::BTreeMap, num::NonZeroU32};
 
 use berth_lifecycle::StoredReservation;
 use berth_model::{
     admission::{
-        ClusterFacts, SchedulerInputs, SizePool,
+        ClusterFacts, ClusterUse, SchedulerInputs, SizePool,
         budget::{Budget, Policies, Survey},
         queueing::DocumentKind,
     },
+    cluster::ClusterName,
     primitives::id::{ProtonId, ReservationId, WorkloadId},
 };
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use sqlx::{PgConnection, types::Json};
 
-use super::{LeaderTerm, unreadable};
+use super::{LeaderTerm, node_use, unreadable};
 use crate::{
     Result, Store, clusters::unknown_objects, config::documents::documents, db::in_batches, state,
 };
@@ -31,6 +32,13 @@ pub struct ReservationPage {
     pub last: Option<ProtonId>,
 }
 
+/// These numbers show whether the scheduler's copies are current.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revisions {
+    inputs: i64,
+    node_use: i64,
+}
+
 /// What has changed since the scheduler last looked, all as of one moment.
 #[derive(Debug)]
 pub struct SchedulerUpdate {
@@ -38,6 +46,9 @@ pub struct SchedulerUpdate {
     pub now: DateTime<Utc>,
     /// This is `None` if the inputs have not changed.
     pub inputs: Option<SchedulerInputs>,
+    /// This is `None` if neither the inputs nor any node's pods have changed.
+    pub node_use: Option<BTreeMap<ClusterName, ClusterUse>>,
+    pub revisions: Revisions,
     /// The scheduler must drop these from its cache, unless they are also in `reservations`.
     pub outdated: Vec<ReservationId>,
     pub reservations: Vec<StoredReservation>,
@@ -78,19 +89,21 @@ impl Store {
         Ok(ReservationPage { reservations, last: rows.last().map(|row| row.proton) })
     }
 
-    /// Reads the inputs too, unless `revision` is still the present one. Gives `None` if the term is over.
+    /// Reads the inputs and the nodes' use too, unless `known` shows them unchanged.
+    /// Gives `None` if the term is over.
     ///
     /// A leader that loses its term during this call consumes only the changes from before that
     /// moment. The next leader begins by reading everything, so it misses nothing.
     pub async fn take_scheduler_update(
         &self,
         term: LeaderTerm,
-        revision: Option<i64>,
+        known: Option<Revisions>,
         sizes: &mut SizePool,
     ) -> Result<Option<SchedulerUpdate>> {
         let mut tx = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
         let head = sqlx::query!(
-            r#"SELECT revision, now() AS "now!" FROM scheduler WHERE epoch = $1"#,
+            r#"SELECT revision, now() AS "now!", (SELECT coalesce(sum(version), 0)::bigint FROM node_use_versions) AS "node_use!"
+               FROM scheduler WHERE epoch = $1"#,
             term.epoch,
         );
         let Some(head) = head.fetch_optional(&mut *tx).await? else { return Ok(None) };
@@ -105,13 +118,25 @@ impl Store {
         let changes = changes.fetch_all(&mut *tx).await?;
         let workloads = changes.iter().filter_map(|change| change.workload).unique().collect_vec();
         let reservations = load(&mut tx, &workloads, sizes).await?;
-        let inputs = match revision == Some(head.revision) {
+        let revisions = Revisions { inputs: head.revision, node_use: head.node_use };
+        let node_use = match known == Some(revisions) {
+            true => None,
+            false => Some(node_use::load(&mut tx, Some(term)).await?),
+        };
+        let inputs = match known.is_some_and(|known| known.inputs == revisions.inputs) {
             true => None,
             false => Some(scheduler_inputs(&mut tx).await?),
         };
         tx.commit().await?;
         let outdated = changes.into_iter().map(|change| change.id).collect();
-        Ok(Some(SchedulerUpdate { now: head.now, inputs, outdated, reservations }))
+        Ok(Some(SchedulerUpdate {
+            now: head.now,
+            inputs,
+            node_use,
+            revisions,
+            outdated,
+            reservations,
+        }))
     }
 }
 
@@ -119,7 +144,7 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
     let revision =
         sqlx::query_scalar!("SELECT revision FROM scheduler").fetch_one(&mut *db).await?;
     let clusters = sqlx::query!(
-        r#"SELECT name, state, mode, is_lost, enforcement, first_tenant,
+        r#"SELECT name, observed, mode, is_lost, enforcement, first_tenant,
                   unreachable_since IS NULL AND surveyed_timeline < (SELECT timeline FROM install) AS "awaits_survey!",
                   (SELECT count(*) FROM stale_copies WHERE cluster = c.name AND may_have_pods) AS "stale_copies!"
            FROM clusters c"#,
@@ -129,7 +154,7 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
             (
                 row.name,
                 ClusterFacts {
-                    state: row.state.map(|state| state.0).filter(|_| !row.awaits_survey),
+                    state: row.observed.map(|state| state.0).filter(|_| !row.awaits_survey),
                     mode: row.mode,
                     is_lost: row.is_lost,
                     stale_copies: row.stale_copies.unsigned_abs(),

@@ -58,6 +58,10 @@ pub(super) async fn charged_reservations(
             established_in: Some(cluster),
             quota_state: QuotaState::Admitted { assignment, since: row.started_at },
             displacers: Default::default(),
+            is_job: false,
+            is_shrinking: false,
+            nodes: Vec::new(),
+            failed_starts: Default::default(),
         };
         let reasons = Vec::new();
         StoredReservation { reservation, version: 0, workload_name: row.name, queue, reasons }

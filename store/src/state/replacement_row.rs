@@ -74,7 +74,7 @@ impl ReplacementRow {
     pub fn into_state(self) -> Option<ReplacementState> {
         let previous_grant = self.previous_grant.map(|stored| {
             let StoredGrant { queue, cluster, size, flavors, count } = stored;
-            Grant { assignment: Assignment { queue, cluster, size, flavors }, count }
+            Grant::unplaced(Assignment { queue, cluster, size, flavors }, count)
         });
         Some(ReplacementState {
             id: self.id,

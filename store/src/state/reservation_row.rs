@@ -6,8 +6,8 @@ use berth_lifecycle::{
 };
 use berth_model::{
     admission::{
-        AdmissionState, Assignment, Displacers, Flavors, Grant, Reason, ReasonCode,
-        queueing::{QueueName, Scheduling},
+        AdmissionState, Assignment, Displacers, FailedStarts, Flavors, Grant, Reason, ReasonCode,
+        queueing::{NodeName, Provisioning, QueueName, Scheduling},
     },
     cluster::ClusterName,
     decode::or_default,
@@ -33,6 +33,8 @@ pub(super) struct ReservationRow {
     queued_at: DateTime<Utc>,
     #[serde(deserialize_with = "or_default")]
     displacers: Displacers,
+    failed_starts: Option<FailedStarts>,
+    provisioning: Option<Provisioning>,
     state: AdmissionState,
     state_since: DateTime<Utc>,
     count: u32,
@@ -64,6 +66,7 @@ pub(super) struct ScaleUpRow {
     version: i32,
     count: u32,
     claimed_count: Option<u32>,
+    claimed_nodes: Vec<NodeName>,
     #[serde(deserialize_with = "or_default")]
     reasons: Vec<Reason>,
     queued_at: DateTime<Utc>,
@@ -86,6 +89,8 @@ impl ReservationRow {
             priority: reservation.priority,
             queued_at: reservation.queued_at,
             displacers: reservation.displacers.clone(),
+            failed_starts: Some(&reservation.failed_starts).filter(|it| !it.is_empty()).cloned(),
+            provisioning: reservation.provisioning.clone(),
             state: AdmissionState::Pending,
             state_since: reservation.since,
             count: 0,
@@ -136,12 +141,17 @@ impl ReservationRow {
         if let WaitingPlace::Claiming(claim) = &pending.place {
             self.set_assignment(&claim.assignment);
             self.claimed_count = Some(claim.count);
+            self.set_slots(&Allocation::new(claim.clone()));
         }
     }
 
     fn set_allocation(&mut self, state: AdmissionState, allocation: &Allocation) {
         (self.state, self.count) = (state, allocation.count());
         self.set_assignment(&allocation.assignment);
+        self.set_slots(allocation);
+    }
+
+    fn set_slots(&mut self, allocation: &Allocation) {
         if allocation.slots.iter().any(|slot| *slot != ReplicaSlot::default()) {
             self.slots = allocation.slots.clone();
         }
@@ -154,6 +164,7 @@ impl ReservationRow {
     pub fn into_state(self, scale_up: Option<ScaleUpRow>) -> ReservationState {
         let Self { queue, cluster, size, flavors, mut slots, .. } = self;
         let assignment = Assignment { queue, cluster, size, flavors };
+        let nodes = slots.iter().filter_map(|slot| slot.node.clone()).collect();
         let allocation = |assignment| {
             slots.resize_with(self.count as usize, ReplicaSlot::default);
             Allocation { assignment, slots }
@@ -168,7 +179,7 @@ impl ReservationRow {
                 condition: (self.after_job.map(StartCondition::AfterJob))
                     .or(self.not_before.map(StartCondition::NotBefore)),
                 place: match self.claimed_count {
-                    Some(count) => WaitingPlace::Claiming(Grant { assignment, count }),
+                    Some(count) => WaitingPlace::Claiming(Grant { assignment, count, nodes }),
                     None => WaitingPlace::InQueue(assignment.queue),
                 },
                 reasons: self.reasons,
@@ -200,6 +211,8 @@ impl ReservationRow {
             priority: self.priority,
             queued_at: self.queued_at,
             displacers: self.displacers,
+            failed_starts: self.failed_starts.unwrap_or_default(),
+            provisioning: self.provisioning,
             phase,
             since: self.state_since,
         }
@@ -208,7 +221,7 @@ impl ReservationRow {
 
 impl ScaleUpRow {
     pub fn of(reservation: &ReservationState) -> Option<Self> {
-        let ScaleUp { id, version, count, claimed, reasons, queued_at } =
+        let ScaleUp { id, version, count, claimed, claimed_nodes, reasons, queued_at } =
             reservation.scale_up()?.clone();
         let reservation_id = reservation.id;
         Some(Self {
@@ -217,14 +230,16 @@ impl ScaleUpRow {
             version,
             count,
             claimed_count: claimed,
+            claimed_nodes,
             reasons,
             queued_at,
         })
     }
 
     fn into_state(self) -> ScaleUp {
-        let Self { id, version, count, claimed_count, reasons, queued_at, .. } = self;
-        ScaleUp { id, version, count, claimed: claimed_count, reasons, queued_at }
+        let Self { id, version, count, claimed_count, claimed_nodes, reasons, queued_at, .. } =
+            self;
+        ScaleUp { id, version, count, claimed: claimed_count, claimed_nodes, reasons, queued_at }
     }
 }
 

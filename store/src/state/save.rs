@@ -140,7 +140,7 @@ async fn update_reservations(tx: &mut Transaction, rows: &[Json<ReservationRow>]
              slots = new.slots, queue = new.queue, cluster = new.cluster, size = new.size, flavors = new.flavors,
              claimed_count = new.claimed_count, reasons = new.reasons, recreates = new.recreates, is_retry = new.is_retry,
              not_before = new.not_before, after_job = new.after_job, setback = new.setback, returns = new.returns,
-             outcome = new.outcome
+             outcome = new.outcome, failed_starts = new.failed_starts, provisioning = new.provisioning
          FROM unnest((SELECT $1::jsonb[])) AS given, jsonb_populate_record(NULL::reservations, given) AS new
          WHERE r.id = new.id",
         rows as _,
@@ -169,11 +169,12 @@ async fn save_scale_ups(tx: &mut Transaction, rows: RowChanges<ScaleUpRow>) -> R
     added.extend(changed);
     if !added.is_empty() {
         sqlx::query!(
-            "INSERT INTO scale_ups (id, reservation_id, version, count, claimed_count, reasons, queued_at)
-             SELECT id, reservation_id, version, count, claimed_count, reasons, queued_at
+            "INSERT INTO scale_ups (id, reservation_id, version, count, claimed_count, claimed_nodes, reasons, queued_at)
+             SELECT id, reservation_id, version, count, claimed_count, claimed_nodes, reasons, queued_at
              FROM unnest($1::jsonb[]) AS given, jsonb_populate_record(NULL::scale_ups, given)
              ON CONFLICT (id) DO UPDATE
-             SET version = excluded.version, count = excluded.count, claimed_count = excluded.claimed_count, reasons = excluded.reasons",
+             SET version = excluded.version, count = excluded.count, claimed_count = excluded.claimed_count,
+                 claimed_nodes = excluded.claimed_nodes, reasons = excluded.reasons",
             &added as _,
         )
         .execute(&mut **tx)

@@ -2,6 +2,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use berth_lifecycle::*;
 use berth_model::{
+    admission::queueing::NodeName,
     admission::{Assignment, Displacers, Grant, QuotaState, ReasonCode, SizePool},
     workload::{
         replacement::{ReplacementKind, Strategy},
@@ -33,7 +34,7 @@ fn grant() -> Grant {
         flavors: from_value(json!({"cpu": "any"})).unwrap(),
         ..Assignment::default()
     };
-    Grant { assignment, count: 2 }
+    Grant::unplaced(assignment, 2)
 }
 
 /// Gives a reservation in each phase, with every optional part present in at least one.
@@ -41,13 +42,15 @@ fn phases() -> Vec<Phase> {
     let reason = ReasonCode::Preempted.because("Why.");
     let eviction = Eviction { reason: reason.clone(), not_before: at(5) };
     let mut allocation = Allocation::new(grant());
+    let node: NodeName = from_value(json!("node-1")).unwrap();
     let handover = Handover { successor: new_id(), step: HandoverStep::Draining };
-    allocation.slots[1] = ReplicaSlot { node: Some("node-1".into()), handover: Some(handover) };
+    allocation.slots[1] = ReplicaSlot { node: Some(node.clone()), handover: Some(handover) };
     let scale_up = ScaleUp {
         id: new_id(),
         version: 0,
         count: 2,
         claimed: Some(1),
+        claimed_nodes: vec![node.clone()],
         reasons: vec![reason.clone()],
         queued_at: at(6),
     };
@@ -61,7 +64,7 @@ fn phases() -> Vec<Phase> {
         }),
         Phase::Pending(Pending {
             condition: Some(StartCondition::NotBefore(at(7))),
-            place: WaitingPlace::Claiming(grant()),
+            place: WaitingPlace::Claiming(Grant { nodes: vec![node; 2], ..grant() }),
             was_refused: true,
             eviction_reason: Some(reason.clone()),
             ..Pending::new(3, StartOrder::AfterOthers)
@@ -135,6 +138,12 @@ fn change_everything(state: &mut WorkloadState) {
     reservation.scheduling = state.attributes.scheduling.clone();
     (reservation.priority, reservation.queued_at, reservation.since) = (9, at(7), at(8));
     reservation.displacers = Displacers { demand: u64::MAX, workloads: [new_id()].into() };
+    let flavor = json!({"name": "any", "failures": 1, "retryAt": at(9)});
+    let failed = json!({"refusedNodes": ["a", "b"], "nodesToLeave": ["a"], "unprovisionedFlavors": [flavor]});
+    reservation.failed_starts = from_value(failed).unwrap();
+    reservation.provisioning =
+        from_value(json!({"name": "a", "flavor": "any", "config": {"provisioningClassName": "b"}}))
+            .unwrap();
 }
 
 impl TestStore {

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fs};
 
 use berth_model::{
     admission::{
+        PodShape,
         budget::Policies,
         queueing::{Flavor, LocalQueue, Scheduling},
     },
@@ -23,6 +24,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, from_value, json};
 
 use crate::{new_id, tests::fixtures::stored_spec};
+
+/// A migration reads these from what the last release stored. The test of that release's data covers them.
+const RELEASED_NAMES: [&str; 6] = ["available", "nodes", "devices", "labels", "storage", "taints"];
 
 /// Gives what serde writes for a value that it has read from `json`.
 fn rewritten<T: Serialize + DeserializeOwned>(json: Value) -> Value {
@@ -46,6 +50,10 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         "/sizes/0/shape/resources/memory",
         "/sizes/0/shape/resources/gpus",
     ];
+    let with_extras = PodShape {
+        extra_resources: from_value(json!({"a.com/b": 1})).unwrap(),
+        ..PodShape::default()
+    };
     vec![
         (rewritten::<ProtonSpec>(stored_spec()), spec),
         (
@@ -65,6 +73,7 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
             rewritten::<Tag>(json!({"id": "0".repeat(24), "name": "a", "value": "b"})),
             &["/id", "/name", "/value"],
         ),
+        (json!(with_extras), &["/extraResources"]),
         (json!(found), &["/id", "/kind", "/namespace", "/pods", "/volume_claims"]),
     ]
 }
@@ -109,7 +118,7 @@ fn every_field_that_a_query_names_is_checked() {
     }
     assert!(named.contains("clusterQueue") && named.contains("conditions"), "{named:?}");
     let pointers = dependencies().into_iter().flat_map(|(_, pointers)| pointers);
-    for name in pointers.flat_map(|pointer| pointer.split('/')) {
+    for name in pointers.flat_map(|pointer| pointer.split('/')).chain(RELEASED_NAMES) {
         named.remove(name);
     }
     assert!(named.is_empty(), "add these to `dependencies`: {named:?}");

@@ -1,5 +1,6 @@
 use std::{collections::HashMap, slice};
 
+use berth_lifecycle::ReplicaSlot;
 use berth_model::{
     admission::{Admission, AdmissionState, Reason},
     api::tag::Tag,
@@ -120,6 +121,7 @@ pub(super) async fn load(
                   (SELECT reasons FROM scale_ups WHERE reservation_id = r.id) AS "held_back: Json<Vec<Reason>>",
                   CASE WHEN p.is_autoscaled AND w.holds_slot THEN p.desired END AS desired,
                   r.cluster AS "cluster?", r.priority AS "priority?",
+                  CASE WHEN r.state <> 'pending' THEN nullif(r.slots, '[]') END AS "slots: Json<Vec<ReplicaSlot>>",
                   CASE WHEN r.state = 'admitted' THEN
                       least(p.desired, (
                           SELECT sum((SELECT count FROM reservations WHERE proton_id = shared.id AND state = 'admitted'))::integer
@@ -189,6 +191,13 @@ pub(super) async fn load(
                     position: None,
                     priority: row.priority.unwrap_or_default(),
                     replica_count: row.admitted_replicas.map(i32::unsigned_abs),
+                    nodes: row
+                        .slots
+                        .unwrap_or_default()
+                        .0
+                        .into_iter()
+                        .filter_map(|slot| slot.node)
+                        .collect(),
                     reasons: eviction_reason
                         .into_iter()
                         .chain(

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use berth_lifecycle::{Command, DesiredDeployment, Report, Timers, WorkloadState};
 use berth_model::{
+    admission::queueing::NodeName,
     primitives::id::{ProtonId, WorkloadId},
     workload::proton::{ResolvedImages, Site},
 };
@@ -70,6 +71,29 @@ impl Store {
             (*generation, &site.deployment, Arc::new(template));
         let command = Command::RecordImages { generation, deployment, found, template };
         self.apply(site.workload, command).await.map(drop)
+    }
+
+    /// Moves the Deployment's slots to where its pods are.
+    pub async fn record_nodes(
+        &self,
+        DesiredDeployment { site, generation, .. }: &DesiredDeployment,
+        nodes: &[Option<NodeName>],
+    ) -> Result<()> {
+        let command =
+            Command::RecordNodes { generation: *generation, deployment: &site.deployment, nodes };
+        self.apply(site.workload, command).await.map(drop)
+    }
+
+    pub async fn record_refusal(
+        &self,
+        DesiredDeployment { site, generation, .. }: &DesiredDeployment,
+        node: &NodeName,
+        cause: &str,
+    ) -> Result<()> {
+        let (generation, deployment) = (*generation, &site.deployment);
+        self.apply(site.workload, Command::RecordRefusal { generation, deployment, node, cause })
+            .await
+            .map(drop)
     }
 
     /// Records an answer to the readiness check that came too late for the run that asked.

@@ -18,6 +18,8 @@ use crate::{
 const COHORTS: usize = 5;
 const QUEUES_PER_COHORT: usize = 6;
 const NOMINAL_CPU: u32 = 20;
+const NODES: u32 = 640;
+const RACKS: u32 = 10;
 
 const PEAK_OF_COHORTS: &str = "
     SELECT max(held)::integer FROM (
@@ -73,7 +75,15 @@ const CLASSES: [Class; 3] = [
     class("large", 50, 20, 200, 1_200, 1_000),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Nodes {
+    Unchecked,
+    InRacks,
+}
+
 struct Driver {
+    /// The workloads take turns with these.
+    topology_requests: Vec<Value>,
     http: reqwest::Client,
     /// Whether each workload is admitted. Its first event may come before the answer to its create.
     admitted: RefCell<HashMap<String, watch::Sender<bool>>>,
@@ -82,16 +92,37 @@ struct Driver {
 /// Gives the seconds until all are done with jobs on, and the least that the quota allows.
 pub async fn run() -> (f64, f64) {
     // Kueue's test frees a workload's quota the moment that it ends, with no objects to remove first.
-    let alone = run_load(&[WITHOUT_NODES, &[("BERTH_JOBS_ENABLED", "false")]].concat()).await;
+    let alone =
+        run_load(&[WITHOUT_NODES, &[("BERTH_JOBS_ENABLED", "false")]].concat(), Nodes::Unchecked)
+            .await;
     println!("With jobs off, the load took {alone:.1} s. With jobs on:");
     let work: Duration = CLASSES.iter().map(|class| class.runtime * class.count * class.cpu).sum();
-    (run_load(WITHOUT_NODES).await, (work / NOMINAL_CPU).as_secs_f64())
+    (run_load(WITHOUT_NODES, Nodes::Unchecked).await, (work / NOMINAL_CPU).as_secs_f64())
 }
 
-async fn run_load(worker_settings: Environment<'_>) -> f64 {
+/// Gives the seconds that the load takes with every pod placed by topology, and without nodes.
+pub async fn run_on_racks() -> (f64, f64) {
+    let without = run_load(WITHOUT_NODES, Nodes::Unchecked).await;
+    println!("Without nodes, the load took {without:.1} s. On {NODES} nodes:");
+    let node = |number: u32| {
+        let (name, room) =
+            (format!("node-{number}"), json!({"cpu": "32", "memory": "64Gi", "pods": "110"}));
+        json!({
+            "apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "labels": {"pool": "all", RACK: (number % RACKS).to_string(), HOSTNAME: name}},
+            "status": {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]},
+        })
+    };
+    kubectl_create(&Vec::from_iter((0..NODES).map(node))).await;
+    // No controller runs that would do this.
+    kubectl(&["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]).await;
+    (run_load(&[], Nodes::InRacks).await, without)
+}
+
+async fn run_load(worker_settings: Environment<'_>, nodes: Nodes) -> f64 {
     let install = Install::new().await;
     let teams = teams(&install, COHORTS * QUEUES_PER_COHORT).await;
-    install.apply(&documents(&teams)).await;
+    install.apply(&documents(&teams, nodes)).await;
     let _worker = install.worker_with(worker_settings).await;
     let streams = join_all(
         teams
@@ -106,7 +137,16 @@ async fn run_load(worker_settings: Environment<'_>) -> f64 {
         .pool_idle_timeout(Duration::from_secs(2))
         .build()
         .unwrap();
-    let (driver, start) = (Driver { http, admitted: RefCell::default() }, Instant::now());
+    let topology_requests = match nodes {
+        Nodes::Unchecked => vec![Value::Null],
+        Nodes::InRacks => vec![
+            json!({"required": RACK}),
+            json!({"preferred": RACK}),
+            json!({"unconstrained": true}),
+        ],
+    };
+    let (driver, start) =
+        (Driver { topology_requests, http, admitted: RefCell::default() }, Instant::now());
     let mut following: FuturesUnordered<_> =
         streams.into_iter().map(|events| driver.follow_events(events)).collect();
     let waits = tokio::select! {
@@ -125,8 +165,14 @@ async fn run_load(worker_settings: Environment<'_>) -> f64 {
     took
 }
 
-fn documents(teams: &[Team]) -> Vec<Value> {
-    let mut all = vec![document("ResourceFlavor", "any", json!({"autoscaled": true}))];
+fn documents(teams: &[Team], nodes: Nodes) -> Vec<Value> {
+    let flavor = match nodes {
+        Nodes::Unchecked => json!({"autoscaled": true}),
+        Nodes::InRacks => json!({"nodeLabels": {"pool": "all"}, "topologyName": "racks"}),
+    };
+    let levels = json!({"levels": [{"nodeLabel": RACK}, {"nodeLabel": HOSTNAME}]});
+    let mut all =
+        vec![document("Topology", "racks", levels), document("ResourceFlavor", "any", flavor)];
     for Class { name, cpu, priority, .. } in CLASSES {
         let bundle =
             json!({"name": name, "cpu_count": cpu, "memory_mb": 64, "use_cases": ["workload"]});
@@ -164,17 +210,26 @@ impl Driver {
 
     async fn run_class(&self, teams: &[Team], class: &Class, start: Instant) -> Latencies {
         let dues = (0..class.count).map(|number| start + class.interval * number);
-        let all = dues.flat_map(|due| teams.iter().map(move |team| self.run_one(team, class, due)));
+        let all = dues.zip(self.topology_requests.iter().cycle()).flat_map(|(due, topology)| {
+            teams.iter().map(move |team| self.run_one(team, class, topology, due))
+        });
         Latencies::new(all.collect::<FuturesUnordered<_>>().collect().await)
     }
 
     /// Gives the time from when it was due to the admission under which it ran to its end.
-    async fn run_one(&self, team: &Team, class: &Class, due: Instant) -> Duration {
+    async fn run_one(
+        &self,
+        team: &Team,
+        class: &Class,
+        topology: &Value,
+        due: Instant,
+    ) -> Duration {
         sleep_until(due).await;
         let client = &team.tenant.client;
         let post = |path: &str| self.http.post(client.url(path)).bearer_auth(&client.key);
         let body = team.body.clone().with(&format!("{GROUP}/resourceBundles"), json!([class.name]));
-        let body = body.with("/scheduling", json!({"priorityClass": class.name}));
+        let body =
+            body.with("/scheduling", json!({"priorityClass": class.name, "topology": topology}));
         let id = send(post("workloads").json(&body)).await.is(201)["id"].take();
         let mut state = self.state_of(id.text()).subscribe();
         loop {

@@ -48,6 +48,7 @@ async fn run(name: &str) -> (f64, f64) {
         "neighbours" => neighbours::run().await,
         "read" => read::run().await,
         "start" => start::from_nothing().await,
+        "topology" => admission::run_on_racks().await,
         "upload" => upload::run().await,
         "users" => users::run().await,
         "wake" => start::from_zero().await,

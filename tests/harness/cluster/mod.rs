@@ -5,6 +5,9 @@ mod images;
 mod kubectl;
 mod maintenance;
 mod namespaces;
+mod nodes;
 mod registered;
 
-pub use self::{chart::*, images::*, kubectl::*, maintenance::*, namespaces::*, registered::*};
+pub use self::{
+    chart::*, images::*, kubectl::*, maintenance::*, namespaces::*, nodes::*, registered::*,
+};

@@ -77,9 +77,13 @@ impl Process {
     }
 
     /// Sends SIGTERM, and returns whether the process then exits with 0.
-    pub async fn terminate(mut self) -> bool {
+    pub async fn terminate(self) -> bool {
+        tokio::task::spawn_blocking(move || self.terminate_blocking()).await.unwrap()
+    }
+
+    pub fn terminate_blocking(mut self) -> bool {
         self.signal("TERM");
-        tokio::task::spawn_blocking(move || self.child.wait().unwrap().success()).await.unwrap()
+        self.child.wait().unwrap().success()
     }
 }
 

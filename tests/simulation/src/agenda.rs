@@ -17,6 +17,7 @@ pub enum Task {
     RacingUserAction(WorkloadId),
     InjectFault,
     EndQueueDrain,
+    ReportNodes,
     Schedule,
     CommitPass(Box<Pass>),
     /// The workload's job is due, unless a sooner one has taken its place.

@@ -38,6 +38,16 @@ const STATES: &[(&str, StateTest)] = &[
         let open = state.replacement.as_ref().filter(|open| open.switched_at.is_some());
         open.is_some_and(|open| open.phase == ReplacementPhase::Canceling)
     }),
+    ("refused by a node", |state, _| {
+        state
+            .active
+            .reservation
+            .as_ref()
+            .is_some_and(|it| !it.failed_starts.refused_nodes.is_empty())
+    }),
+    ("moved", |_, effects| {
+        effects.events.iter().any(|it| it.details.message.starts_with("Replicas that lost"))
+    }),
     ("preempted", |_, effects| has_event(effects, EventType::Preempted)),
     ("requeued", |_, effects| has_event(effects, EventType::Requeued)),
     ("retried", |_, effects| has_event(effects, EventType::Retried)),

@@ -19,19 +19,22 @@ pub enum Fault {
     /// A node stops answering, so its pods cannot end until it returns.
     LostNode,
     NodeDrain,
+    /// Somebody else's pod takes room on a node.
+    ForeignPod,
     QueueDrain,
     /// A restore or a failover loses the latest commits.
     DatabaseGoesBack,
 }
 
 impl Fault {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Crash,
         Self::StaleJob,
         Self::RepeatedJob,
         Self::StaleDecision,
         Self::LostNode,
         Self::NodeDrain,
+        Self::ForeignPod,
         Self::QueueDrain,
         Self::DatabaseGoesBack,
     ];
@@ -99,6 +102,9 @@ impl World {
             20..50 => (Fault::NodeDrain, self.cluster.drain_node(&mut self.agenda)),
             50..60 => (Fault::QueueDrain, self.drain_queue()),
             60..72 => (Fault::DatabaseGoesBack, self.restore_backup()),
+            72..86 if self.cluster.are_nodes_limited => {
+                (Fault::ForeignPod, self.cluster.start_foreign_pod(&mut self.agenda))
+            }
             _ => return self.backup = self.database.clone(),
         };
         if has_hit {
@@ -138,6 +144,8 @@ impl World {
     }
 
     fn count(&mut self, fault: Fault, workload: Option<WorkloadId>) {
+        self.partial_gangs
+            .retain(|id, _| Some(*id) != workload && fault != Fault::DatabaseGoesBack);
         *self.coverage.faults.entry(fault).or_default() += 1;
         self.note(workload, || format!("FAULT {fault:?}"));
     }

@@ -17,6 +17,8 @@ pub enum Guard {
     PodDeletionTime,
     /// Without it, work resumes at once after the database has gone back in time.
     Survey,
+    /// Without it, the scheduler is told nothing about nodes.
+    Placement,
     /// Without it, `wakes_reconciler` is ignored.
     WakeUp,
     /// Without it, `invalidates_routes` is ignored.

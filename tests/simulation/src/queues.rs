@@ -33,14 +33,25 @@ pub fn queue_of(owner: OrganizationId) -> usize {
     (0..QUEUES.len()).find(|queue| organization(*queue) == owner).unwrap()
 }
 
-pub fn config(shares_fairly: bool, draining_queue: Option<usize>) -> InstallConfig {
+/// With `has_racks` the flavor has a topology, so Berth places every pod.
+pub fn config(
+    shares_fairly: bool,
+    has_racks: bool,
+    draining_queue: Option<usize>,
+) -> InstallConfig {
     let document = |kind, organization, name: &str, spec| {
         let key = DocumentKey { kind, organization, name: name.into() };
         (key, DocumentSpec::decode(kind, &spec, Dialect::FOREIGN).unwrap())
     };
     let sharing = json!({"fairSharing": shares_fairly.then(|| json!({}))});
     let mut documents = vec![
-        document(DocumentKind::ResourceFlavor, None, "standard", json!({})),
+        document(
+            DocumentKind::ResourceFlavor,
+            None,
+            "standard",
+            json!({"nodeLabels": has_racks.then(|| json!({"pool": "all"})), "topologyName": has_racks.then_some("racks")}),
+        ),
+        document(DocumentKind::Topology, None, "racks", json!({"levels": [{"nodeLabel": "rack"}]})),
         document(DocumentKind::Configuration, None, "default", sharing),
     ];
     for (index, Queue { name, quota, borrowing_limit }) in QUEUES.into_iter().enumerate() {

@@ -1,12 +1,13 @@
 //! The model of the scheduler's leader. A pass reads and decides in one step, and commits in another.
 
-use std::{collections::BTreeMap, iter, time::Duration};
+use std::{collections::BTreeMap, iter, mem, time::Duration};
 
 use berth_admission::{Snapshot, schedule};
 use berth_lifecycle::{Launch, SchedulerDecision, StoredReservation, has_new_cause};
 use berth_model::{
     admission::{
-        ClusterFacts, Decision, QuotaState, SchedulerInputs, SizePool,
+        ClusterFacts, ClusterState, ClusterUse, Decision, QuotaState, Reservation, SchedulerInputs,
+        SizePool,
         queueing::{Amount, ClusterName, ResourceName},
     },
     cluster::unknown_objects::UnknownPod,
@@ -28,6 +29,9 @@ const DRAFT_LIFETIME: Duration = Duration::from_secs(90);
 
 pub struct Scheduler {
     inputs: SchedulerInputs,
+    /// What the leader has counted on the nodes, before unknown workloads' pods are set apart.
+    node_use: ClusterUse,
+    is_report_due: bool,
     shares_fairly: bool,
     term: u64,
     has_news: bool,
@@ -47,14 +51,16 @@ pub struct Pass {
 }
 
 impl Scheduler {
-    pub fn new(shares_fairly: bool) -> Self {
+    pub fn new(shares_fairly: bool, has_racks: bool) -> Self {
         let inputs = SchedulerInputs {
-            config: queues::config(shares_fairly, None),
+            config: queues::config(shares_fairly, has_racks, None),
             clusters: [(ClusterName::default(), ClusterFacts::with_nodes(Vec::new()))].into(),
             ..SchedulerInputs::default()
         };
         Self {
             inputs,
+            node_use: ClusterUse::new(),
+            is_report_due: false,
             shares_fairly,
             term: 0,
             has_news: false,
@@ -78,29 +84,72 @@ impl World {
     }
 
     pub fn set_draining_queue(&mut self, queue: Option<usize>) {
-        self.scheduler.inputs.config = queues::config(self.scheduler.shares_fairly, queue);
+        self.scheduler.inputs.config =
+            queues::config(self.scheduler.shares_fairly, self.cluster.are_nodes_limited, queue);
         self.revise_scheduler_inputs();
     }
 
     pub fn revise_scheduler_inputs(&mut self) {
         let cpu = ResourceName::try_from(ResourceName::CPU.to_owned()).unwrap();
-        let pod =
-            UnknownPod { requests: [(cpu, Amount::ONE)].into(), node_selector: BTreeMap::new() };
+        let pod = UnknownPod {
+            requests: [(cpu, Amount::ONE)].into(),
+            node_selector: [("pool".into(), "all".into())].into(),
+        };
         let pods = self.database.unknown.values().flat_map(|(organization, count)| {
             iter::repeat_n((ClusterName::default(), *organization, pod.clone()), *count as usize)
         });
         self.scheduler.inputs.unknown_pods = pods.collect();
         self.scheduler.inputs.revision += 1;
+        self.load_node_use();
+    }
+
+    /// The watches tell the scheduler of each change on the nodes a little late.
+    pub fn watch_nodes(&mut self) {
+        if self.cluster.are_nodes_limited
+            && self.has_guard(Guard::Placement)
+            && !self.scheduler.is_report_due
+        {
+            self.scheduler.is_report_due = true;
+            self.agenda.after(0..1, Task::ReportNodes);
+        }
+    }
+
+    pub fn report_nodes(&mut self) {
+        let state = Some(ClusterState::Available { nodes: self.cluster.nodes(), autoscaler: None });
+        let (scheduler, node_use) = (&mut self.scheduler, self.cluster.node_use());
+        scheduler.is_report_due = false;
+        let is_new_use = mem::replace(&mut scheduler.node_use, node_use) != scheduler.node_use;
+        let facts = scheduler.inputs.clusters.values_mut().next().unwrap();
+        if mem::replace(&mut facts.state, state) != facts.state {
+            self.revise_scheduler_inputs();
+        } else if is_new_use {
+            self.load_node_use();
+        }
+    }
+
+    /// This follows `node_use::load` in the store.
+    fn load_node_use(&mut self) {
+        let mut uses = self.scheduler.node_use.clone();
+        uses.values_mut().for_each(|used| {
+            used.disown(|pods| self.database.unknown.contains_key(&pods.workload))
+        });
+        self.scheduler.inputs.node_use = Some((ClusterName::default(), uses))
+            .into_iter()
+            .filter(|(_, uses)| !uses.is_empty())
+            .collect();
         self.notify_scheduler();
     }
 
-    pub fn schedule(&mut self) {
+    pub fn schedule(&mut self) -> Checked {
         let Scheduler { has_news, next_due, is_committing, .. } = self.scheduler;
         let is_due = has_news || next_due.is_some_and(|due| due <= self.agenda.now);
         if !is_due || is_committing || self.survey.is_awaited {
-            return;
+            return Ok(());
         }
         let pass = self.decide_pass();
+        if let Some(uses) = self.scheduler.inputs.node_use.values().next() {
+            self.check_placements(&pass, uses)?;
+        }
         if let Some(due) = pass.next_due.filter(|due| Some(*due) != next_due) {
             self.agenda.at(due, Task::Schedule);
         }
@@ -109,6 +158,7 @@ impl World {
             self.scheduler.is_committing = true;
             self.agenda.soon(Task::CommitPass(pass.into()));
         }
+        Ok(())
     }
 
     /// Leaves out the waits whose cause the users have already been told.
@@ -120,6 +170,7 @@ impl World {
             inputs,
             settings: Default::default(),
             reservations: &reservations.values().map(|it| &it.reservation).collect_vec(),
+            bystanders: &[],
             now: self.agenda.now,
         });
         outcome.decisions.retain(|(id, decision)| is_news(&reservations[id], decision));
@@ -153,7 +204,7 @@ impl World {
             let commands = decision.commands(|_| {
                 let template = users::pod_template(&state?.proton_with(subject.id)?.spec);
                 let draft_lifetime = self.agenda.chance(10).then_some(DRAFT_LIFETIME);
-                Some(Launch { template, draft_lifetime })
+                Some(Launch { template, draft_lifetime, provisioning: None })
             });
             for (workload, command) in commands {
                 self.note(workload, || format!("scheduler: {}", name_of(&command)));
@@ -165,6 +216,14 @@ impl World {
 }
 
 impl Pass {
+    pub fn reservation(&self, id: ReservationId) -> &Reservation {
+        &self.reservations[&id].reservation
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Reservation> {
+        self.reservations.values().map(|stored| &stored.reservation)
+    }
+
     /// Gives a workload whose scale-up this pass admits. Such passes are rare, and go stale easily.
     pub fn growing_workload(&self) -> Option<WorkloadId> {
         let admitted = self.decisions.iter().filter(|(_, it)| matches!(it, Decision::Admit(_)));

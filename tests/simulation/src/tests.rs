@@ -70,6 +70,11 @@ fn without_the_survey_the_quota_of_unknown_pods_is_given_out_again() {
 }
 
 #[test]
+fn without_placement_a_gang_sits_half_started() {
+    assert_caught(Guard::Placement, Invariant::GangsAreWhole);
+}
+
+#[test]
 fn without_wake_ups_work_is_forgotten() {
     assert_caught(Guard::WakeUp, Invariant::WorkHasJob);
 }

@@ -7,7 +7,7 @@ use berth_model::primitives::id::{OrganizationId, RawId, WorkloadId};
 
 use crate::{
     Coverage, FAULTS_PER_SEED, Guard, Invariant, Violation,
-    agenda::{Agenda, Task},
+    agenda::{Agenda, Task, Time},
     cluster::Cluster,
     database::Database,
     invariants::Checked,
@@ -34,6 +34,8 @@ pub struct World {
     pub cluster: Cluster,
     /// The organization of every workload that was ever created, which a namespace tells in a real cluster.
     pub owners: BTreeMap<WorkloadId, OrganizationId>,
+    /// Since when each job has had some of its pods on nodes, and others not.
+    pub partial_gangs: BTreeMap<WorkloadId, Time>,
     pub coverage: Coverage,
     pub trace: Trace,
     /// Users and faults have stopped.
@@ -48,22 +50,28 @@ impl World {
         for task in [Task::UserAction, Task::InjectFault, Task::Survey] {
             agenda.soon(task);
         }
-        Self {
-            scheduler: Scheduler::new(agenda.chance(30)),
+        let are_nodes_limited = seed % 2 == 1;
+        let mut world = Self {
+            scheduler: Scheduler::new(agenda.chance(30), are_nodes_limited),
             agenda,
             database: Database::default(),
             backup: Database::default(),
             context: Rc::new(queues::context()),
             jobs: JobQueue::default(),
             survey: Survey::default(),
-            cluster: Cluster::default(),
+            cluster: Cluster::new(are_nodes_limited),
+            partial_gangs: BTreeMap::new(),
             owners: BTreeMap::new(),
             coverage: Coverage::default(),
             trace,
             is_calm: false,
             removed_guard,
             last_id: 0,
+        };
+        if are_nodes_limited && world.has_guard(Guard::Placement) {
+            world.report_nodes();
         }
+        world
     }
 
     pub fn run(&mut self) -> Checked {
@@ -86,6 +94,9 @@ impl World {
 
     fn step(&mut self) -> Checked {
         let task = self.agenda.pop().unwrap();
+        if matches!(task, Task::Cluster(_) | Task::InjectFault) {
+            self.watch_nodes();
+        }
         if let Some(task) = self.maybe_interrupt(task) {
             self.perform(task)?;
         }
@@ -104,7 +115,8 @@ impl World {
             Task::RacingUserAction(workload) => self.change_workload(workload)?,
             Task::InjectFault => self.inject_fault(),
             Task::EndQueueDrain => self.set_draining_queue(None),
-            Task::Schedule => self.schedule(),
+            Task::ReportNodes => self.report_nodes(),
+            Task::Schedule => self.schedule()?,
             Task::CommitPass(pass) => self.commit_pass(&pass)?,
             Task::JobDue(workload) => self.begin_run_if_due(workload),
             Task::RedeliverJob(workload) => self.begin_run(workload),

@@ -8,7 +8,7 @@ use berth_model::workload::{replica::Replica, status::WorkloadStatus};
 use berth_store::{DrainScope, Error as StoreError, JobRun};
 use chrono::Utc;
 
-use super::job;
+use super::{job, placement};
 use crate::{Error, Workers, build};
 
 /// Kubernetes' controllers update a new Deployment several times, and each update makes our
@@ -29,7 +29,7 @@ pub struct Converged {
     pub draining: i64,
 }
 
-enum Round {
+pub enum Round {
     Settled,
     Draining(i64),
     Again,
@@ -177,6 +177,9 @@ async fn write_to_run(
     let (site, DesiredPods { spec, template, replicas, charged, retries, deadline }) =
         (&state.site, wanted);
     let (images, now) = (&state.images, Utc::now());
+    if let Some(round) = placement::follow_pods(workers, cluster, state, (live, freshness)).await? {
+        return Ok(round);
+    }
     if let requests @ 1.. = drain_surplus(workers, cluster, state, replicas, live).await? {
         return Ok(Round::Draining(requests));
     }
@@ -194,6 +197,8 @@ async fn write_to_run(
             images,
             replicas,
             charged,
+            nodes: &state.nodes,
+            awaits_nodes: state.awaits_nodes(),
             fence: state.fence(),
             retries,
             deadline,

@@ -4,6 +4,8 @@ mod converge;
 mod job;
 mod namespace;
 mod observe;
+mod placement;
+mod provisioning;
 mod removal;
 mod safeguards;
 mod verdict;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use berth_cluster::Freshness;
+use berth_cluster::{Freshness, LiveObjects};
 use berth_lifecycle::{DesiredDeployment, ProtonGoal, Report};
 use berth_model::primitives::id::{ProtonId, WorkloadId};
 use berth_store::{Advance, JobRun, NextRun};
@@ -12,9 +12,11 @@ use super::{
     converge::{Converged, converge},
     job,
     observe::observe,
-    removal, retry, safeguards,
+    provisioning, removal, retry, safeguards,
 };
 use crate::{Error, Workers};
+
+const BINDING_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub async fn reconcile(workers: &Workers, run: JobRun, id: WorkloadId) -> Result<(), Error> {
     let store = &workers.store;
@@ -76,10 +78,18 @@ async fn examine(
         workers.log_archiver.save_in_background(&outcome.state.site, live);
     }
     let (mut reports, mut next) = (Vec::new(), NextRun::WhenWoken);
+    if outcome.live.as_ref().is_some_and(LiveObjects::awaits_binding) {
+        next = NextRun::After(BINDING_CHECK_INTERVAL);
+    }
     for proton in &outcome.state.protons {
         let (report, again) = match (job::end_of(workers, outcome, proton).await, &proton.goal) {
             (Some(end), _) => (Some(Report::JobEnded(end)), NextRun::After(Duration::ZERO)),
-            (None, ProtonGoal::Run { .. }) => observe(workers, outcome, proton).await,
+            (None, ProtonGoal::Run { .. }) => match &proton.provisioning {
+                Some(wanted) if outcome.failure.is_none() => {
+                    provisioning::check(workers, outcome, wanted).await
+                }
+                _ => observe(workers, outcome, proton).await,
+            },
             (None, ProtonGoal::Release { .. } | ProtonGoal::Absent) => {
                 removal::check_removal(workers, run, outcome, proton).await
             }

@@ -5,13 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use berth_admission::{Competition, Snapshot, schedule};
+use berth_admission::{Competition, Snapshot, may_need_nodes, schedule};
 use berth_lifecycle::{SchedulerDecision, StoredReservation, has_new_cause};
 use berth_model::{
     admission::{AdmissionSettings, Decision, QuotaState, SchedulerInputs, WaitDetails},
     primitives::id::{OrganizationId, ReservationId},
 };
-use berth_store::SchedulerUpdate;
+use berth_store::{Revisions, SchedulerUpdate};
 use chrono::{DateTime, TimeDelta, Utc};
 
 /// The most changed wait reasons that one pass writes, so that a long queue does not delay the next
@@ -29,10 +29,14 @@ pub type Decisions = Vec<(ReservationId, Decision)>;
 pub struct SchedulerCache {
     settings: AdmissionSettings,
     inputs: SchedulerInputs,
-    has_inputs: bool,
+    revisions: Option<Revisions>,
     /// Each reservation comes with the time when it last changed.
     reservations: HashMap<ReservationId, (StoredReservation, DateTime<Utc>)>,
     by_organization: HashMap<OrganizationId, HashSet<ReservationId>>,
+    /// The reservations that hold or claim quota. Their pods take room from organizations that do not
+    /// compete with them for quota.
+    holders: HashSet<ReservationId>,
+    waiting_for_room: HashSet<OrganizationId>,
     competition: Competition,
     now: DateTime<Utc>,
     /// The earliest time at which a pass could decide anything new for each organization.
@@ -54,9 +58,11 @@ impl SchedulerCache {
         let mut cache = Self {
             settings,
             inputs: SchedulerInputs::default(),
-            has_inputs: false,
+            revisions: None,
             reservations: HashMap::new(),
             by_organization: HashMap::new(),
+            holders: HashSet::new(),
+            waiting_for_room: HashSet::new(),
             competition: Competition::default(),
             now: DateTime::UNIX_EPOCH,
             due: HashMap::new(),
@@ -70,15 +76,18 @@ impl SchedulerCache {
         &self.inputs
     }
 
-    pub fn revision(&self) -> Option<i64> {
-        self.has_inputs.then_some(self.inputs.revision)
+    pub fn revisions(&self) -> Option<Revisions> {
+        self.revisions
     }
 
     pub fn apply(
         &mut self,
-        SchedulerUpdate { now, inputs, outdated, reservations }: SchedulerUpdate,
+        SchedulerUpdate { now, inputs, node_use, revisions, outdated, reservations }: SchedulerUpdate,
     ) {
-        (self.now, self.has_inputs) = (now, true);
+        (self.now, self.revisions) = (now, Some(revisions));
+        if node_use.is_some() || outdated.iter().any(|id| self.holders.contains(id)) {
+            self.due.extend(self.waiting_for_room.iter().map(|id| (*id, now)));
+        }
         outdated.into_iter().for_each(|id| self.remove(id));
         reservations.into_iter().for_each(|stored| self.insert(stored));
         if let Some(inputs) = inputs {
@@ -89,6 +98,9 @@ impl SchedulerCache {
             self.due = self.by_organization.keys().map(|id| (*id, now)).collect();
             self.inputs = inputs;
         }
+        if let Some(node_use) = node_use {
+            self.inputs.node_use = node_use;
+        }
     }
 
     fn insert(&mut self, stored: StoredReservation) {
@@ -96,12 +108,17 @@ impl SchedulerCache {
         self.competition.add(&stored.reservation);
         self.by_organization.entry(organization).or_default().insert(id);
         self.due.insert(organization, self.now);
+        match stored.reservation.quota_state {
+            QuotaState::Pending { .. } => self.holders.remove(&id),
+            _ => self.holders.insert(id),
+        };
         self.reservations.insert(id, (stored, self.now));
     }
 
     fn remove(&mut self, id: ReservationId) {
         let Some((stored, _)) = self.reservations.remove(&id) else { return };
         let organization = stored.reservation.organization;
+        self.holders.remove(&id);
         self.by_organization.entry(organization).or_default().remove(&id);
         self.due.insert(organization, self.now);
     }
@@ -121,12 +138,22 @@ impl SchedulerCache {
         let ids = organizations.iter().filter_map(|id| self.by_organization.get(id)).flatten();
         let stored = ids.filter_map(|id| self.reservations.get(id));
         let reservations: Vec<_> = stored.map(|(stored, _)| &stored.reservation).collect();
+        let covered: HashSet<_> = organizations.iter().collect();
+        let holders =
+            self.holders.iter().filter_map(|id| Some(&self.reservations.get(id)?.0.reservation));
+        let bystanders =
+            || holders.clone().filter(|it| !covered.contains(&it.organization)).collect();
+        let needs_nodes = may_need_nodes(&self.inputs, &reservations);
+        let bystanders: Vec<_> = needs_nodes.then(bystanders).unwrap_or_default();
         let outcome = schedule(&Snapshot {
             inputs: &self.inputs,
             settings: self.settings,
             reservations: &reservations,
+            bystanders: &bystanders,
             now: self.now,
         });
+        self.waiting_for_room.retain(|id| !covered.contains(id));
+        self.waiting_for_room.extend(outcome.waiting_for_room);
         let (mut actions, mut new_causes, mut new_numbers) = (Vec::new(), Vec::new(), Vec::new());
         for (id, decision) in outcome.decisions {
             match (&decision, self.reservations.get(&id)) {

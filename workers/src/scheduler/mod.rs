@@ -4,6 +4,7 @@
 mod cache;
 mod first_read;
 mod launcher;
+mod node_use;
 
 use std::time::{Duration, Instant};
 
@@ -36,6 +37,7 @@ pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
         let outcome = tokio::select! {
             outcome = schedule_loop(workers, term) => outcome,
             () = renew_lease(workers, term) => Ok(()),
+            () = node_use::record(workers, term) => Ok(()),
             () = autoscaler::run(workers) => Ok(()),
             () = wind_down::run(workers) => Ok(()),
             () = shutdown.cancelled() => Ok(()),
@@ -84,7 +86,7 @@ async fn schedule_loop(workers: &Workers, term: LeaderTerm) -> Result<()> {
         SchedulerCache::new(settings, first_read::read_all(store, term, &mut sizes).await?);
     loop {
         // 1. Read what has changed since the last round.
-        let update = store.take_scheduler_update(term, cache.revision(), &mut sizes).await?;
+        let update = store.take_scheduler_update(term, cache.revisions(), &mut sizes).await?;
         let Some(update) = update else { return Ok(()) };
 
         // 2. Apply the changes to the cache.

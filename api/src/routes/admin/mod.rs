@@ -2,6 +2,7 @@ mod bundles;
 mod clusters;
 mod config;
 mod keys;
+mod nodes;
 mod organizations;
 mod unknown_objects;
 mod users;
@@ -15,6 +16,7 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(keys::configure)
         .configure(bundles::configure)
         .configure(clusters::configure)
+        .configure(nodes::configure)
         .configure(unknown_objects::configure)
         .configure(config::configure);
 }

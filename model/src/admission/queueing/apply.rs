@@ -94,6 +94,17 @@ impl InstallConfig {
                 quotas(groups_of(spec)).any(|(flavor, _)| **flavor == *name)
             }
             (DocumentKind::Cluster, DocumentSpec::Flavor(flavor)) => *flavor.cluster == *name,
+            (DocumentKind::Topology, DocumentSpec::Flavor(flavor)) => {
+                flavor.topology_name.as_deref() == Some(name)
+            }
+            (DocumentKind::ProvisioningRequestConfig, DocumentSpec::AdmissionCheck(check)) => {
+                check.config_name().is_some_and(|config| **config == *name)
+            }
+            (DocumentKind::AdmissionCheck, DocumentSpec::ClusterQueue(queue)) => queue
+                .admission_checks_strategy
+                .admission_checks
+                .iter()
+                .any(|rule| *rule.name == *name),
             (DocumentKind::Cohort, DocumentSpec::ClusterQueue(queue)) => {
                 queue.cohort_name.as_deref() == Some(name)
             }
@@ -140,7 +151,7 @@ impl InstallConfig {
                     tenant.id
                 )
             });
-        let unusable = self.queues().filter_map(|(name, queue)| {
+        let unusable = self.queues().filter(|(_, queue)| !queue.covers_only_devices()).filter_map(|(name, queue)| {
             let is_covered = |resource: &str| quotas(&queue.resource_groups).any(|(_, quota)| *quota.name == *resource);
             let missing = [ResourceName::CPU, ResourceName::MEMORY].into_iter().find(|resource| !is_covered(resource))?;
             Some(format!("The ClusterQueue {name} does not cover {missing}, which every workload requests, so it admits none."))
@@ -165,8 +176,31 @@ impl InstallConfig {
             DocumentSpec::LocalQueue(local) => {
                 require(DocumentKind::ClusterQueue, &local.cluster_queue, at.field("clusterQueue"))
             }
-            DocumentSpec::Flavor(flavor) if !flavor.cluster.is_default() => {
-                require(DocumentKind::Cluster, &flavor.cluster, at.field("cluster"))
+            DocumentSpec::Flavor(flavor) => {
+                if !flavor.cluster.is_default() {
+                    require(DocumentKind::Cluster, &flavor.cluster, at.field("cluster"));
+                }
+                if let Some(topology) = &flavor.topology_name {
+                    require(DocumentKind::Topology, topology, at.field("topologyName"));
+                }
+            }
+            DocumentSpec::AdmissionCheck(check) => {
+                if let Some(config) = check.config_name() {
+                    let at = at.field("parameters").field("name");
+                    require(DocumentKind::ProvisioningRequestConfig, config, at);
+                }
+            }
+            DocumentSpec::ClusterQueue(queue) => {
+                let at = at.field("admissionChecksStrategy").field("admissionChecks");
+                for (index, rule) in
+                    queue.admission_checks_strategy.admission_checks.iter().enumerate()
+                {
+                    require(
+                        DocumentKind::AdmissionCheck,
+                        &rule.name,
+                        at.index(index).field("name"),
+                    );
+                }
             }
             DocumentSpec::Cohort(_) => {
                 let line: Vec<_> = self.ancestry(&document.name).collect();

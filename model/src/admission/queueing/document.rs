@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::{
-    ClusterQueue, Cohort, Configuration, Flavor, LocalQueue, PriorityClass, QueueName,
-    configuration::OPERATIONAL_FIELDS,
+    AdmissionCheck, ClusterQueue, Cohort, Configuration, Flavor, LocalQueue, PriorityClass,
+    ProvisioningConfig, QueueName, Topology, configuration::OPERATIONAL_FIELDS,
 };
 use crate::{
     admission::budget::{LimitRange, ResourceQuota},
@@ -43,7 +43,10 @@ pub enum DocumentKind {
     Bundle,
     WorkloadPriorityClass,
     Cluster,
+    Topology,
     ResourceFlavor,
+    ProvisioningRequestConfig,
+    AdmissionCheck,
     Cohort,
     ClusterQueue,
     LocalQueue,
@@ -59,7 +62,10 @@ pub enum DocumentSpec {
     Bundle(Bundle),
     PriorityClass(PriorityClass),
     Cluster(ClusterSpec),
+    Topology(Topology),
     Flavor(Flavor),
+    Provisioning(ProvisioningConfig),
+    AdmissionCheck(AdmissionCheck),
     Cohort(Cohort),
     ClusterQueue(ClusterQueue),
     LocalQueue(LocalQueue),
@@ -95,10 +101,13 @@ struct Metadata {
 const ENVELOPE: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
 impl DocumentKind {
-    pub const OF_QUEUEING: [Self; 6] = [
+    pub const OF_QUEUEING: [Self; 9] = [
         Self::Configuration,
         Self::WorkloadPriorityClass,
+        Self::Topology,
         Self::ResourceFlavor,
+        Self::ProvisioningRequestConfig,
+        Self::AdmissionCheck,
         Self::Cohort,
         Self::ClusterQueue,
         Self::LocalQueue,
@@ -114,7 +123,7 @@ impl DocumentKind {
             }
             Self::Bundle | Self::Cluster | Self::Preset => &["berth/v1"],
             Self::ResourceQuota | Self::LimitRange => &["v1"],
-            Self::Cohort => {
+            Self::Cohort | Self::Topology => {
                 &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"]
             }
             _ => &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"],
@@ -162,6 +171,9 @@ impl DocumentSpec {
             DocumentKind::WorkloadPriorityClass => read(fields, dialect, Self::PriorityClass),
             DocumentKind::Cluster => read(fields, dialect, Self::Cluster),
             DocumentKind::ResourceFlavor => read(fields, dialect, Self::Flavor),
+            DocumentKind::Topology => read(fields, dialect, Self::Topology),
+            DocumentKind::ProvisioningRequestConfig => read(fields, dialect, Self::Provisioning),
+            DocumentKind::AdmissionCheck => read(fields, dialect, Self::AdmissionCheck),
             DocumentKind::Cohort => read(fields, dialect, Self::Cohort),
             DocumentKind::ClusterQueue => read(fields, dialect, Self::ClusterQueue),
             DocumentKind::LocalQueue => read(fields, dialect, Self::LocalQueue),
@@ -178,6 +190,9 @@ impl DocumentSpec {
             Self::PriorityClass(_) => DocumentKind::WorkloadPriorityClass,
             Self::Cluster(_) => DocumentKind::Cluster,
             Self::Flavor(_) => DocumentKind::ResourceFlavor,
+            Self::Topology(_) => DocumentKind::Topology,
+            Self::Provisioning(_) => DocumentKind::ProvisioningRequestConfig,
+            Self::AdmissionCheck(_) => DocumentKind::AdmissionCheck,
             Self::Cohort(_) => DocumentKind::Cohort,
             Self::ClusterQueue(_) => DocumentKind::ClusterQueue,
             Self::LocalQueue(_) => DocumentKind::LocalQueue,
@@ -230,6 +245,7 @@ impl Document {
                 (bundle.id, bundle.source) = (name.clone(), BundleSource::Api)
             }
             DocumentSpec::LimitRange(range) => range.complete(),
+            DocumentSpec::ClusterQueue(queue) => queue.upgrade_checks(),
             _ => {}
         }
         Ok(Self { name, namespace, spec })
@@ -253,6 +269,9 @@ impl Document {
             DocumentSpec::PriorityClass(_) => {}
             DocumentSpec::Cluster(cluster) => cluster.check(&at, faults),
             DocumentSpec::Flavor(flavor) => flavor.check(&at, faults),
+            DocumentSpec::Topology(topology) => topology.check(&at, faults),
+            DocumentSpec::Provisioning(config) => config.check(&at, faults),
+            DocumentSpec::AdmissionCheck(check) => check.check(&at, faults),
             DocumentSpec::Cohort(cohort) => cohort.check(&at, faults),
             DocumentSpec::ClusterQueue(queue) => queue.check(&at, faults),
             DocumentSpec::LocalQueue(queue) => queue.check(&at, faults),

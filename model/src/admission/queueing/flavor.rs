@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterName, unsupported};
+use super::{ClusterName, TopologyName};
 use crate::{
+    admission::PodDemand,
     api::fault::{Faults, Path},
     cluster::placement::{Placement, Taint, TaintEffect, check_labels, check_taints},
-    decode::Ignored,
     primitives::text::{is_label_value, is_qualified_name},
 };
 
@@ -23,11 +23,12 @@ pub struct Flavor {
     pub node_taints: Vec<Taint>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tolerations: Vec<Toleration>,
-    /// The flavor's nodes are added on demand, so the current nodes do not limit the size of a pod.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub autoscaled: bool,
-    #[serde(skip_serializing)]
-    topology_name: Option<Ignored>,
+    /// Whether the flavor's nodes are added on demand. `None` leaves that to the install's setting, or
+    /// else to whether the cluster has an autoscaler.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaled: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topology_name: Option<TopologyName>,
 }
 
 /// A toleration, as in a Kubernetes pod.
@@ -72,8 +73,8 @@ impl Flavor {
     }
 
     /// Returns a taint of the flavor's nodes that neither the flavor nor the pod tolerates.
-    pub fn untolerated_taint(&self, placement: &Placement) -> Option<&Taint> {
-        self.node_taints.iter().find(|taint| !placement.tolerates(taint) && !self.tolerates(taint))
+    pub fn untolerated_taint(&self, demand: &PodDemand) -> Option<&Taint> {
+        self.node_taints.iter().find(|taint| !demand.tolerates(taint) && !self.tolerates(taint))
     }
 
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {
@@ -84,8 +85,8 @@ impl Flavor {
                 faults.invalid(at.field("tolerations").index(index), cause);
             }
         }
-        if self.topology_name.is_some() {
-            faults.push(unsupported(at.field("topologyName"), "topology-aware scheduling"));
+        if self.topology_name.is_some() && self.node_labels.is_empty() {
+            faults.missing(at.field("nodeLabels"), "is required with topologyName");
         }
     }
 }

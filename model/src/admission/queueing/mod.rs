@@ -4,6 +4,7 @@
 mod amount;
 mod apply;
 mod changes;
+mod checks;
 mod configuration;
 mod document;
 mod flavor;
@@ -13,6 +14,7 @@ mod queue;
 mod quota;
 mod scheduling;
 mod selector;
+mod topology;
 mod view;
 
 use std::{
@@ -24,6 +26,7 @@ pub use self::{
     amount::Amount,
     apply::{Applied, MAX_DEPTH, OrganizationRef},
     changes::*,
+    checks::*,
     configuration::*,
     document::*,
     flavor::*,
@@ -33,10 +36,11 @@ pub use self::{
     quota::{FairShare, FlavorQuotas, Quota, ResourceGroup, quotas},
     scheduling::*,
     selector::Selector,
+    topology::*,
     view::*,
 };
 use crate::{
-    admission::Flavors,
+    admission::{Flavors, PodDemand},
     api::fault::{Fault, Path},
     primitives::id::OrganizationId,
 };
@@ -100,6 +104,55 @@ impl InstallConfig {
 
     pub fn flavors_of(&self, assigned: &Flavors) -> Vec<&Flavor> {
         assigned.distinct().filter_map(|name| self.flavor(name)).collect()
+    }
+
+    pub fn topology_of(&self, flavor: &Flavor) -> Option<&Topology> {
+        match self.get(&DocumentKey::new(DocumentKind::Topology, flavor.topology_name.as_ref()?))? {
+            DocumentSpec::Topology(topology) => Some(topology),
+            _ => None,
+        }
+    }
+
+    /// Returns the levels at which Kubernetes must keep the pods together, because Berth has not placed them.
+    pub fn shared_levels(
+        &self,
+        scheduling: &Scheduling,
+        flavors: &Flavors,
+        nodes: &[NodeName],
+    ) -> Vec<&LevelName> {
+        let required = scheduling.topology.as_ref().and_then(|asked| asked.required.as_ref());
+        let topology =
+            self.flavors_of(flavors).into_iter().find_map(|flavor| self.topology_of(flavor));
+        let levels =
+            required.zip(topology).filter(|_| nodes.is_empty()).and_then(|(required, topology)| {
+                Some(topology.labels().take(topology.position(required)? + 1).collect())
+            });
+        levels.unwrap_or_default()
+    }
+
+    pub fn queue(&self, name: &str) -> Option<&ClusterQueue> {
+        match self.get(&DocumentKey::new(DocumentKind::ClusterQueue, name))? {
+            DocumentSpec::ClusterQueue(queue) => Some(queue),
+            _ => None,
+        }
+    }
+
+    /// Returns how to ask for the nodes of such pods, if the queue has a check for them on this flavor.
+    pub fn provisioning(
+        &self,
+        queue: &ClusterQueue,
+        flavor: &FlavorName,
+        demand: &PodDemand,
+    ) -> Option<&ProvisioningConfig> {
+        let config = |name: &CheckName| {
+            let key = DocumentKey::new(DocumentKind::AdmissionCheck, name);
+            let DocumentSpec::AdmissionCheck(check) = self.get(&key)? else { return None };
+            let key =
+                DocumentKey::new(DocumentKind::ProvisioningRequestConfig, check.config_name()?);
+            let DocumentSpec::Provisioning(config) = self.get(&key)? else { return None };
+            Some(config)
+        };
+        queue.checks_on(flavor).filter_map(config).find(|config| config.applies_to(demand))
     }
 
     /// Returns a declared cohort. A cohort that is referred to but not declared is valid and has no

@@ -75,6 +75,14 @@ names! {
     ClaimName: is_dns_subdomain, SUBDOMAIN;
     /// The name of a RuntimeClass.
     RuntimeClassName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a Topology.
+    TopologyName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of an AdmissionCheck or of a ProvisioningRequestConfig.
+    CheckName: is_dns_subdomain, SUBDOMAIN;
+    /// The name of a Kubernetes node.
+    NodeName: is_dns_subdomain, SUBDOMAIN;
+    /// The node label that stands for a level of a Topology.
+    LevelName: is_qualified_name, "a node label such as topology.kubernetes.io/zone";
     /// A Kubernetes resource, such as `cpu` or `nvidia.com/gpu`.
     ResourceName: is_qualified_name, "a resource such as cpu, memory or nvidia.com/gpu";
 }
@@ -82,6 +90,10 @@ names! {
 impl QueueName {
     /// The LocalQueue that a workload joins unless it names another.
     pub const DEFAULT: &str = "default";
+}
+
+impl LevelName {
+    pub const HOSTNAME: &str = "kubernetes.io/hostname";
 }
 
 impl ResourceName {
@@ -94,5 +106,18 @@ impl ResourceName {
     /// Whether this is an extended resource, such as a GPU.
     pub fn is_device(&self) -> bool {
         self.contains('/')
+    }
+
+    /// Whether messages call this device a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.is_device() && (self.contains("gpu") || self.starts_with("nvidia.com/mig-"))
+    }
+
+    pub fn is_huge_pages(&self) -> bool {
+        self.starts_with("hugepages-")
+    }
+
+    pub fn pods() -> Self {
+        Self(Self::PODS.into())
     }
 }

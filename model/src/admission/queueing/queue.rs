@@ -1,16 +1,16 @@
 //! Queues, the cohorts that they borrow in, and the grants that let organizations use them.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CohortName, FairShare, Fungibility, Preemption, QueueName, QueueingStrategy, ResourceGroup,
-    Selector, StopPolicy,
+    CheckName, CheckRule, ChecksStrategy, CohortName, FairShare, FlavorName, Fungibility,
+    Preemption, QueueName, QueueingStrategy, ResourceGroup, ResourceName, Selector, StopPolicy,
     quota::{self, Owner},
     unsupported,
 };
 use crate::{
     api::fault::{Faults, Path},
-    decode::Ignored,
     primitives::text::Description,
 };
 
@@ -32,18 +32,13 @@ pub struct ClusterQueue {
     pub preemption: Preemption,
     pub fair_sharing: FairShare,
     pub stop_policy: StopPolicy,
+    /// Only `v1beta1` has this field. Reading a document moves it into the strategy.
     #[serde(skip_serializing)]
-    admission_checks: Vec<Ignored>,
-    #[serde(skip_serializing)]
-    admission_checks_strategy: Checks,
+    admission_checks: Vec<CheckName>,
+    #[serde(skip_serializing_if = "ChecksStrategy::is_empty")]
+    pub admission_checks_strategy: ChecksStrategy,
     #[serde(skip_serializing)]
     admission_scope: AdmissionScope,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Checks {
-    admission_checks: Vec<Ignored>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -80,6 +75,27 @@ pub struct PriorityClass {
 }
 
 impl ClusterQueue {
+    /// Such a queue charges nothing for CPU and memory.
+    pub fn covers_only_devices(&self) -> bool {
+        let mut covered = self.resource_groups.iter().flat_map(|group| &group.covered_resources);
+        covered.clone().any(|resource| resource.is_device())
+            && !covered
+                .any(|resource| [ResourceName::CPU, ResourceName::MEMORY].contains(&&**resource))
+    }
+
+    pub(super) fn upgrade_checks(&mut self) {
+        let rules =
+            self.admission_checks.drain(..).map(|name| CheckRule { name, on_flavors: Vec::new() });
+        self.admission_checks_strategy.admission_checks.extend(rules);
+    }
+
+    pub(super) fn checks_on(&self, flavor: &FlavorName) -> impl Iterator<Item = &CheckName> {
+        let rules = self.admission_checks_strategy.admission_checks.iter();
+        rules
+            .filter(|rule| rule.on_flavors.is_empty() || rule.on_flavors.contains(flavor))
+            .map(|rule| &rule.name)
+    }
+
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {
         let owner = Owner { has_parent: self.cohort_name.is_some(), lends_only_its_own: true };
         quota::check(at, &self.resource_groups, owner, faults);
@@ -94,21 +110,23 @@ impl ClusterQueue {
             );
         }
         let mode = self.admission_scope.admission_mode.as_deref();
-        let asked = [
-            ("admissionChecks", !self.admission_checks.is_empty(), "admission checks"),
-            (
-                "admissionChecksStrategy",
-                !self.admission_checks_strategy.admission_checks.is_empty(),
-                "admission checks",
-            ),
-            (
-                "admissionScope",
-                mode.is_some_and(|mode| mode != "NoAdmissionFairSharing"),
-                USAGE_BASED,
-            ),
-        ];
-        for (field, _, feature) in asked.into_iter().filter(|(_, is_asked, _)| *is_asked) {
-            faults.push(unsupported(at.field(field), feature));
+        if mode.is_some_and(|mode| mode != "NoAdmissionFairSharing") {
+            faults.push(unsupported(at.field("admissionScope"), USAGE_BASED));
+        }
+        let checks_at = at.field("admissionChecksStrategy").field("admissionChecks");
+        let flavors = self.resource_groups.iter().flat_map(|group| &group.flavors);
+        let flavors = flavors.map(|listed| &listed.name);
+        for (index, rule) in self.admission_checks_strategy.admission_checks.iter().enumerate() {
+            if let Some(stray) = rule.on_flavors.iter().find(|name| !flavors.clone().contains(name))
+            {
+                let message = format!("names {stray}, which is not a flavor of this queue");
+                faults.invalid(checks_at.index(index).field("onFlavors"), message);
+            }
+        }
+        if let Some(flavor) = flavors.clone().find(|flavor| self.checks_on(flavor).count() > 1) {
+            let message =
+                format!("has several checks for the flavor {flavor}, which can have only one");
+            faults.invalid(checks_at, message);
         }
     }
 }

@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ClassName, QueueName};
-use crate::api::fault::{Faults, Path};
+use super::{ClassName, QueueName, TopologyRequest};
+use crate::{
+    api::fault::{Faults, Path},
+    runtime::MAX_REPLICAS,
+};
 
 /// A workload's queue, priority and admission constraints. The constraints apply only at admission,
 /// and do not protect the workload from preemption.
@@ -24,13 +27,21 @@ pub struct Scheduling {
     /// later only if it is autoscaled.
     #[schema(minimum = 1)]
     pub min_replica_count: Option<u32>,
+    /// How close to each other the pods must be. It needs a flavor that has a Topology.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topology: Option<Box<TopologyRequest>>,
 }
 
 impl Scheduling {
-    /// Validates the block. `at` is the path of its parent in the request.
-    pub fn check(&self, at: &Path, replicas: u32, faults: &mut Faults) {
+    /// Validates the block. `at` is the path of its parent in the request. `replicas` is `None` in a
+    /// preset, which does not know the count.
+    pub fn check(&self, at: &Path, replicas: Option<u32>, faults: &mut Faults) {
+        let at = at.field("scheduling");
         if let Some(least) = self.min_replica_count {
-            faults.within(at.field("scheduling").field("minReplicaCount"), least, 1..=replicas);
+            faults.within(at.field("minReplicaCount"), least, 1..=replicas.unwrap_or(MAX_REPLICAS));
+        }
+        if let Some(topology) = &self.topology {
+            topology.check(&at.field("topology"), replicas, faults);
         }
     }
 }

@@ -63,6 +63,10 @@ fn with_quota(quota: Value) -> Value {
 
 #[test]
 fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
+    let topology = |labels: &[&str]| {
+        let levels = Vec::from_iter(labels.iter().map(|label| json!({"nodeLabel": label})));
+        document("Topology", "t", json!({"levels": levels}))
+    };
     let queue = |spec| document("ClusterQueue", "q", spec);
     let cpu = |nominal: Value| queue(with_quota(json!({"name": "cpu", "nominalQuota": nominal})));
     let nominal = "ClusterQueue/q.spec.resourceGroups[0].flavors[0].resources[0].nominalQuota";
@@ -115,8 +119,8 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
         ),
         (
             queue(json!({"admissionChecksStrategy": {"admissionChecks": [{"name": "a"}]}})),
-            ".admissionChecksStrategy",
-            "not supported",
+            ".admissionChecksStrategy.admissionChecks[0].name",
+            "there is no AdmissionCheck a",
         ),
         (
             queue(json!({"admissionScope": {"admissionMode": "UsageBasedAdmissionFairSharing"}})),
@@ -133,10 +137,26 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
         (queue(json!({"stopPolcy": "Hold"})), "ClusterQueue/q.spec.stopPolcy", "not a known field"),
         (queue(json!({"maxConcurrentWorkloads": 0})), ".maxConcurrentWorkloads", "Hold"),
         (queue(json!({"fairSharing": {"weight": "1e12"}})), ".weight", "0 to 1G"),
+        (topology(&[]), "Topology/t.spec.levels", "1 to 16"),
+        (topology(&["a", "a"]), "Topology/t.spec.levels[1].nodeLabel", "twice"),
+        (topology(&["kubernetes.io/hostname", "a"]), "levels[0].nodeLabel", "the last level"),
         (
-            document("ResourceFlavor", "f", json!({"topologyName": "t"})),
+            json!([
+                topology(&["a"]),
+                document("ResourceFlavor", "f", json!({"topologyName": "t"}))
+            ]),
+            "ResourceFlavor/f.spec.nodeLabels",
+            "is required with topologyName",
+        ),
+        (
+            document("ResourceFlavor", "f", json!({"nodeLabels": {"a": "b"}, "topologyName": "t"})),
             "ResourceFlavor/f.spec.topologyName",
-            "not supported",
+            "there is no Topology t",
+        ),
+        (
+            document("AdmissionCheck", "a", json!({"controllerName": "kueue.x-k8s.io/multikueue"})),
+            "AdmissionCheck/a.spec.controllerName",
+            "kueue.x-k8s.io/multikueue",
         ),
         (
             document("ResourceFlavor", "f", json!({"tolerations": [{"value": "v"}]})),
@@ -148,7 +168,7 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
             ".namespace",
             "must name an organization",
         ),
-        (document("AdmissionCheck", "a", json!({})), "documents[0].kind", "must be one of"),
+        (document("MultiKueueCluster", "a", json!({})), "documents[0].kind", "must be one of"),
         (document("Cohort", "A b", json!({})), "documents[0].metadata.name", "lowercase"),
         (
             json!([child("a", "b"), child("b", "c"), child("c", "a")]),

@@ -76,6 +76,16 @@ fn remedy_for(code: ReasonCode) -> (DiagnosisStage, &'static str) {
             DiagnosisStage::NodeFit,
             "Choose a smaller size, or ask an admin for a node that is large enough.",
         ),
+        NoRoomOnNodes => (
+            DiagnosisStage::NodeFit,
+            "The workload starts automatically when the nodes have room. To start it sooner, stop \
+             other workloads, request less, or raise its priority.",
+        ),
+        ProvisioningFailed => (
+            DiagnosisStage::NodeFit,
+            "Berth retries automatically. If this continues, ask an admin why the cluster's \
+             autoscaler cannot add the nodes.",
+        ),
         ExceedsNamespaceQuota => (
             DiagnosisStage::NamespaceQuota,
             "Stop another workload in the namespace, request less, or ask an admin to raise the \

@@ -29,6 +29,7 @@ const BUILT_IN: [(&str, u64, u32); 14] = [
 
 fn built_in(size: &str, cores: u64, memory_mb: u32) -> Option<Bundle> {
     Some(Bundle {
+        extra_resources: Default::default(),
         id: format!("cpu.{size}"),
         name: format!("CPU {size}").try_into().ok()?,
         description: format!("{cores} CPU | {} RAM", Memory::from_mebibytes(memory_mb))

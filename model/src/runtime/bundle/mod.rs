@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 pub use self::catalog::*;
 use crate::{
+    admission::{budget::Amounts, queueing::Amount},
     api::fault::{Fault, Faults, Path},
     cluster::placement::{NodeGroups, Placement},
     primitives::{
@@ -53,6 +54,10 @@ pub struct Bundle {
     pub gpu_type_label: Option<String>,
     /// The Kubernetes resource that is requested; `nvidia.com/gpu` by default.
     pub gpu_resource_name: Option<String>,
+    /// Further resources for the primary container, such as RDMA devices or huge pages.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    #[schema(value_type = HashMap<String, String>, examples(json!({"vpc.amazonaws.com/efa": "4"})))]
+    pub extra_resources: Amounts,
     /// Whether workloads that name neither a bundle nor an allocation get this bundle.
     #[serde(default)]
     pub is_default: bool,
@@ -101,6 +106,10 @@ pub struct ResourceBundle {
     pub gpu_count: u32,
     pub gpu_maker: Option<String>,
     pub gpu_memory_bytes: Memory,
+    /// Further resources that each replica gets, in Kubernetes' notation.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub extra_resources: Amounts,
     pub use_cases: Vec<String>,
     pub is_default: bool,
     /// Always false: a removed bundle is not listed.
@@ -187,18 +196,27 @@ impl Bundle {
         );
         faults.within(at.field("gpu_count"), self.gpu_count.unwrap_or(0), 0..=MAX_GPUS);
         let resource = self.gpu_resource();
-        let is_extended_resource = is_qualified_name(resource)
-            && resource.contains('/')
-            && !resource.contains("kubernetes.io/");
-        if !is_extended_resource {
+        if !is_extended_resource(resource) {
             let message =
                 format!("is {}; it must look like {DEFAULT_GPU_RESOURCE}", Quoted(resource));
             faults.invalid(at.field("gpu_resource_name"), message);
+        }
+        for (name, amount) in &self.extra_resources {
+            let at = at.field("extra_resources").field(name);
+            if !(is_extended_resource(name) || name.is_huge_pages()) || **name == *resource {
+                faults.invalid(at, "must be huge pages, or a device other than the bundle's GPU");
+            } else if !amount.is_whole() || *amount == Amount::ZERO {
+                faults.invalid(at, format!("is {amount}; it must be a whole number above 0"));
+            }
         }
         if let Err(cause) = self.placement(node_groups) {
             faults.push(Fault::not_found(at.field("gpu_type_label"), cause));
         }
     }
+}
+
+fn is_extended_resource(name: &str) -> bool {
+    is_qualified_name(name) && name.contains('/') && !name.contains("kubernetes.io/")
 }
 
 impl From<&Bundle> for ResourceBundle {
@@ -220,6 +238,7 @@ impl From<&Bundle> for ResourceBundle {
             gpu_count: gpus,
             gpu_maker: bundle.gpu_maker.clone(),
             gpu_memory_bytes: bundle.gpu_memory(),
+            extra_resources: bundle.extra_resources.clone(),
             use_cases: bundle.use_cases.clone(),
             is_default: bundle.is_default,
             is_deleted: false,

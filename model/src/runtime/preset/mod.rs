@@ -13,7 +13,7 @@ use crate::{
     api::fault::{Faults, Path},
     decode::{self, Dialect, Ignored},
     primitives::text::Description,
-    runtime::{MAX_REPLICAS, Runtime},
+    runtime::Runtime,
 };
 
 pub const MAX_PRESETS_PER_ORGANIZATION: u32 = 200;
@@ -94,7 +94,7 @@ impl Preset {
             Err(fault) => faults.push(fault.under(&at.field("runtime"))),
         }
         match decode::from_value::<Scheduling>(&scheduling, Dialect::BODY) {
-            Ok(scheduling) => scheduling.check(at, MAX_REPLICAS, faults),
+            Ok(scheduling) => scheduling.check(at, None, faults),
             Err(fault) => faults.push(fault.under(&at.field("scheduling"))),
         }
     }

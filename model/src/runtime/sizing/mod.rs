@@ -98,7 +98,7 @@ pub fn of_builder(allocation: ResourceAllocation, disk: Memory) -> Result<Requir
         shared_memory: None,
         scratch_space: Some(disk),
     };
-    let mut needs = resolved.requirements(None).pop().unwrap_or_default();
+    let mut needs = resolved.requirements(None, &Default::default()).pop().unwrap_or_default();
     // Request less disk than the limit: few builds need it all, and few nodes could reserve it.
     for (_, amount) in
         needs.requests.iter_mut().filter(|(name, _)| &***name == ResourceName::STORAGE)

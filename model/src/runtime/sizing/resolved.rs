@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{
     admission::{
-        budget::Requirements,
+        budget::{Amounts, Requirements},
         queueing::{Amount, ResourceName},
     },
     primitives::{
@@ -108,9 +108,13 @@ impl From<ValueSourceKind> for ValueSource {
 }
 
 impl ResolvedResources {
-    /// Converts to Kubernetes requests and limits. Scratch space is charged to the primary
+    /// Converts to Kubernetes requests and limits. Scratch space and `extras` go to the primary
     /// container.
-    pub(crate) fn requirements(&self, gpu_resource: Option<&str>) -> Vec<Requirements> {
+    pub(crate) fn requirements(
+        &self,
+        gpu_resource: Option<&str>,
+        extras: &Amounts,
+    ) -> Vec<Requirements> {
         let amounts = |listed: &[(&str, Option<Amount>)]| {
             listed
                 .iter()
@@ -141,6 +145,11 @@ impl ResolvedResources {
                 ]),
             }
         };
-        self.containers.iter().map(of).collect()
+        let extras = Requirements { requests: extras.clone(), limits: extras.clone() };
+        let with_extras = |container: &ResolvedContainer| match container.primary {
+            true => of(container).plus(&extras),
+            false => of(container),
+        };
+        self.containers.iter().map(with_extras).collect()
     }
 }

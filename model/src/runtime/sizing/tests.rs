@@ -349,7 +349,7 @@ proptest! {
         let factor = tenths.map(|tenths| f64::from(tenths) / 10.0);
         let allocation = json!({"cpu": format!("{request}m"), "cpuLimit": format!("{limit}m"), "burstFactor": factor, "gpu": 1});
         if let Ok(resolved) = alone(json!({}), allocation, Value::Null, false) {
-            let sent = resolved.requirements(Some("a.com/gpu")).remove(0);
+            let sent = resolved.requirements(Some("a.com/gpu"), &Default::default()).remove(0);
             for (resource, most) in [("cpu", 4), ("memory", 4), ("a.com/gpu", 1)] {
                 prop_assert!((sent.requests[resource]..=sent.requests[resource] * most).contains(&sent.limits[resource]));
             }

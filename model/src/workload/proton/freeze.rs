@@ -7,6 +7,7 @@ use crate::{
     api::fault::{Fault, Faults, Path},
     artifact::{ArtifactSpec, ArtifactType, Container, ContainerGroup},
     cluster::placement::NodeGroups,
+    primitives::quantity::Memory,
     primitives::{id::CredentialId, quantity::BurstFactor},
     runtime::{
         GroupRuntime, Runtime,
@@ -178,7 +179,8 @@ fn size(
         .map(|bundle| bundle.placement(install.node_groups))
         .transpose()
         .map_err(|cause| Fault::invalid(group_path().field("resourceBundles"), cause))?;
-    let mut containers = resolved.requirements(gpu_resource);
+    let extra_resources = bundle.map(|bundle| bundle.extra_resources.clone()).unwrap_or_default();
+    let mut containers = resolved.requirements(gpu_resource, &extra_resources);
     organization.policies.zero_default_devices(&mut containers);
     if let Some(cause) = organization.policies.violation(&containers) {
         return Err(Fault::invalid(group_path(), format!("can never run: {cause}")));
@@ -186,6 +188,10 @@ fn size(
     let shape = PodShape {
         resources: pod,
         gpu_resource: gpu_resource.map(Into::into),
+        extra_resources: extra_resources
+            .into_iter()
+            .map(|(name, amount)| (name, amount.to::<Memory>().bytes()))
+            .collect(),
         placement: placement.unwrap_or_default(),
         containers,
     };

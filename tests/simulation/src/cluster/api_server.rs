@@ -7,9 +7,10 @@ use berth_cluster::{
     plan::{Plan, Write},
 };
 use berth_model::{primitives::id::OrganizationId, workload::proton::Site};
+use k8s_openapi::api::core::v1 as core;
 use kube::Resource;
 
-use super::{Cluster, Objects, pod::node_name};
+use super::{Cluster, Objects, Remover, pod::node_name};
 use crate::agenda::Agenda;
 
 impl Cluster {
@@ -20,11 +21,11 @@ impl Cluster {
             live.job = objects.job.as_deref().cloned();
             live.service = objects.service.as_deref().cloned();
             live.policy = objects.policy.as_deref().cloned();
-            let is_reachable = |node| !self.lost_nodes.contains(&node);
             let pods = objects.pods.iter();
-            live.pods =
-                pods.map(|pod| pod.render(&site.deployment, is_reachable(pod.node))).collect();
-            live.lost_nodes = self.lost_nodes.iter().copied().map(node_name).collect();
+            live.pods = pods
+                .map(|pod| pod.render(&site.deployment, !pod.is_on_any(&self.lost_nodes)))
+                .collect();
+            live.lost_nodes = self.lost_nodes.keys().copied().map(node_name).collect();
         }
         live
     }
@@ -50,6 +51,24 @@ impl Cluster {
         writer.write(&mut objects.service, plan.service, |_, _| {});
         writer.write(&mut objects.deployment, plan.deployment, |old, new| new.status = old.status);
         writer.write(&mut objects.job, plan.job, |old, new| new.status = old.status);
+        for pod in &mut objects.pods {
+            let is_as_read =
+                |read: &core::Pod| read.metadata.resource_version == Some(pod.version());
+            if plan
+                .ended
+                .iter()
+                .any(|write| matches!(write, Write::Delete(read) if is_as_read(read)))
+            {
+                // Its Deployment replaces it at once, as after an eviction.
+                pod.delete(Remover::Cluster, &site.deployment, agenda);
+                self.counter += 1;
+            } else if let Some(release) =
+                plan.releases.iter().find(|release| is_as_read(&release.pod))
+            {
+                pod.release(release);
+                self.counter += 1;
+            }
+        }
         if let Some(spec) = objects.service.as_mut().and_then(|service| service.spec.as_mut()) {
             spec.cluster_ip.get_or_insert_with(|| Ipv4Addr::from(self.counter).to_string());
         }

@@ -1,20 +1,22 @@
 //! Kubernetes' controllers for Deployments and Jobs, and its garbage collector.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
 use k8s_openapi::api::{
     apps::v1::DeploymentStatus,
     batch::v1::{JobCondition, JobStatus},
+    core::v1::PodSpec,
 };
 
 use super::{BROKEN_IMAGE, Cluster, Objects, Pod, PodPhase, Remover, nodes::NODES, pod::timestamp};
-use crate::agenda::Agenda;
+use crate::agenda::{Agenda, Time};
 
 /// One turn of the controllers on one Deployment or Job.
 struct Controllers<'a> {
     objects: &'a mut Objects,
-    lost_nodes: &'a BTreeSet<usize>,
+    lost_nodes: &'a BTreeMap<usize, Time>,
+    are_nodes_limited: bool,
     /// Every change takes a number from it.
     counter: &'a mut u32,
     agenda: &'a mut Agenda,
@@ -27,6 +29,7 @@ impl Cluster {
         let mut controllers = Controllers {
             objects,
             lost_nodes: &self.lost_nodes,
+            are_nodes_limited: self.are_nodes_limited,
             counter: &mut self.counter,
             agenda,
         };
@@ -57,8 +60,8 @@ impl Controllers<'_> {
 
         let active = self.objects.pods.iter().filter(|pod| pod.is_active());
         let best_first = active.sorted_by_key(|pod| {
-            let is_ready = pod.phase == PodPhase::Running && !self.lost_nodes.contains(&pod.node);
-            (Reverse(is_ready), pod.is_surplus, pod.number)
+            let is_ready = pod.phase == PodPhase::Running && !pod.is_on_any(self.lost_nodes);
+            (pod.node.is_none(), Reverse(is_ready), pod.is_surplus, pod.number)
         });
         let best_first = best_first.map(|pod| pod.number).collect_vec();
         self.delete_pods(|pod| best_first.iter().skip(wanted).contains(&pod.number));
@@ -134,12 +137,21 @@ impl Controllers<'_> {
 
     fn create_pod(&mut self, rank: Option<u32>, is_broken: bool) {
         *self.counter += 1;
-        let nodes = (0..NODES).filter(|node| !self.lost_nodes.contains(node));
+        let nodes = (0..NODES)
+            .filter(|node| !self.are_nodes_limited && !self.lost_nodes.contains_key(node));
+        let Objects { deployment, job, .. } = &*self.objects;
+        let of_deployment =
+            deployment.as_ref().and_then(|it| it.spec.as_ref()?.template.spec.clone());
+        let template =
+            of_deployment.or_else(|| job.as_ref()?.spec.as_ref()?.template.spec.clone()).unwrap();
         let mut pod = Pod {
             number: *self.counter,
             owner: self.owner().unwrap(),
             rank,
-            node: self.agenda.choose(nodes).unwrap(),
+            node: self.agenda.choose(nodes),
+            spec: PodSpec { containers: Vec::new(), ..template }.into(),
+            annotations: BTreeMap::new(),
+            is_unschedulable: false,
             is_broken,
             is_surplus: false,
             created_at: self.agenda.now,
@@ -148,7 +160,9 @@ impl Controllers<'_> {
             next_change: None,
             is_written_off: false,
         };
-        pod.change_after(1..3, &self.objects.site.deployment, self.agenda);
+        if pod.node.is_some() {
+            pod.change_after(1..3, &self.objects.site.deployment, self.agenda);
+        }
         self.objects.pods.push(pod);
     }
 

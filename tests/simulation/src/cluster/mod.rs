@@ -4,6 +4,7 @@ mod api_server;
 mod controllers;
 mod nodes;
 mod pod;
+mod scheduling;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -18,8 +19,11 @@ use k8s_openapi::api::{
     apps::v1::Deployment, batch::v1::Job, core::v1::Service, networking::v1::NetworkPolicy,
 };
 
-pub use self::pod::{Pod, PodPhase, Remover};
-use crate::agenda::{Agenda, Task};
+pub use self::{
+    pod::{Pod, PodPhase, Remover, node_number},
+    scheduling::CAPACITIES,
+};
+use crate::agenda::{Agenda, Task, Time};
 
 /// A pod with this image never becomes ready.
 pub const BROKEN_IMAGE: &str = "broken";
@@ -28,7 +32,11 @@ pub const BROKEN_IMAGE: &str = "broken";
 pub struct Cluster {
     /// The key is the name of the Deployment or Job.
     sites: BTreeMap<String, Objects>,
-    lost_nodes: BTreeSet<usize>,
+    /// Otherwise every node has room, and Berth is told of none.
+    pub are_nodes_limited: bool,
+    lost_nodes: BTreeMap<usize, Time>,
+    cordoned_nodes: BTreeSet<usize>,
+    foreign_pods: [u32; nodes::NODES],
     changed_workloads: BTreeSet<WorkloadId>,
     /// Gives out uids, resource versions and the names of pods.
     counter: u32,
@@ -60,21 +68,30 @@ pub enum ClusterTask {
     },
     EvictFromLostNode(usize),
     NodeReturns(usize),
+    Uncordon(usize),
+    ForeignPodEnds(usize),
 }
 
 impl Cluster {
+    pub fn new(are_nodes_limited: bool) -> Self {
+        Self { are_nodes_limited, ..Self::default() }
+    }
+
     pub fn perform(&mut self, task: ClusterTask, agenda: &mut Agenda) {
         match task {
             ClusterTask::RunControllers(name) => self.run_controllers(&name, agenda),
             ClusterTask::AdvancePod { deployment, pod } => {
                 self.advance_pod(&deployment, pod, agenda)
             }
-            ClusterTask::EvictFromLostNode(node) if self.lost_nodes.contains(&node) => {
+            ClusterTask::EvictFromLostNode(node) if self.lost_nodes.contains_key(&node) => {
                 self.evict_pods(node, agenda);
             }
             ClusterTask::EvictFromLostNode(_) => {}
             ClusterTask::NodeReturns(node) => self.return_node(node, agenda),
+            ClusterTask::Uncordon(node) => drop(self.cordoned_nodes.remove(&node)),
+            ClusterTask::ForeignPodEnds(node) => self.foreign_pods[node] -= 1,
         }
+        self.bind_pods(agenda);
     }
 
     pub fn get(&self, deployment: &str) -> Option<&Objects> {

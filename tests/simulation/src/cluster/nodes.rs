@@ -1,6 +1,6 @@
-//! Nodes: how they run pods, and how they are drained and lost. They always have room.
+//! Nodes: how they run pods, and how they are drained and lost.
 
-use std::{ops::Range, time::Duration};
+use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use itertools::Itertools;
 use rand::RngExt;
@@ -9,12 +9,16 @@ use super::{
     Cluster, ClusterTask, Pod, PodPhase, Remover,
     pod::{Deletion, GRACE_PERIOD},
 };
-use crate::agenda::{Agenda, Task};
+use crate::agenda::{Agenda, Task, Time};
 
 pub const NODES: usize = 4;
 const JOB_FAILURE_PERCENT: u32 = 20;
 
 impl Pod {
+    pub(super) fn is_on_any(&self, nodes: &BTreeMap<usize, Time>) -> bool {
+        self.node.is_some_and(|node| nodes.contains_key(&node))
+    }
+
     /// Has the pod's node act on it after a time in this range of seconds.
     pub(super) fn change_after(
         &mut self,
@@ -32,7 +36,8 @@ impl Pod {
     pub(super) fn delete(&mut self, by: Remover, deployment: &str, agenda: &mut Agenda) {
         if self.deletion.is_none() {
             self.deletion = Some(Deletion { at: agenda.now, by });
-            let longest = if self.holds_node() { GRACE_PERIOD.as_secs() } else { 2 };
+            let longest =
+                if self.holds_node() && self.node.is_some() { GRACE_PERIOD.as_secs() } else { 2 };
             self.change_after(1..longest, deployment, agenda);
         }
     }
@@ -44,8 +49,9 @@ impl Cluster {
         let is_due = |pod: &&mut Pod| {
             pod.number == number
                 && pod.next_change == Some(agenda.now)
-                && !self.lost_nodes.contains(&pod.node)
+                && !pod.is_on_any(&self.lost_nodes)
         };
+        let lacks_a_rank = objects.pods.iter().any(|pod| pod.is_active() && pod.node.is_none());
         let Some(pod) = objects.pods.iter_mut().find(is_due) else { return };
         let at = agenda.now;
         pod.next_change = None;
@@ -55,6 +61,9 @@ impl Cluster {
                 if pod.rank.is_some() {
                     pod.change_after(2..20, deployment, agenda);
                 }
+            }
+            (PodPhase::Running, None) if lacks_a_rank => {
+                pod.change_after(2..20, deployment, agenda)
             }
             (PodPhase::Running, None) => {
                 let fails = agenda.chance(JOB_FAILURE_PERCENT);
@@ -82,6 +91,9 @@ impl Cluster {
     /// Returns whether a node had a pod to evict.
     pub fn drain_node(&mut self, agenda: &mut Agenda) -> bool {
         let Some(node) = self.choose_busy_node(agenda) else { return false };
+        if self.are_nodes_limited && self.cordoned_nodes.insert(node) {
+            agenda.after(5..60, Task::Cluster(ClusterTask::Uncordon(node)));
+        }
         self.evict_pods(node, agenda);
         true
     }
@@ -90,7 +102,7 @@ impl Cluster {
     pub fn lose_node(&mut self, agenda: &mut Agenda) -> bool {
         let node = self.choose_busy_node(agenda).filter(|_| self.lost_nodes.len() < NODES / 2);
         let Some(node) = node else { return false };
-        self.lost_nodes.insert(node);
+        self.lost_nodes.insert(node, agenda.now);
         self.change_pods_on(node, agenda, |_, _, _| {});
         agenda.after(10..20, Task::Cluster(ClusterTask::EvictFromLostNode(node)));
         agenda.after(5..120, Task::Cluster(ClusterTask::NodeReturns(node)));
@@ -116,7 +128,9 @@ impl Cluster {
 
     fn choose_busy_node(&self, agenda: &mut Agenda) -> Option<usize> {
         let pods = self.all().flat_map(|objects| &objects.pods).filter(|pod| pod.is_active());
-        agenda.choose(pods.map(|pod| pod.node).filter(|node| !self.lost_nodes.contains(node)))
+        agenda.choose(
+            pods.filter_map(|pod| pod.node).filter(|node| !self.lost_nodes.contains_key(node)),
+        )
     }
 
     fn change_pods_on(
@@ -127,7 +141,7 @@ impl Cluster {
     ) {
         let mut changed = Vec::new();
         for (name, objects) in &mut self.sites {
-            for pod in objects.pods.iter_mut().filter(|pod| pod.node == node) {
+            for pod in objects.pods.iter_mut().filter(|pod| pod.node == Some(node)) {
                 change(pod, name, agenda);
                 changed.push(name.clone());
             }

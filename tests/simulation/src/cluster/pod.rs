@@ -1,6 +1,6 @@
 //! A pod as the model keeps it, and as the API server shows it.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::{
     api::core::v1 as core,
@@ -18,7 +18,11 @@ pub struct Pod {
     pub owner: String,
     /// Only a job's pod has one.
     pub rank: Option<u32>,
-    pub node: usize,
+    pub node: Option<usize>,
+    /// It has only the template's gates and affinity.
+    pub spec: Box<core::PodSpec>,
+    pub annotations: BTreeMap<String, String>,
+    pub is_unschedulable: bool,
     pub is_broken: bool,
     pub is_surplus: bool,
     pub created_at: Time,
@@ -74,6 +78,17 @@ impl Pod {
         self.deletion.is_some_and(|deletion| deletion.at + GRACE_PERIOD < now)
     }
 
+    /// It changes whenever a write that was planned for the pod would be wrong.
+    pub(super) fn version(&self) -> String {
+        format!(
+            "{}/{}/{}/{}",
+            self.number,
+            self.is_gated(),
+            self.node.is_some(),
+            self.deletion.is_some()
+        )
+    }
+
     pub(super) fn render(&self, deployment: &str, is_reachable: bool) -> core::Pod {
         let rank =
             self.rank.map(|rank| ("batch.kubernetes.io/job-completion-index", rank.to_string()));
@@ -82,7 +97,8 @@ impl Pod {
         let annotations = rank.into_iter().chain(cost).map(|(key, value)| (key.into(), value));
         let metadata = ObjectMeta {
             name: Some(self.name(deployment)),
-            annotations: Some(annotations.collect()),
+            annotations: Some(annotations.chain(self.annotations.clone()).collect()),
+            resource_version: Some(self.version()),
             owner_references: Some(vec![OwnerReference {
                 uid: self.owner.clone(),
                 ..Default::default()
@@ -92,7 +108,7 @@ impl Pod {
             deletion_grace_period_seconds: self.deletion.map(|_| GRACE_PERIOD.as_secs() as i64),
             ..Default::default()
         };
-        let spec = core::PodSpec { node_name: Some(node_name(self.node)), ..Default::default() };
+        let spec = core::PodSpec { node_name: self.node.map(node_name), ..*self.spec.clone() };
         core::Pod { metadata, spec: Some(spec), status: Some(self.status(is_reachable)) }
     }
 
@@ -100,6 +116,16 @@ impl Pod {
         let status =
             |phase: &str| core::PodStatus { phase: Some(phase.into()), ..Default::default() };
         match self.phase {
+            PodPhase::Starting if self.is_unschedulable => {
+                let (type_, reason) = ("PodScheduled".into(), Some("Unschedulable".into()));
+                let refusal = core::PodCondition {
+                    type_,
+                    status: "False".into(),
+                    reason,
+                    ..Default::default()
+                };
+                core::PodStatus { conditions: Some(vec![refusal]), ..status("Pending") }
+            }
             PodPhase::Starting => status("Pending"),
             PodPhase::Running if self.is_broken || !is_reachable => status("Running"),
             PodPhase::Running => {
@@ -124,6 +150,10 @@ impl Pod {
 
 pub fn node_name(node: usize) -> String {
     format!("node-{node}")
+}
+
+pub fn node_number(name: &str) -> usize {
+    name.trim_start_matches("node-").parse().unwrap()
 }
 
 /// Kubernetes keeps whole seconds.

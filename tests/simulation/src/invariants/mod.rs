@@ -1,5 +1,6 @@
 //! What must hold whatever goes wrong. The checks compare the database with what is really in the cluster.
 
+mod nodes;
 mod quota;
 mod settled;
 mod status;
@@ -25,6 +26,14 @@ pub enum Invariant {
     SucceededMeansCompleted,
     /// A workload with work left to do has a job that is queued or running.
     WorkHasJob,
+    /// A job has nodes for all of its pods or for none, except for as long as a worker needs to notice.
+    GangsAreWhole,
+
+    // At every pass.
+    /// A pod is placed only where there is room, by all that the scheduler knows.
+    NodesAreNotOverbooked,
+    /// Once its victims are gone, every pod of a preemptor has room on its node.
+    EvictionsMakeRoom,
 
     // At every commit.
     /// Quota is released only when its pods are gone, or when that is forced and audited.
@@ -63,6 +72,7 @@ impl Violation {
 impl World {
     pub fn check_invariants(&mut self) -> Checked {
         self.check_quota()?;
+        self.check_gangs()?;
         self.database.workloads.values().try_for_each(|state| self.check_status(state))
     }
 }

@@ -161,6 +161,7 @@ impl World {
             Round::Settled | Round::Draining => {
                 let findings = self.examine(&goal, live, matches!(round, Round::Draining));
                 run.look_again_in(findings.again_in);
+                run.look_again_in(live.awaits_binding().then_some(RETRY_DELAY));
                 Step::Report { generation, reports: findings.reports }
             }
         })

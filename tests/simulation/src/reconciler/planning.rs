@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use berth_cluster::{
     LiveObjects,
-    plan::{self, DesiredObjects, Plan},
+    plan::{self, DesiredObjects, Plan, Seating, Write},
 };
 use berth_lifecycle::{Command, DesiredDeployment, DesiredPods, ProtonGoal};
 use berth_model::primitives::id::RawId;
+use k8s_openapi::api::core::v1::Pod;
 
 use super::reports::job_ending;
 use crate::{invariants::Checked, world::World};
@@ -48,6 +49,9 @@ impl World {
     ) -> Checked<Round> {
         let DesiredPods { spec, template, replicas, charged, retries, deadline } = wanted;
         let (site, now) = (&goal.site, self.agenda.now);
+        if let Some(round) = self.follow_pods(goal, live)? {
+            return Ok(round);
+        }
         let leaving = if may_drain(goal) { live.surplus(replicas) } else { Vec::new() };
         if leaving != goal.draining_pods {
             self.cluster.mark_surplus(site, &leaving);
@@ -69,6 +73,8 @@ impl World {
             images,
             replicas,
             charged,
+            nodes: &goal.nodes,
+            awaits_nodes: goal.awaits_nodes(),
             fence: goal.fence(),
             retries,
             deadline,
@@ -77,6 +83,45 @@ impl World {
         };
         let plan = plan::to_run(RawId::new(0, 0).into(), site, desired, live).unwrap();
         Ok(if plan.is_empty() { Round::Settled } else { Round::Run(plan.into()) })
+    }
+
+    /// This follows `workers/src/reconcile/placement.rs`.
+    fn follow_pods(
+        &mut self,
+        goal: &DesiredDeployment,
+        live: &LiveObjects,
+    ) -> Checked<Option<Round>> {
+        let (workload, deployment, generation) =
+            (goal.site.workload, &goal.site.deployment, goal.generation);
+        let delete = |pods: Vec<&Pod>| {
+            let ended = pods.into_iter().cloned().map(Write::Delete).collect();
+            Some(Round::Remove(Plan { ended, ..Plan::default() }.into()))
+        };
+        if let Some(refusal) = live.refusal_to_bind(self.agenda.now) {
+            self.note(workload, || format!("{} refuses a pod", refusal.node));
+            self.commit(
+                workload,
+                Command::RecordRefusal { generation, deployment, node: &refusal.node, cause: "" },
+            )?;
+            return Ok(delete(Vec::from_iter(live.job.is_none().then_some(refusal.pod))));
+        }
+        let seating = Seating::new(&goal.nodes, live);
+        let is_stranded = |pod: &&Pod| {
+            live.lost_nodes.contains(pod.spec.as_ref().unwrap().node_name.as_ref().unwrap())
+        };
+        let stranded = Vec::from_iter(seating.strays.iter().copied().filter(is_stranded));
+        match seating.following_strays() {
+            _ if live.deployment.is_none() => Ok(None),
+            _ if !stranded.is_empty() => Ok(delete(stranded)),
+            Some(nodes) => {
+                self.commit(
+                    workload,
+                    Command::RecordNodes { generation, deployment, nodes: &nodes },
+                )?;
+                Ok(delete(Vec::new()))
+            }
+            None => Ok(None),
+        }
     }
 
     fn plan_to_remove(&mut self, goal: &DesiredDeployment, live: &LiveObjects) -> Round {

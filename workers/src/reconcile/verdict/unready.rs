@@ -55,6 +55,11 @@ fn unscheduled(replica: &Replica) -> Option<Verdict> {
     let choosing = "Kubernetes is choosing nodes.";
     match replica.condition("PodScheduled") {
         Some(scheduled) if scheduled.value => None,
+        Some(gated) if gated.reason.as_deref() == Some("SchedulingGated") => Some(Verdict::new(
+            Provisioning,
+            "SchedulingGated",
+            "Its pods are about to be sent to their nodes.",
+        )),
         Some(refused) => {
             let reason = refused.reason.as_deref().unwrap_or("Scheduling");
             Some(

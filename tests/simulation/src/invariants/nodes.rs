@@ -1,0 +1,129 @@
+//! What must hold about nodes, in the runs where they are limited.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use berth_model::admission::{
+    ClusterUse, Decision, Grant, QuotaState, Reservation,
+    queueing::{Amount, NodeName},
+};
+use itertools::Itertools;
+
+use super::{Checked, Invariant, Violation};
+use crate::{
+    cluster::{CAPACITIES, node_number},
+    scheduler::Pass,
+    world::World,
+};
+
+/// A worker can stall for 40 s, and kube-scheduler gets some seconds before a refusal counts.
+const LONGEST_PARTIAL_START: Duration = Duration::from_secs(50);
+
+impl World {
+    /// Counts each node's pods again from what the pass knew, and adds those that it has placed.
+    pub fn check_placements(&self, pass: &Pass, uses: &ClusterUse) -> Checked {
+        let victims = pass.decisions.iter().flat_map(|(id, decision)| match decision {
+            Decision::Preempt { victims, .. } => {
+                victims.iter().map(|victim| victim.reservation).collect()
+            }
+            Decision::Drain(_) => vec![*id],
+            _ => Vec::new(),
+        });
+        let mut leaving = victims.map(|id| &pass.reservation(id).deployment).collect_vec();
+        let (mut started, mut claimed) = (Vec::new(), Vec::new());
+        for (id, decision) in &pass.decisions {
+            let reservation = pass.reservation(*id);
+            let is_whole = |grant: &Grant| {
+                grant.nodes.len() == grant.count as usize
+                    || reservation.failed_starts.is_refused_too_often()
+            };
+            let (invariant, held, new) = match decision {
+                Decision::Admit(grant) if is_whole(grant) => {
+                    started.extend(&grant.nodes);
+                    (Invariant::NodesAreNotOverbooked, &started, grant.nodes.iter().collect_vec())
+                }
+                Decision::Move(nodes) => {
+                    let new = nodes.iter().zip(&reservation.nodes).filter(|(new, old)| new != old);
+                    let new = new.flat_map(|(new, _)| new).collect_vec();
+                    started.extend(&new);
+                    (Invariant::NodesAreNotOverbooked, &started, new)
+                }
+                Decision::Preempt { claim, .. } if is_whole(claim) => {
+                    let own = pass
+                        .all()
+                        .filter(|it| reservation.recreates && it.workload == reservation.workload);
+                    leaving.extend(own.map(|it| &it.deployment));
+                    claimed.extend(&claim.nodes);
+                    (Invariant::EvictionsMakeRoom, &claimed, claim.nodes.iter().collect())
+                }
+                Decision::Admit(_) => {
+                    return Err(Violation::new(
+                        Invariant::GangsAreWhole,
+                        reservation.workload,
+                        "some pods have no node",
+                    ));
+                }
+                Decision::Preempt { .. } => {
+                    return Err(Violation::new(
+                        Invariant::EvictionsMakeRoom,
+                        reservation.workload,
+                        "the claim has no nodes",
+                    ));
+                }
+                _ => continue,
+            };
+            let gone = (invariant == Invariant::EvictionsMakeRoom).then_some(leaving.as_slice());
+            for node in new {
+                let pods = pods_on(node, pass, uses, gone)
+                    + held.iter().filter(|it| **it == node).count() as u32;
+                if pods > CAPACITIES[node_number(node)] {
+                    return Err(Violation::new(
+                        invariant,
+                        reservation.workload,
+                        format!("{node} would have {pods} pods"),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_gangs(&mut self) -> Checked {
+        let partial = self.cluster.all().filter(|objects| {
+            let active = objects.pods.iter().filter(|pod| pod.is_active());
+            objects.job.is_some() && !active.map(|pod| pod.node.is_some()).all_equal()
+        });
+        let (now, known) = (self.agenda.now, &self.partial_gangs);
+        let since = |workload| (workload, known.get(&workload).copied().unwrap_or(now));
+        let known =
+            partial.filter(|it| !it.is_from_lost_time).map(|objects| since(objects.site.workload));
+        self.partial_gangs = known.collect();
+        match self.partial_gangs.iter().find(|(_, since)| **since + LONGEST_PARTIAL_START < now) {
+            Some((workload, _)) => {
+                Err(Violation::new(Invariant::GangsAreWhole, *workload, "it has sat half started"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Counts the pods that are placed on the node or bound to it. With `gone`, it counts those that will be
+/// left when these Deployments and all terminating pods have ended.
+fn pods_on(node: &NodeName, pass: &Pass, uses: &ClusterUse, gone: Option<&[&String]>) -> u32 {
+    let is_admitted = |it: &Reservation| matches!(it.quota_state, QuotaState::Admitted { .. });
+    let stays = |name: &String| {
+        gone.is_none_or(|gone| {
+            !gone.contains(&name) && pass.all().any(|it| it.deployment == *name && is_admitted(it))
+        })
+    };
+    let mut pods = BTreeMap::<_, u32>::new();
+    for reservation in pass.all().filter(|it| gone.is_none() || is_admitted(it)) {
+        let slots = reservation.nodes.iter().flatten().filter(|slot| *slot == node);
+        *pods.entry(&reservation.deployment).or_default() += slots.count() as u32;
+    }
+    for seen in &uses[node].own {
+        let count = pods.entry(&seen.deployment).or_default();
+        *count = (*count).max(seen.running + if gone.is_none() { seen.terminating } else { 0 });
+    }
+    let foreign = uses[node].others["cpu"].holds(Amount::ONE).unwrap();
+    foreign + pods.into_iter().filter(|(name, _)| stays(name)).map(|(_, count)| count).sum::<u32>()
+}
