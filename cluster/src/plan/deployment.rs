@@ -56,10 +56,15 @@ pub(super) fn to_run(
     let generation = present.metadata.generation.unwrap_or_default();
     let stamp = |generation: i64| format!("{generation}/{fingerprint}");
     let applied = present.annotations().get(APPLIED);
+    // An unpaused Deployment would wait for a pod on a dead node to end, before it changed its steering.
+    let is_between_pods = is_paused(present)
+        && present.annotations().contains_key(STEERING)
+        && replicas(present).min(replicas(&wanted)) > 0
+        && live.pods_remaining() > 0;
     // A paused Deployment creates no ReplicaSet, so it must be unpaused for a new template or to
     // replace a lost ReplicaSet.
     let keeps_pods = applied.is_none_or(|stamp| stamp.ends_with(fingerprint))
-        && live.active_pods().next().is_some();
+        && (live.active_pods().next().is_some() || is_between_pods);
     let pauses = keeps_pods && (is_paused(present) || has_rolled_out(present));
     let is_unedited = applied == Some(&stamp(generation));
     // Add a new digest only once the Deployment is paused. Otherwise it would replace the pods that

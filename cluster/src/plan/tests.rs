@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::{from_value, json};
@@ -320,4 +322,20 @@ fn a_digest_enters_only_a_paused_template_and_a_user_replaces_the_pods() {
         knowing(json!({"user": {"kind": "own", "name": "app", "uid": 7}}), live)
     });
     assert_eq!(written(&live), json!([null, "", 7]));
+}
+
+#[test]
+fn a_placed_service_stays_paused_while_its_only_pod_is_stuck_on_a_dead_node() {
+    static PLACED: LazyLock<[Option<NodeName>; 2]> =
+        LazyLock::new(|| ["a", "b"].map(|node| node.to_owned().try_into().ok()));
+    let is_paused_after = |live: &mut LiveObjects| {
+        commit(plan_deployment(live, |desired| desired.nodes = &*PLACED), &mut live.deployment);
+        deployment::is_paused(live.deployment.as_ref().unwrap())
+    };
+    let mut live = settled();
+    assert!(!is_paused_after(&mut live));
+    roll_out(&mut live);
+    assert!(is_paused_after(&mut live));
+    live.pods = vec![pod(true, true)];
+    assert!(is_paused_after(&mut live));
 }
