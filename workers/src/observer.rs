@@ -1,6 +1,6 @@
 //! Turns what the cluster's watches see into wake-ups and into facts for admission.
 
-use std::{pin::pin, sync::atomic::Ordering, time::Duration};
+use std::{future::ready, pin::pin, sync::atomic::Ordering, time::Duration};
 
 use berth_cluster::{Cluster, ClusterChange, Notice};
 use berth_model::{
@@ -8,9 +8,9 @@ use berth_model::{
     cluster::ClusterName,
 };
 use berth_store::{JobSubject, Result, Urgency};
-use futures::StreamExt;
+use futures::{Stream, StreamExt, stream};
 use itertools::{Either, Itertools};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use crate::{Error, Workers, backoff};
 
@@ -72,12 +72,16 @@ async fn wake(
 pub async fn watch_nodes(workers: &Workers, cluster: &Cluster) {
     let mut states = pin!(cluster.states());
     let Some(mut state) = states.next().await else { return };
-    let (mut had_outage, mut detection) = (false, AutoscalerDetection::default());
+    let mut detections = pin!(detect_autoscaler(cluster));
+    let (mut had_outage, mut detected) = (false, None);
     loop {
         let is_available = matches!(state, ClusterState::Available { .. });
         had_outage |= !is_available;
         if let ClusterState::Available { autoscaler, .. } = &mut state {
-            *autoscaler = detection.current(cluster).await;
+            if detected.is_none() {
+                detected = timeout(REFRESH_INTERVAL, detections.next()).await.ok().flatten();
+            }
+            *autoscaler = detected.flatten();
         }
         let record = async {
             let (store, name) = (&workers.store, cluster.name());
@@ -97,28 +101,23 @@ pub async fn watch_nodes(workers: &Workers, cluster: &Cluster) {
         }
         tokio::select! {
             Some(next) = states.next() => state = next,
+            next = detections.next(), if is_available => detected = next,
             () = tokio::time::sleep(REFRESH_INTERVAL), if is_available => {}
             else => return,
         }
     }
 }
 
-#[derive(Default)]
-struct AutoscalerDetection {
-    found: Option<NodeAutoscaler>,
-    checked_at: Option<Instant>,
-}
-
-impl AutoscalerDetection {
-    /// Keeps the last answer if the cluster gives none in time.
-    async fn current(&mut self, cluster: &Cluster) -> Option<NodeAutoscaler> {
-        if self.checked_at.is_none_or(|at| at.elapsed() > DETECTION_INTERVAL)
-            && let Ok(Ok(found)) = timeout(REFRESH_INTERVAL, cluster.autoscaler()).await
-        {
-            (self.found, self.checked_at) = (found, Some(Instant::now()));
+/// Yields each answer that the cluster gives in time.
+fn detect_autoscaler(cluster: &Cluster) -> impl Stream<Item = Option<NodeAutoscaler>> {
+    let answers = stream::unfold(Duration::ZERO, move |delay| async move {
+        tokio::time::sleep(delay).await;
+        match timeout(REFRESH_INTERVAL, cluster.autoscaler()).await {
+            Ok(Ok(found)) => Some((Some(found), DETECTION_INTERVAL)),
+            _ => Some((None, RETRY_DELAY)),
         }
-        self.found
-    }
+    });
+    answers.filter_map(ready)
 }
 
 /// Retries until the default cluster's identity is recorded.
