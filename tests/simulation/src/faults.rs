@@ -144,8 +144,7 @@ impl World {
     }
 
     fn count(&mut self, fault: Fault, workload: Option<WorkloadId>) {
-        self.partial_gangs
-            .retain(|id, _| Some(*id) != workload && fault != Fault::DatabaseGoesBack);
+        self.last_faults.extend(workload.map(|id| (id, self.agenda.now)));
         *self.coverage.faults.entry(fault).or_default() += 1;
         self.note(workload, || format!("FAULT {fault:?}"));
     }

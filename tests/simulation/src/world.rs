@@ -36,6 +36,8 @@ pub struct World {
     pub owners: BTreeMap<WorkloadId, OrganizationId>,
     /// Since when each job has had some of its pods on nodes, and others not.
     pub partial_gangs: BTreeMap<WorkloadId, Time>,
+    /// When a fault last hit a run of each workload.
+    pub last_faults: BTreeMap<WorkloadId, Time>,
     pub coverage: Coverage,
     pub trace: Trace,
     /// Users and faults have stopped.
@@ -61,6 +63,7 @@ impl World {
             survey: Survey::default(),
             cluster: Cluster::new(are_nodes_limited),
             partial_gangs: BTreeMap::new(),
+            last_faults: BTreeMap::new(),
             owners: BTreeMap::new(),
             coverage: Coverage::default(),
             trace,

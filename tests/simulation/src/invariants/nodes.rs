@@ -15,8 +15,10 @@ use crate::{
     world::World,
 };
 
-/// A worker can stall for 40 s, and kube-scheduler gets some seconds before a refusal counts.
-const LONGEST_PARTIAL_START: Duration = Duration::from_secs(50);
+/// kube-scheduler gets some seconds before a refusal counts.
+const LONGEST_PARTIAL_START: Duration = Duration::from_secs(10);
+/// A fault stalls a run for this long at most.
+const LONGEST_STALL: Duration = Duration::from_secs(40);
 
 impl World {
     /// Counts each node's pods again from what the pass knew, and adds those that it has placed.
@@ -94,9 +96,19 @@ impl World {
         });
         let (now, known) = (self.agenda.now, &self.partial_gangs);
         let since = |workload| (workload, known.get(&workload).copied().unwrap_or(now));
-        let known =
-            partial.filter(|it| !it.is_from_lost_time).map(|objects| since(objects.site.workload));
-        self.partial_gangs = known.collect();
+        // After too many refusals, kube-scheduler chooses the nodes.
+        let is_excused = |workload| {
+            let mut reservations = self
+                .database
+                .workloads
+                .get(&workload)
+                .into_iter()
+                .flat_map(|it| &it.active.reservation);
+            self.last_faults.get(&workload).is_some_and(|at| now <= *at + LONGEST_STALL)
+                || reservations.any(|it| it.failed_starts.is_refused_too_often())
+        };
+        let partial = partial.filter(|it| !it.is_from_lost_time).map(|it| it.site.workload);
+        self.partial_gangs = partial.filter(|id| !is_excused(*id)).map(since).collect();
         match self.partial_gangs.iter().find(|(_, since)| **since + LONGEST_PARTIAL_START < now) {
             Some((workload, _)) => {
                 Err(Violation::new(Invariant::GangsAreWhole, *workload, "it has sat half started"))
