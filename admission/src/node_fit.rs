@@ -36,14 +36,16 @@ impl<'a> Nodes<'a> {
         Self { by_cluster, autoscaled, known: HashMap::default() }
     }
 
-    /// Whether pods that fit no present node should start as pending pods, so that nodes are added. Pods in
-    /// slices should not, since Kubernetes cannot keep each slice together.
+    /// Whether pods that fit no present node should start as pending pods, so that nodes are added. They
+    /// should not if kube-scheduler would then split a slice, or leave the domain of their placed peers.
     pub fn may_add_for(
         &self,
-        GangRequest { reservation, cluster, flavors, .. }: GangRequest,
+        GangRequest { reservation, cluster, flavors, peers, .. }: GangRequest,
     ) -> bool {
-        reservation.scheduling.topology.as_ref().is_none_or(|asked| asked.pods_per_slice() == 1)
-            && self.is_autoscaled(cluster, flavors.iter().map(|(_, flavor)| *flavor))
+        let asked = reservation.scheduling.topology.as_ref();
+        asked.is_none_or(|it| {
+            it.pods_per_slice() == 1 && (it.required.is_none() || peers.is_empty())
+        }) && self.is_autoscaled(cluster, flavors.iter().map(|(_, flavor)| *flavor))
     }
 
     fn is_autoscaled<'f>(

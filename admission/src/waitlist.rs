@@ -102,16 +102,18 @@ impl<'a> Waitlist<'a> {
         let is_not_about_quota = || {
             codes.clone().any(|code| code == ReasonCode::QueueFull)
                 || codes.clone().all(|code| {
-                    matches!(
-                        code,
-                        ReasonCode::AwaitingScheduler
-                            | ReasonCode::ClusterUnavailable
-                            | ReasonCode::ClusterCordoned
-                            | ReasonCode::NamespaceMissing
-                            | ReasonCode::NoNodeFits
-                            | ReasonCode::ExceedsNamespaceQuota
-                            | ReasonCode::RefusedByNamespace
-                    )
+                    (code == ReasonCode::NoRoomOnNodes && rejection.usable.is_empty())
+                        || matches!(
+                            code,
+                            ReasonCode::AwaitingScheduler
+                                | ReasonCode::ClusterUnavailable
+                                | ReasonCode::ClusterCordoned
+                                | ReasonCode::NamespaceMissing
+                                | ReasonCode::NoNodeFits
+                                | ReasonCode::ProvisioningFailed
+                                | ReasonCode::ExceedsNamespaceQuota
+                                | ReasonCode::RefusedByNamespace
+                        )
                 })
         };
         (self.is_strict() || self.is_overdue(reservation, now)) && !is_not_about_quota()

@@ -70,6 +70,14 @@ impl QuotaRequest<'_> {
         asked.map_or(1, |asked| asked.pods_per_slice())
     }
 
+    /// Returns the nodes of the pods that the request adds to.
+    pub fn peers(&self, placer: &Placer) -> Vec<usize> {
+        match self.adds_to_pods {
+            true => placer.ledger.homes(&self.reservation.deployment),
+            false => Vec::new(),
+        }
+    }
+
     /// Whether the request recreates pods that are still running.
     pub fn has_predecessor(&self) -> bool {
         self.holds_quota && self.reservation.recreates
@@ -102,13 +110,6 @@ pub struct Rejection<'a> {
     pub depends_on_nodes: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Effort {
-    /// Only quota and room that are free now will do.
-    FreeRoomOnly,
-    Any,
-}
-
 pub struct Assessor<'s, 'a> {
     pub ledgers: &'s mut Ledgers<'a>,
     pub budgets: &'s mut Budgets<'a>,
@@ -122,8 +123,6 @@ pub struct Assessor<'s, 'a> {
     /// The quota of the pods that the request recreates. The ledgers show it as free during the
     /// assessment.
     pub credit: &'s [Charge],
-    /// The nodes of the pods that the request adds to.
-    pub peers: &'s [&'s NodeName],
     pub has_asked_nodes: bool,
     /// Whether a flavor has had quota, but no room on its nodes.
     pub lacks_room: bool,
@@ -207,13 +206,13 @@ impl<'a> Assessor<'_, 'a> {
             return None;
         }
         self.lacks_room = false;
-        let proposal = self.propose_flavors(size, demand, options, pods, Effort::Any);
+        let proposal = self.propose_flavors(size, demand, options, pods);
         if !self.lacks_room || options.groups.iter().all(|group| group.len() == 1) {
             return proposal;
         }
         // A flavor with free nodes is better than waiting, evicting or adding nodes on the first choice.
         let earlier_obstacles = self.obstacles.len();
-        let outright = self.propose_flavors(size, demand, options, pods, Effort::FreeRoomOnly);
+        let outright = self.propose_free_room(size, demand, options, pods);
         self.obstacles.truncate(earlier_obstacles);
         outright.or(proposal)
     }
@@ -224,7 +223,6 @@ impl<'a> Assessor<'_, 'a> {
         demand: &'a PodDemand,
         options: &ClusterOptions<'a>,
         pods: u32,
-        effort: Effort,
     ) -> Option<Proposal> {
         let mut given_up: Vec<&FlavorName> = Vec::new();
         loop {
@@ -242,12 +240,10 @@ impl<'a> Assessor<'_, 'a> {
                 continue;
             }
             let proposal = self.combine(options.cluster, size, pods, &choices);
-            match self.complete(proposal, demand, &choices, effort) {
+            match self.complete(proposal, demand, &choices) {
                 Ok(proposal) => return Some(proposal),
                 Err(None) => return None,
-                Err(Some(flavor)) if self.request.is_retry || effort == Effort::FreeRoomOnly => {
-                    given_up.push(flavor)
-                }
+                Err(Some(flavor)) if self.request.is_retry => given_up.push(flavor),
                 // Like Kueue's next cycle, a first attempt goes on only with the later flavors.
                 Err(Some(flavor)) => {
                     let names =

@@ -1,14 +1,17 @@
 //! Gives the pods of a proposal their nodes, which may take victims although quota is free.
 
-use berth_model::admission::{PodDemand, ReasonCode, queueing::FlavorName};
+use berth_model::admission::{PodDemand, Reason, ReasonCode, queueing::FlavorName};
 use chrono::SecondsFormat;
 use itertools::Itertools;
 
-use super::{Assessor, Effort, Proposal, obstacle::Obstacle, rating::FitMode, scan::Choice};
+use super::{Assessor, Proposal, obstacle::Obstacle, rating::FitMode, scan::Choice};
 use crate::{
-    options::FlavorOption,
+    options::{ClusterOptions, FlavorOption},
     placement::{Gang, GangRequest, View},
 };
+
+/// Bounds the search in a queue whose resource groups each have many flavors.
+const MAX_COMBINATIONS: usize = 256;
 
 impl<'a> Assessor<'_, 'a> {
     /// Returns why the flavor is not for this request, whatever is free there.
@@ -38,6 +41,72 @@ impl<'a> Assessor<'_, 'a> {
         ))
     }
 
+    /// Proposes the first combination of flavors whose quota and room are both free now.
+    pub(super) fn propose_free_room(
+        &mut self,
+        size: usize,
+        demand: &'a PodDemand,
+        options: &ClusterOptions<'a>,
+        pods: u32,
+    ) -> Option<Proposal> {
+        let groups = options.groups.iter().map(|group| self.free_choices(group, pods));
+        let combinations = groups.collect_vec().into_iter().multi_cartesian_product();
+        combinations.take(MAX_COMBINATIONS).find_map(|choices| {
+            let flavors = choices.iter().map(|choice| choice.option).collect_vec();
+            self.catalog.clash(demand, &flavors).is_none().then_some(())?;
+            let proposal = self.combine(options.cluster, size, pods, &choices);
+            match self.gang(&proposal, demand, &choices).ok()? {
+                Some((gang, _)) => {
+                    let nodes = self.ledgers.placer.place(&gang, View::Now)?;
+                    Some(Proposal { nodes, ..proposal })
+                }
+                None => Some(proposal),
+            }
+        })
+    }
+
+    /// Returns the group's flavors that have free quota, in the queue's order of preference.
+    fn free_choices<'m>(
+        &mut self,
+        group: &'m [Result<FlavorOption<'a>, Reason>],
+        pods: u32,
+    ) -> Vec<Choice<'m, 'a>> {
+        let (mut seen, mut free) = (Vec::new(), Vec::new());
+        while let Some(choice) = self.choose(group, &seen, pods) {
+            seen.push(choice.option.name);
+            free.extend(choice.is_free().then_some(choice));
+        }
+        free
+    }
+
+    /// Returns the pods to place, unless they are left to kube-scheduler, and whether nodes may be added for them.
+    fn gang(
+        &mut self,
+        proposal: &Proposal,
+        demand: &'a PodDemand,
+        choices: &[Choice<'_, 'a>],
+    ) -> Result<Option<(Gang<'a>, bool)>, Reason> {
+        let is_provisioned = choices.iter().any(|choice| choice.option.is_provisioned);
+        if is_provisioned && !self.request.adds_to_pods {
+            return Ok(None);
+        }
+        let request = GangRequest {
+            reservation: self.request.reservation,
+            demand,
+            cluster: &proposal.cluster,
+            flavors: &choices.iter().map(|it| (it.option.name, it.option.flavor)).collect_vec(),
+            pods: proposal.pods,
+            peers: &self.request.peers(&self.ledgers.placer),
+            slice_peer: None,
+            claimed: self.request.claimed_nodes,
+        };
+        // An autoscaler adds no node for a pod that names a ProvisioningRequest, as added pods do too.
+        let may_add_nodes = !is_provisioned && self.catalog.nodes.may_add_for(request);
+        let gang = self.ledgers.placer.gang(request);
+        self.has_asked_nodes |= !matches!(gang, Ok(None));
+        Ok(gang?.map(|gang| (gang, may_add_nodes)))
+    }
+
     /// Completes a proposal that has only quota. It fails with the flavor to give up, if another is worth
     /// trying.
     pub(super) fn complete(
@@ -45,12 +114,7 @@ impl<'a> Assessor<'_, 'a> {
         proposal: Proposal,
         demand: &'a PodDemand,
         choices: &[Choice<'_, 'a>],
-        effort: Effort,
     ) -> Result<Proposal, Option<&'a FlavorName>> {
-        let unready = choices.iter().find(|choice| !choice.is_free());
-        if let Some(choice) = unready.filter(|_| effort == Effort::FreeRoomOnly) {
-            return Err(Some(choice.option.name));
-        }
         let has_device = |choice: &&Choice| {
             choice
                 .parts
@@ -58,22 +122,8 @@ impl<'a> Assessor<'_, 'a> {
                 .any(|(charge, _)| self.catalog.tree[charge.account].resource.is_device())
         };
         let main = choices.iter().find(has_device).or(choices.first()).map(|it| it.option.name);
-        let flavors = choices.iter().map(|it| (it.option.name, it.option.flavor)).collect_vec();
-        let is_provisioned =
-            !self.request.adds_to_pods && choices.iter().any(|choice| choice.option.is_provisioned);
-        let request = GangRequest {
-            reservation: self.request.reservation,
-            demand,
-            cluster: &proposal.cluster,
-            flavors: &flavors,
-            pods: proposal.pods,
-            peers: self.peers,
-            slice_peer: None,
-            claimed: self.request.claimed_nodes,
-        };
-        let gang = if is_provisioned { Ok(None) } else { self.ledgers.placer.gang(request) };
-        self.has_asked_nodes |= !matches!(gang, Ok(None));
-        let Some(gang) = gang.map_err(|reason| self.note(&reason)).map_err(|()| main)? else {
+        let gang = self.gang(&proposal, demand, choices).inspect_err(|reason| self.note(reason));
+        let Some((gang, may_add_nodes)) = gang.map_err(|_| main)? else {
             return self.with_quota_victims(proposal, choices);
         };
 
@@ -83,9 +133,6 @@ impl<'a> Assessor<'_, 'a> {
             return Ok(Proposal { nodes, ..proposal });
         }
         self.lacks_room |= !needs_victims;
-        if effort == Effort::FreeRoomOnly {
-            return Err(main);
-        }
         let has_room = placer.fits(&gang, View::Settled);
         if has_room && !self.seeks_victims(choices) {
             let nodes = self.ledgers.placer.place(&gang, View::Settled).ok_or(main)?;
@@ -93,13 +140,13 @@ impl<'a> Assessor<'_, 'a> {
                 Proposal { nodes, is_ready: false, ..proposal }.rated_at_least(FitMode::Await)
             );
         }
-        if !has_room && self.catalog.nodes.may_add_for(request) {
-            return self.with_quota_victims(proposal, choices);
+        if !has_room && may_add_nodes {
+            return self.with_quota_victims(proposal.rated_at_least(FitMode::Await), choices);
         }
         self.with_node_victims(proposal, &gang).ok_or_else(|| {
             if !has_room {
                 let shortage = self.ledgers.placer.shortage(&gang, main);
-                self.usable.extend(main.filter(|_| shortage.code == ReasonCode::NoRoomOnNodes));
+                self.usable.extend(main.filter(|_| self.ledgers.placer.fits(&gang, View::Vacated)));
                 self.note(&shortage);
             }
             main
@@ -110,7 +157,7 @@ impl<'a> Assessor<'_, 'a> {
     fn with_node_victims(&mut self, proposal: Proposal, gang: &Gang<'a>) -> Option<Proposal> {
         let may_evict =
             self.request.may_evict && !self.request.reservation.scheduling.cannot_preempt;
-        if !may_evict || !self.ledgers.placer.fits(gang, View::Empty) {
+        if !may_evict || !self.ledgers.placer.fits(gang, View::Vacated) {
             return None;
         }
         let contested = proposal.charges.iter().map(|charge| charge.account).collect_vec();

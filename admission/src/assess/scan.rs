@@ -13,6 +13,7 @@ use super::{
 use crate::{ledger::Charge, options::FlavorOption, tree::Account};
 
 /// A flavor that a request could take, perhaps by preemption.
+#[derive(Clone)]
 pub struct Choice<'m, 'a> {
     pub option: &'m FlavorOption<'a>,
     pub rating: Rating,

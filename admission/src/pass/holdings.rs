@@ -3,10 +3,7 @@
 use std::{borrow::Cow, collections::hash_map::Entry};
 
 use berth_model::{
-    admission::{
-        Assignment, Decision, Flavors, QuotaState, Reservation,
-        queueing::{FlavorQuotas, NodeName},
-    },
+    admission::{Assignment, Decision, Flavors, QuotaState, Reservation, queueing::FlavorQuotas},
     primitives::id::WorkloadId,
 };
 use chrono::{DateTime, Utc};
@@ -28,8 +25,6 @@ pub struct Holdings<'a> {
     pub admitted: HashMap<WorkloadId, u32>,
     pub releasing: HashSet<WorkloadId>,
     deployments: HashMap<WorkloadId, &'a str>,
-    /// The nodes of each Deployment's placed pods.
-    nodes: HashMap<&'a str, Vec<&'a NodeName>>,
 }
 
 impl<'a> Holdings<'a> {
@@ -38,13 +33,6 @@ impl<'a> Holdings<'a> {
         request
             .has_predecessor()
             .then(|| self.deployments.get(&request.reservation.workload).copied())?
-    }
-
-    /// Returns the nodes of the pods that the request adds to.
-    pub fn peers_of(&self, request: &QuotaRequest) -> &[&'a NodeName] {
-        let nodes =
-            request.adds_to_pods.then(|| self.nodes.get(request.reservation.deployment.as_str()));
-        nodes.flatten().map_or(&[], Vec::as_slice)
     }
 }
 
@@ -88,9 +76,6 @@ impl<'a> Pass<'a> {
             *self.holdings.admitted.entry(reservation.workload).or_default() += reservation.count;
             self.holdings.by_deployment.insert(&reservation.deployment, assignment);
             self.holdings.deployments.insert(reservation.workload, &reservation.deployment);
-            for node in reservation.nodes.iter().flatten() {
-                self.holdings.nodes.entry(&reservation.deployment).or_default().push(node);
-            }
         }
         releasing
             .into_iter()

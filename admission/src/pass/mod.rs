@@ -191,7 +191,6 @@ impl<'a> Pass<'a> {
                 method: pass.method,
                 queue: waitlist.queue,
                 request,
-                peers: pass.holdings.peers_of(request),
                 has_asked_nodes: false,
                 lacks_room: false,
                 obstacles: Vec::new(),

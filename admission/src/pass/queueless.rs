@@ -80,14 +80,14 @@ impl<'a> Pass<'a> {
             .budgets
             .room(reservation, cluster, demand, request.min_pods)?
             .min(request.max_pods);
-        let peers = self.holdings.peers_of(request);
+        let peers = request.peers(&self.ledgers.placer);
         let wanted = GangRequest {
             reservation,
             demand,
             cluster,
             flavors: &[],
             pods,
-            peers,
+            peers: &peers,
             slice_peer: None,
             claimed: &[],
         };

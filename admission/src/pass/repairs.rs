@@ -48,36 +48,67 @@ impl<'a> Pass<'a> {
         reservation: &Reservation,
         cluster: &ClusterName,
     ) -> Option<Vec<usize>> {
-        let Some(uses) = self.snapshot.inputs.node_use.get(cluster) else {
+        if !self.snapshot.inputs.node_use.contains_key(cluster) {
             self.outcome.waiting_for_room.insert(reservation.organization);
-            return None;
-        };
+        }
         self.ledgers.placer.ledger.rows_of(cluster)?;
-        let running_on = |node: &NodeName| {
-            let mut own = uses.get(node).into_iter().flat_map(|used| &used.own);
-            own.find(|pods| pods.deployment == reservation.deployment)
-                .map_or(0, |pods| pods.running)
-        };
         let mut to_leave = reservation.failed_starts.nodes_to_leave.iter().collect_vec();
         let (mut lost, mut kept) = (Vec::new(), HashMap::<_, u32>::default());
         for (slot, node) in reservation.nodes.iter().enumerate() {
             let Some(node) = node else { continue };
             let is_refused = to_leave.extract_if(.., |refused| *refused == node).next().is_some();
+            let running = self.pods_running(reservation, cluster, node);
             // A job's finished ranks need no node, and the reconciler reports those that never started.
             let is_lost = match (self.health(cluster, node), reservation.is_job) {
                 (NodeHealth::Open, _) | (NodeHealth::Closed, true) => false,
-                (NodeHealth::Failed, true) => running_on(node) > 0,
+                (NodeHealth::Failed, true) => running > 0,
                 (NodeHealth::Failed, false) => true,
                 (NodeHealth::Closed, false) => {
                     self.outcome.waiting_for_room.insert(reservation.organization);
                     let kept = kept.entry(node).or_default();
                     *kept += 1;
-                    *kept > running_on(node)
+                    *kept > running
                 }
             };
             lost.extend((is_lost || is_refused).then_some(slot));
         }
         Some(lost)
+    }
+
+    /// Counts the pods of the reservation's Deployment.
+    fn pods_running(
+        &self,
+        reservation: &Reservation,
+        cluster: &ClusterName,
+        node: &NodeName,
+    ) -> u32 {
+        let used = self.snapshot.inputs.node_use.get(cluster).and_then(|uses| uses.get(node));
+        let mut own = used.into_iter().flat_map(|used| &used.own);
+        own.find(|pods| pods.deployment == reservation.deployment).map_or(0, |pods| pods.running)
+    }
+
+    /// Returns the nodes on which the Deployment keeps a pod or a slot. A replacement that only adds
+    /// replicas shares the Deployment, so these may be another reservation's.
+    fn surviving_nodes(
+        &mut self,
+        reservation: &Reservation,
+        cluster: &ClusterName,
+        lost: &[usize],
+    ) -> Vec<usize> {
+        let mut homes = self.ledgers.placer.ledger.homes(&reservation.deployment);
+        homes.retain(|row| {
+            let node = &self.ledgers.placer.ledger.nodes[*row].name;
+            let mut slots = reservation.nodes.iter().positions(|slot| slot.as_ref() == Some(node));
+            match self.health(cluster, node) {
+                NodeHealth::Failed => false,
+                _ if self.pods_running(reservation, cluster, node) > 0 => true,
+                NodeHealth::Closed => false,
+                NodeHealth::Open => {
+                    slots.clone().next().is_none() || slots.any(|slot| !lost.contains(&slot))
+                }
+            }
+        });
+        homes
     }
 
     fn health(&mut self, cluster: &ClusterName, node: &NodeName) -> NodeHealth {
@@ -111,7 +142,8 @@ impl<'a> Pass<'a> {
         let asked = reservation.scheduling.topology.as_deref();
         let flavors = self.catalog.flavors_of(&assignment.flavors);
         let per_slice = asked.map_or(1, |asked| asked.pods_per_slice()) as usize;
-        let has_survivors = lost.len() < reservation.nodes.len();
+        let mut peers = self.surviving_nodes(reservation, &assignment.cluster, lost);
+        let has_survivors = !peers.is_empty();
         let mut nodes = reservation.nodes.clone();
         lost.iter().for_each(|slot| nodes[*slot] = None);
         for slots in
@@ -124,7 +156,7 @@ impl<'a> Pass<'a> {
                 cluster: &assignment.cluster,
                 flavors: &flavors,
                 pods: slots.len() as u32,
-                peers: &nodes.iter().flatten().collect_vec(),
+                peers: &peers,
                 slice_peer: slice.iter().flatten().next(),
                 claimed: &[],
             };
@@ -133,6 +165,7 @@ impl<'a> Pass<'a> {
             match gang.and_then(|gang| placer.place(&gang, View::Now)) {
                 Some(choice) => {
                     placer.admit(&choice);
+                    peers.extend(choice.rows());
                     for (slot, node) in slots.iter().zip(placer.names(&choice)) {
                         nodes[*slot] = Some(node);
                     }
@@ -141,6 +174,7 @@ impl<'a> Pass<'a> {
                 None => return None,
             }
         }
+        self.ledgers.placer.ledger.set_homes(&reservation.deployment, peers);
         Some(nodes)
     }
 }

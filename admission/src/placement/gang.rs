@@ -22,8 +22,8 @@ pub struct GangRequest<'r, 'a> {
     pub cluster: &'r ClusterName,
     pub flavors: &'r [(&'a FlavorName, &'a Flavor)],
     pub pods: u32,
-    /// The nodes of the Deployment's other pods.
-    pub peers: &'r [&'r NodeName],
+    /// The nodes of the Deployment's other pods, as rows of the ledger.
+    pub peers: &'r [usize],
     /// The node of another pod in the one slice that these pods complete.
     pub slice_peer: Option<&'r NodeName>,
     /// The nodes that victims were evicted from for these pods.
@@ -65,7 +65,7 @@ impl<'a> Gang<'a> {
             Some(Slices { level, size: asked.pods_per_slice().into() })
         });
 
-        let peers = request.peers.iter().copied().filter_map(host_of).collect_vec();
+        let peers = request.peers.iter().filter_map(|row| layout.host(*row)).collect_vec();
         let around_peers = |level| Some(layout.neighbours(*peers.first()?, level));
         let in_slice = request.slice_peer.and_then(host_of).zip(slices);
         let in_slice = in_slice.map(|(host, slices)| layout.neighbours(host, slices.level));

@@ -61,6 +61,10 @@ impl NodeChoice {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
+
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
 }
 
 /// Whether Berth places such pods on every flavor, and not only on those with a topology.
@@ -160,12 +164,15 @@ impl<'a> Placer<'a> {
             true => (ReasonCode::NoRoomOnNodes, View::Settled),
             false => (ReasonCode::NoNodeFits, View::Empty),
         };
+        let is_beyond_berth = view == View::Settled && !self.fits(gang, View::Vacated);
         let (ledger, layout, rooms) = self.rooms_mut(gang, view, gang.widest_scope());
         let cause = shortage::describe((ledger, layout), rooms, gang.demand, gang.goal, gang.pods);
-        code.because(match flavor {
-            Some(flavor) => format!("{cause} (flavor {flavor})."),
-            None => format!("{cause}."),
-        })
+        let flavor = flavor.map(|flavor| format!(" (flavor {flavor})")).unwrap_or_default();
+        let remark = match is_beyond_berth {
+            true => " It would not fit even if Berth's other workloads ended.",
+            false => "",
+        };
+        code.because(format!("{cause}{flavor}.{remark}"))
     }
 
     /// Drops the changes since `mark` from the ledger's list, so that no other size has to read them. They

@@ -1,7 +1,7 @@
 //! Tracks what is free on each node. As with quota, it keeps what is free now apart from what will be free
 //! once terminating pods are gone and every claim is met.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use berth_model::{
     admission::{
@@ -19,6 +19,8 @@ pub enum View {
     /// What a pod can take at once, without taking it from a claim.
     Now,
     Settled,
+    /// What the pods that Berth does not manage leave free.
+    Vacated,
     /// What the nodes could hold with no pods at all.
     Empty,
 }
@@ -39,10 +41,13 @@ pub struct NodeLedger<'a> {
     clusters: HashMap<&'a ClusterName, ClusterNodes<'a>>,
     columns: HashMap<&'a str, usize>,
     allocatable: Vec<Amount>,
+    vacated: Vec<Amount>,
     present: Vec<Amount>,
     settled: Vec<Amount>,
     /// What the admitted pods of each Deployment hold on `settled`.
     footprints: HashMap<&'a str, Footprint>,
+    /// The nodes on which each admitted Deployment has a slot or a running pod.
+    homes: HashMap<&'a str, BTreeSet<usize>>,
     claims: HashMap<ReservationId, Footprint>,
     /// The nodes that have changed, in order. Each reader remembers how far it has read.
     pub changes: Vec<usize>,
@@ -80,7 +85,7 @@ impl<'a> NodeLedger<'a> {
                 ledger.allocatable[cell] = *amount;
             }
         }
-        (ledger.present, ledger.settled) = (ledger.allocatable.clone(), ledger.allocatable.clone());
+        ledger.vacated = ledger.allocatable.clone();
         ledger.charge_pods(snapshot);
         ledger.changes.clear();
         ledger
@@ -104,14 +109,14 @@ impl<'a> NodeLedger<'a> {
                 let Some(row) = self.row(cluster, node) else { continue };
                 for (resource, amount) in &used.others {
                     let cell = self.cell(row, self.column(resource));
-                    self.present[cell] += -*amount;
-                    self.settled[cell] += -*amount;
+                    self.vacated[cell] += -*amount;
                 }
                 for pods in &used.own {
                     tallies.entry((&pods.deployment, row)).or_default().seen = Some(pods);
                 }
             }
         }
+        (self.present, self.settled) = (self.vacated.clone(), self.vacated.clone());
         let mut staying = HashSet::default();
         for reservation in snapshot.reservations.iter().chain(snapshot.bystanders).copied() {
             let (assignment, is_admitted) = match &reservation.quota_state {
@@ -149,6 +154,11 @@ impl<'a> NodeLedger<'a> {
                 *later = (*later).max(*amount * pods.running);
             }
         }
+        if let Some(deployment) = staying
+            && (tally.admitted > 0 || tally.seen.is_some_and(|pods| pods.running > 0))
+        {
+            self.homes.entry(deployment).or_default().insert(row);
+        }
         for (column, (now, later)) in held.into_iter().enumerate() {
             let cell = self.cell(row, column);
             self.present[cell] += -now;
@@ -180,6 +190,14 @@ impl<'a> NodeLedger<'a> {
         self.clusters.get(cluster)?.by_name.get(node).copied()
     }
 
+    pub fn homes(&self, deployment: &str) -> Vec<usize> {
+        self.homes.get(deployment).into_iter().flatten().copied().collect()
+    }
+
+    pub fn set_homes(&mut self, deployment: &'a str, rows: Vec<usize>) {
+        self.homes.insert(deployment, BTreeSet::from_iter(rows));
+    }
+
     pub fn needs(&self, demand: &PodDemand) -> Needs {
         let requests =
             demand.node_requests().map(|(resource, amount)| (self.column(resource), amount));
@@ -195,6 +213,7 @@ impl<'a> NodeLedger<'a> {
         match view {
             View::Now => self.present[cell].min(self.settled[cell]),
             View::Settled => self.settled[cell],
+            View::Vacated => self.vacated[cell],
             View::Empty => self.allocatable[cell],
         }
     }

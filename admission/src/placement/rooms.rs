@@ -74,7 +74,7 @@ impl Rooms {
 
     pub fn catch_up(&mut self, ledger: &NodeLedger, layout: &Layout) {
         match &ledger.changes[self.changes_seen..] {
-            _ if self.view == View::Empty => {}
+            _ if matches!(self.view, View::Vacated | View::Empty) => {}
             rows if rows.len() > layout.rows.len() => {
                 (0..layout.rows.len()).for_each(|host| self.count(ledger, layout, host))
             }

@@ -1,7 +1,10 @@
 //! Where Berth places pods beyond what Kueue's cases cover.
 
-use berth_model::admission::{
-    ClusterState, NodeAutoscaler, NodeCondition, NodeUse, OwnPods, QuotaState,
+use berth_model::{
+    admission::{
+        ClusterState, Decision, NodeAutoscaler, NodeCondition, NodeUse, OwnPods, QuotaState,
+    },
+    primitives::id::ReservationId,
 };
 use chrono::TimeDelta;
 use itertools::Itertools;
@@ -67,6 +70,21 @@ impl World {
             panic!()
         };
         nodes.iter_mut().find(|node| *node.name == *name).unwrap().condition = condition;
+    }
+
+    fn autoscale(&mut self) {
+        let Some(ClusterState::Available { autoscaler, .. }) = &mut self.cluster("default").state
+        else {
+            panic!()
+        };
+        *autoscaler = Some(NodeAutoscaler::Karpenter);
+    }
+
+    /// Makes one reservation add to the pods of another, whose name it then goes by.
+    fn join(&mut self, added: &str, to: &str) -> ReservationId {
+        let (workload, added) = (self.get(to).workload, self.get(added));
+        (added.workload, added.deployment) = (workload, to.into());
+        added.id
     }
 
     fn fail_node(&mut self, name: &str) {
@@ -216,11 +234,7 @@ fn where_nodes_can_be_added_pods_without_room_start_unplaced_and_evict_nobody() 
             gang("new", 1, 2, json!({"priority": 1})),
         );
         let mut world = world(&config, "a:2", &[low], &[new]);
-        let Some(ClusterState::Available { autoscaler, .. }) = &mut world.cluster("default").state
-        else {
-            panic!()
-        };
-        *autoscaler = Some(NodeAutoscaler::Karpenter);
+        world.autoscale();
         assert_eq!((world.pass().as_str(), world.nodes_of("new").as_str()), (expected, ""));
     }
 }
@@ -283,4 +297,79 @@ fn a_node_that_refused_a_pod_is_the_last_resort_and_three_refusals_end_the_pinni
         assert_eq!((world.pass().as_str(), world.nodes_of("new").as_str()), ("+new:x", expected));
         assert!(matches!(world.get("new").quota_state, QuotaState::Admitted { .. }));
     }
+}
+
+fn in_one_rack(name: &str, nodes: Value) -> Value {
+    let pods = nodes.as_object().map_or(1, |nodes| nodes.len().max(1)) as u32;
+    gang(name, pods, 1, json!({"service": true, "topology": {"required": "rack"}, "nodes": nodes}))
+}
+
+#[test]
+fn an_added_replica_keeps_to_the_rack_of_the_others_even_where_nodes_can_be_added() {
+    for (cluster, slots, expected) in [
+        ("a1:1 a2:2 b1:1", json!({"a1": 1}), "a2"),
+        ("a1:1 a2:2 b1:1", json!({}), "a2"),
+        ("a1:1 b1:1", json!({"a1": 1}), ""),
+    ] {
+        let (old, new) = (in_one_rack("old", slots), in_one_rack("new", json!({})));
+        let mut world = world(&with_racks(), cluster, &[old], &[new]);
+        world.see_pod("old", "a1");
+        world.autoscale();
+        let added = world.join("new", "old");
+        world.step();
+        let added = world.by_id(added);
+        assert_eq!(added.nodes.iter().flatten().join(" "), expected);
+        assert_eq!(matches!(added.quota_state, QuotaState::Admitted { .. }), !expected.is_empty());
+    }
+}
+
+#[test]
+fn a_lost_replica_returns_to_the_rack_of_pods_that_another_reservation_holds() {
+    let running = [in_one_rack("old", json!({"a1": 1})), in_one_rack("added", json!({"a2": 1}))];
+    let mut world = world(&with_racks(), "a1:1 a2:1 a3:2 b1:1", &running, &[]);
+    let added = world.join("added", "old");
+    world.fail_node("a2");
+    let a3 = "a3".to_owned().try_into().ok();
+    assert_eq!(world.step(), [(added, Decision::Move(vec![a3]))]);
+}
+
+#[test]
+fn a_service_whose_last_placed_replica_finds_no_room_is_requeued() {
+    let old = gang("old", 2, 1, json!({"service": true, "nodes": {"a": 2}}));
+    let mut world = world(&[gpu_queue(&["x"])], "a:2 b:0", &[old], &[]);
+    world.get("old").nodes[1] = None;
+    world.fail_node("a");
+    assert_eq!(world.pass(), "-old:Disrupted");
+}
+
+#[test]
+fn a_strict_queue_is_not_blocked_by_a_workload_that_only_foreign_pods_keep_out() {
+    let strict =
+        json!({"resourceGroups": [group(GPU, &[("x", 9)])], "queueingStrategy": "StrictFIFO"});
+    let (config, pending) =
+        ([queue("q", 0, strict)], [gang("big", 1, 2, json!({})), gang("small", 1, 1, json!({}))]);
+    let own = gang("own", 1, 1, json!({"nodes": {"a": 1}}));
+    assert!(!world(&config, "a:2", &[own], &pending).pass().contains("+small"));
+
+    let mut cluster = nodes("a:2");
+    cluster[0]["foreign"] = json!({GPU: 1});
+    let mut world =
+        World::new(&merged(scenario(&config, &[], &pending), json!({"nodes": cluster})));
+    assert!(world.reasons("big")[0].ends_with("even if Berth's other workloads ended."));
+    assert_eq!(world.pass(), "+small:x ?big:NoRoomOnNodes");
+}
+
+#[test]
+fn free_room_is_found_on_any_combination_of_flavors() {
+    let flavors = [("y", "a"), ("z", "b")].map(|(name, rack)| {
+        document("ResourceFlavor", name, json!({"nodeLabels": {"rack": rack}}))
+    });
+    let groups = json!([group("cpu", &[("y", 9), ("z", 9)]), group(GPU, &[("x", 9)])]);
+    let config = [&flavors[..], &[queue("q", 0, json!({"resourceGroups": groups}))]].concat();
+    let mut cluster = nodes("a:1 b:1");
+    cluster[0]["foreign"] = json!({GPU: 1});
+    let scenario = scenario(&config, &[], &[gang("new", 1, 1, json!({}))]);
+    let mut world = World::new(&merged(scenario, json!({"nodes": cluster})));
+    world.step();
+    assert_eq!(world.nodes_of("new"), "b");
 }
