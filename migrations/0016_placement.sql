@@ -17,7 +17,7 @@ END $$;
 
 ALTER TABLE reservations
     ADD failed_starts jsonb, -- the nodes and flavors that have failed it since it last ran
-    ADD provisioning jsonb; -- the ProvisioningRequest that its pods wait for
+    ADD provisioning jsonb; -- the ProvisioningRequest for its nodes, until its pods are ready
 ALTER TABLE scale_ups ADD claimed_nodes jsonb NOT NULL DEFAULT '[]';
 CREATE INDEX reservations_placed ON reservations (cluster) WHERE slots <> '[]';
 

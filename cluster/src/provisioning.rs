@@ -47,6 +47,23 @@ impl Cluster {
         wanted: &Provisioning,
         (template, pods): (&Value, u32),
     ) -> Result<ProvisioningState> {
+        let pods = (PodTemplateSpec::deserialize(template)?, pods);
+        match self.request_nodes(site, live, wanted, pods).await {
+            // The request is invalid or forbidden, or the cluster has no such API. Other errors may pass.
+            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 404 | 422) => {
+                Ok(ProvisioningState::Failed(Error::Refused(status.message).to_string()))
+            }
+            other => Ok(other?),
+        }
+    }
+
+    async fn request_nodes(
+        &self,
+        site: &Site,
+        live: &LiveObjects,
+        wanted: &Provisioning,
+        (template, pods): (PodTemplateSpec, u32),
+    ) -> kube::Result<ProvisioningState> {
         let kind = ApiResource::from_gvk(&GroupVersionKind::gvk(
             "autoscaling.x-k8s.io",
             "v1",
@@ -74,13 +91,10 @@ impl Cluster {
             owner_references: Some(vec![owner]),
             ..site_metadata(self.install, site)
         };
-        let template = PodTemplate {
-            metadata: metadata.clone(),
-            template: Some(PodTemplateSpec::deserialize(template)?),
-        };
-        match templates.create(&PostParams::default(), &template).await.map_err(Error::from) {
-            Ok(_) | Err(Error::Stale) => {}
-            Err(error) => return Err(error),
+        let template = PodTemplate { metadata: metadata.clone(), template: Some(template) };
+        match templates.create(&PostParams::default(), &template).await {
+            Err(kube::Error::Api(status)) if status.code == 409 => {}
+            created => drop(created?),
         }
         let spec = json!({
             "provisioningClassName": wanted.config.provisioning_class_name,

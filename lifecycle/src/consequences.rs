@@ -63,7 +63,11 @@ impl<'a> GoalInputs<'a> {
             images: &proton.images,
             phase: proton.phase().map(discriminant),
             allocation: proton.phase().and_then(Phase::allocation),
-            awaits_nodes: proton.reservation.as_ref().is_some_and(|it| it.provisioning.is_some()),
+            awaits_nodes: proton
+                .reservation
+                .iter()
+                .flat_map(|it| &it.provisioning)
+                .any(|it| it.is_pending()),
             after_release: match proton.phase() {
                 Some(Phase::Releasing { then, .. }) => Some(discriminant(then)),
                 _ => None,

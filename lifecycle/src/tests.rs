@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use berth_model::{
-    admission::{Assignment, Grant, ReasonCode, SizePool},
+    admission::{Assignment, Grant, ReasonCode, SizePool, queueing::NodeName},
     cluster::ClusterName,
     identity::Namespace,
     observability::event::EventType,
@@ -12,6 +12,7 @@ use berth_model::{
     workload::{
         proton::FrozenProton,
         replacement::{Candidate, ReplacementKind, Strategy},
+        replica::{Replica, ReplicaCondition},
         status::{
             Verdict,
             WorkloadStatus::{self, *},
@@ -418,4 +419,41 @@ fn a_job_is_queued_for_the_newest_reachable_cluster() {
     assert_eq!(&*choose(&[]), "default");
     assert_eq!(&*choose(&[("old", false), ("new", false)]), "new");
     assert_eq!(&*choose(&[("old", false), ("new", true)]), "old");
+}
+
+#[test]
+fn refusals_are_remembered_until_every_replica_is_ready_and_then_requeue_a_bound_service() {
+    let node: NodeName = from_value(json!("a")).unwrap();
+    let placed = |topology: Value| {
+        let mut case = Case::running(json!({}));
+        let reservation = case.state.active.reservation.as_mut().unwrap();
+        reservation.scheduling = from_value(json!({"topology": topology})).unwrap();
+        let Phase::Admitted { allocation, .. } = &mut reservation.phase else { panic!() };
+        allocation.slots[0].node = Some(node.clone());
+        case
+    };
+    let refuse = |case: Case| {
+        let (generation, deployment) =
+            (case.state.generation, &case.state.active.deployment.clone());
+        case.then(Command::RecordRefusal { generation, deployment, node: &node, cause: "Full." })
+    };
+    let see_ready = |case: Case, count: usize| {
+        let ready =
+            ReplicaCondition { kind: "Ready".into(), value: true, met: true, ..Default::default() };
+        let replica = Replica { conditions: vec![ready], ..Default::default() };
+        case.report(Report::Observed(Observation {
+            verdict: Verdict::new(Running, "Ready", "Some are ready."),
+            replicas: Some(vec![replica; count]),
+            log_tail: None,
+            service_address: None,
+        }))
+    };
+    for (topology, ready, expected) in [
+        (json!({"required": "rack"}), 1, Interrupted),
+        (json!({"required": "rack"}), 2, Running),
+        (json!({"preferred": "rack"}), 1, Running),
+    ] {
+        let case = (0..4).fold(placed(topology), |case, _| refuse(see_ready(case, ready)));
+        assert_eq!(case.state.active.status, expected, "{ready} ready");
+    }
 }

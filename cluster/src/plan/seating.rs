@@ -141,19 +141,27 @@ impl LiveObjects {
     pub fn refusal_to_bind(&self, now: DateTime<Utc>) -> Option<Refusal<'_>> {
         self.unbound_releases().find_map(|pod| {
             let released_at: DateTime<Utc> = pod.annotations().get(RELEASED_AT)?.parse().ok()?;
-            let mut conditions = pods::replica(pod).conditions.into_iter();
-            let refused =
-                conditions.find(|each| each.reason.as_deref() == Some("Unschedulable"))?;
             let node = pod.annotations().get(NODE)?.clone().try_into().ok()?;
-            let cause = refused.message.unwrap_or_default();
+            let cause = why_unschedulable(pod)?;
             (now - released_at >= BINDING_TIME).then_some(Refusal { pod, node, cause })
         })
+    }
+
+    /// Returns what kube-scheduler says about the first pod for which it finds no node.
+    pub fn why_unschedulable(&self) -> Option<String> {
+        self.active_pods().find_map(why_unschedulable)
     }
 
     fn unbound_releases(&self) -> impl Iterator<Item = &Pod> {
         self.active_pods()
             .filter(|pod| pods::node_of(pod).is_none() && pod.annotations().contains_key(NODE))
     }
+}
+
+fn why_unschedulable(pod: &Pod) -> Option<String> {
+    let mut conditions = pods::replica(pod).conditions.into_iter();
+    let refused = conditions.find(|each| each.reason.as_deref() == Some("Unschedulable"))?;
+    Some(refused.message.unwrap_or_default())
 }
 
 pub(super) fn was_released(pod: &Pod) -> bool {

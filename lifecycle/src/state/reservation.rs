@@ -30,7 +30,7 @@ pub struct ReservationState {
     pub queued_at: DateTime<Utc>,
     pub displacers: Displacers,
     pub failed_starts: FailedStarts,
-    /// It is admitted, but its pods wait until their nodes have been added.
+    /// It is kept from admission until all of the pods are ready.
     pub provisioning: Option<Provisioning>,
     pub phase: Phase,
     /// When it entered this phase.

@@ -6,13 +6,14 @@ use berth_model::{
     admission::{ReasonCode, UnprovisionedFlavor, queueing::NodeName},
     observability::event::EventType,
     primitives::id::ProtonId,
+    workload::status::WorkloadStatus,
 };
 use itertools::Itertools;
 
 use super::{Editor, eviction::EvictionRequest};
 use crate::{NewEvent, Phase, ProtonState, time_after};
 
-/// Keeps a job that kube-scheduler refuses again and again from being requeued every few seconds.
+/// Keeps a workload that kube-scheduler refuses again and again from being requeued every few seconds.
 const REFUSAL_BACKOFF: Duration = Duration::from_secs(30);
 
 impl Editor {
@@ -52,6 +53,7 @@ impl Editor {
     }
 
     /// The scheduler moves a service's replica. A job starts over, since its other pods cannot wait.
+    /// So does a service that is refused too often, if its topology does not let kube-scheduler choose.
     pub(super) fn record_refusal(&mut self, deployment: &str, node: &NodeName, cause: &str) {
         let has_slot_there = |proton: &&mut ProtonState| {
             let mut slots = proton.admitted().into_iter().flat_map(|held| &held.slots);
@@ -62,9 +64,10 @@ impl Editor {
         let Some(reservation) = &mut proton.reservation else { return };
         let keeps_failing = reservation.failed_starts.is_refused_too_often();
         reservation.failed_starts.add_refusal(node.clone());
-        if is_job {
+        let is_bound = reservation.scheduling.topology.as_ref().is_some_and(|it| it.is_binding());
+        if is_job || (is_bound && keeps_failing) {
             let message = format!(
-                "A pod could not start on the node {node}, so the job must be placed again: {cause}"
+                "A pod could not start on the node {node}, so the workload must be placed again: {cause}"
             );
             let backoff = if keeps_failing { REFUSAL_BACKOFF } else { Duration::ZERO };
             let reason = ReasonCode::Disrupted.because(message);
@@ -76,10 +79,30 @@ impl Editor {
     pub(super) fn end_provisioning(&mut self, id: ProtonId) {
         let now = self.now;
         if let Some(proton) = self.state.proton_mut(id)
-            && proton.reservation.as_mut().and_then(|it| it.provisioning.take()).is_some()
+            && let Some(request) =
+                proton.reservation.as_mut().and_then(|it| it.provisioning.as_mut())
+            && request.is_pending()
         {
+            request.provisioned_at = Some(now);
             proton.unready_since = Some(now);
             self.record(NewEvent::new(EventType::Admitted, id, "Its nodes are provisioned."));
+        }
+    }
+
+    /// Forgets the trouble that the proton had in getting nodes, once each of its slots has a ready pod.
+    pub(super) fn note_complete_start(&mut self, id: ProtonId) {
+        let Some(proton) = self.state.proton(id).filter(|it| it.status == WorkloadStatus::Running)
+        else {
+            return;
+        };
+        let ready = proton.replicas.iter().flat_map(|all| all.iter()).filter(|it| it.is_ready());
+        let sharing = self.state.protons_of(&proton.deployment);
+        let slots = sharing.filter_map(ProtonState::admitted).map(|held| held.slots.len());
+        if ready.count() >= slots.sum()
+            && let Some(reservation) =
+                self.state.proton_mut(id).and_then(|it| it.reservation.as_mut())
+        {
+            (reservation.failed_starts, reservation.provisioning) = Default::default();
         }
     }
 

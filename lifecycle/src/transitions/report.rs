@@ -111,5 +111,6 @@ impl Editor {
             proton.log_tail = log_tail;
         }
         self.set_status(id, seen.verdict);
+        self.note_complete_start(id);
     }
 }

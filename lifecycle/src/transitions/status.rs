@@ -33,12 +33,6 @@ impl Editor {
         if *status == Running {
             (proton.reached_pod, proton.requeues) = (None, 0);
         }
-        if let Some(reservation) = &mut proton.reservation
-            && *status == Running
-            && proton.status != Running
-        {
-            reservation.failed_starts = Default::default();
-        }
         proton.running_since = (*status == Running).then(|| proton.running_since.unwrap_or(now));
         proton.unready_since = matches!(status, Provisioning | Launching | Errored)
             .then(|| proton.unready_since.unwrap_or(now));

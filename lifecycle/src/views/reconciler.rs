@@ -99,7 +99,7 @@ impl DesiredDeployment {
     }
 
     pub fn awaits_nodes(&self) -> bool {
-        self.protons.iter().any(|proton| proton.provisioning.is_some())
+        self.protons.iter().flat_map(|proton| &proton.provisioning).any(Provisioning::is_pending)
     }
 
     /// Gives `None` if the Deployment should not exist.

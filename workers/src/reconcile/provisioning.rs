@@ -2,19 +2,39 @@
 
 use std::time::Duration;
 
-use berth_cluster::{Error as ClusterError, ProvisioningState};
+use berth_cluster::{LiveObjects, ProvisioningState};
 use berth_lifecycle::{Observation, Report};
 use berth_model::{
     admission::queueing::Provisioning,
     workload::status::{Verdict, WorkloadStatus},
 };
 use berth_store::NextRun;
+use chrono::Utc;
 
 use super::converge::Converged;
 use crate::Workers;
 
 /// No watch follows ProvisioningRequests, because most clusters do not have that API.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A new node offers its GPUs only some time after it is ready.
+const BINDING_TIME: Duration = Duration::from_secs(60);
+
+/// Fails a request whose nodes have no room for the pods after all, as when other pods came first.
+pub fn confirm(
+    outcome: &Converged,
+    request: &Provisioning,
+    (observed, next): (Option<Report>, NextRun),
+) -> (Option<Report>, NextRun) {
+    let refusal = outcome.live.as_ref().and_then(LiveObjects::why_unschedulable);
+    let Some((cause, since)) = refusal.zip(request.provisioned_at) else { return (observed, next) };
+    match BINDING_TIME.checked_sub((Utc::now() - since).to_std().unwrap_or_default()) {
+        Some(left) => (observed, next.or_sooner(NextRun::After(left))),
+        None => {
+            let cause = format!("It was provisioned, but a pod found no room: {cause}");
+            (Some(Report::ProvisioningFailed(cause)), NextRun::After(Duration::ZERO))
+        }
+    }
+}
 
 pub async fn check(
     workers: &Workers,
@@ -33,9 +53,6 @@ pub async fn check(
         Ok(ProvisioningState::Provisioned) => return (Some(Report::Provisioned), next),
         Ok(ProvisioningState::Failed(cause)) => {
             return (Some(Report::ProvisioningFailed(cause)), next);
-        }
-        Err(error @ ClusterError::Refused(_)) => {
-            return (Some(Report::ProvisioningFailed(error.to_string())), next);
         }
         Ok(ProvisioningState::Pending(progress)) => progress,
         Err(error) => error.to_string(),

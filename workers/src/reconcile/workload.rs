@@ -85,10 +85,13 @@ async fn examine(
         let (report, again) = match (job::end_of(workers, outcome, proton).await, &proton.goal) {
             (Some(end), _) => (Some(Report::JobEnded(end)), NextRun::After(Duration::ZERO)),
             (None, ProtonGoal::Run { .. }) => match &proton.provisioning {
-                Some(wanted) if outcome.failure.is_none() => {
+                Some(wanted) if wanted.is_pending() && outcome.failure.is_none() => {
                     provisioning::check(workers, outcome, wanted).await
                 }
-                _ => observe(workers, outcome, proton).await,
+                Some(granted) => {
+                    provisioning::confirm(outcome, granted, observe(workers, outcome, proton).await)
+                }
+                None => observe(workers, outcome, proton).await,
             },
             (None, ProtonGoal::Release { .. } | ProtonGoal::Absent) => {
                 removal::check_removal(workers, run, outcome, proton).await

@@ -56,7 +56,7 @@ impl Renderer<'_> {
             let config = self.config.provisioning(queue, flavor, demand)?.clone();
             // A request is used only once, so each admission needs a name of its own.
             let name = format!("berth-{}-{version}", reservation.id);
-            Some(Provisioning { name, flavor: flavor.clone(), config })
+            Some(Provisioning { name, flavor: flavor.clone(), config, provisioned_at: None })
         })
     }
 }

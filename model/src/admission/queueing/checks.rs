@@ -3,6 +3,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{CheckName, FlavorName, ResourceName, unsupported};
@@ -81,12 +82,21 @@ pub struct RetryStrategy {
     backoff_max_seconds: u32,
 }
 
-/// The ProvisioningRequest that an admitted workload's pods wait for.
+/// The ProvisioningRequest for an admitted workload's nodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Provisioning {
     pub name: String,
     pub flavor: FlavorName,
     pub config: ProvisioningConfig,
+    pub provisioned_at: Option<DateTime<Utc>>,
+}
+
+impl Provisioning {
+    /// Whether the pods must still wait.
+    pub fn is_pending(&self) -> bool {
+        self.provisioned_at.is_none()
+    }
 }
 
 impl AdmissionCheck {
