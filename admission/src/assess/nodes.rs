@@ -122,9 +122,17 @@ impl<'a> Assessor<'_, 'a> {
                 .any(|(charge, _)| self.catalog.tree[charge.account].resource.is_device())
         };
         let main = choices.iter().find(has_device).or(choices.first()).map(|it| it.option.name);
-        let gang = self.gang(&proposal, demand, choices).inspect_err(|reason| self.note(reason));
-        let Some((gang, may_add_nodes)) = gang.map_err(|_| main)? else {
-            return self.with_quota_victims(proposal, choices);
+        let (gang, may_add_nodes) = match self.gang(&proposal, demand, choices) {
+            Ok(Some(found)) => found,
+            Ok(None) => return self.with_quota_victims(proposal, choices),
+            Err(reason) => {
+                // A new leader counts the pods anew, which must not change why a workload lacks quota.
+                if reason.code == ReasonCode::AwaitingScheduler {
+                    self.with_quota_victims(proposal, choices)?;
+                }
+                self.note(&reason);
+                return Err(main);
+            }
         };
 
         let needs_victims = choices.iter().any(Choice::needs_victims);

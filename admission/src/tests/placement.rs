@@ -373,3 +373,16 @@ fn free_room_is_found_on_any_combination_of_flavors() {
     world.step();
     assert_eq!(world.nodes_of("new"), "b");
 }
+
+#[test]
+fn uncounted_pods_delay_an_admission_but_change_no_wait_for_quota() {
+    let (old, new) = (gang("old", 1, 12, json!({})), gang("new", 1, 1, json!({})));
+    let mut short = world(&[gpu_queue(&["x"])], "a:16", &[old], std::slice::from_ref(&new));
+    let counted = short.reasons("new");
+    short.simulation.inputs.node_use.clear();
+    assert_eq!(short.reasons("new"), counted);
+
+    let mut idle = world(&[gpu_queue(&["x"])], "a:16", &[], &[new]);
+    idle.simulation.inputs.node_use.clear();
+    assert_eq!(idle.pass(), "?new:AwaitingScheduler");
+}

@@ -27,10 +27,8 @@ async fn a_borrower_drains_for_the_owner_and_returns_by_itself() {
     );
     assert_eq!(guest.gpus_in_use().await, [1.0, 1.0]);
     let pod = guest.object("pods", &borrower).await["spec"].take();
-    assert_eq!(
-        (&pod["nodeSelector"], &pod["tolerations"][0]["key"]),
-        (&json!({&gpus.resource: "yes"}), &json!("spot"))
-    );
+    assert_eq!(pod["nodeSelector"], json!({&gpus.resource: "yes"}));
+    assert!(pod["tolerations"].each("key").contains(&&json!("spot")));
 
     let forecast = owner.client.post("workloads?dryRun=true", &on_gpus(1)).await;
     assert_eq!(

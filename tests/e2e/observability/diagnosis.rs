@@ -29,8 +29,8 @@ async fn queue_and_node_fit() {
     );
     // No quota holds it back, but the node's one GPU is taken.
     install.apply(&[gpus.queue("team", 2)]).await;
-    let unplaced = second.until_blocked_at("nodeFit", "Unschedulable").await;
-    assert_mentions(unplaced["summary"].text(), &["Insufficient", &gpus.resource]);
+    let unplaced = second.until_blocked_at("nodeFit", "NoRoomOnNodes").await;
+    assert_mentions(unplaced["summary"].text(), &["needs 1 GPU on one node", "none are free"]);
 }
 
 #[tokio::test]

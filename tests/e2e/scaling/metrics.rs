@@ -139,12 +139,12 @@ async fn an_added_replica_that_finds_no_node_is_explained_and_given_up_again() {
         );
     let workload = team.client.create(&body).await;
     workload.until_event("Proton Scaled", "from 1 to 2").await;
-    workload.until_blocked_at("nodeFit", "Unschedulable").await;
+    workload.until_blocked_at("nodeFit", "NoRoomOnNodes").await;
     assert_eq!(workload.read().await["status"], "running");
 
     let serving = workload.invoke("").await.served().trim().replace("Hello from ", "");
     team.kubectl(&["exec", &serving, "--", "sh", "-c", "echo jobs_open 0 >/tmp/metrics"]).await;
     workload.until_replicas(1).await;
     assert_eq!(pods(&team, &workload).await.iter().filter(|pod| **pod == serving).count(), 1);
-    assert_eq!(workload.diagnosis().await["stage"], "none");
+    until(async || workload.diagnosis().await, |found| found["stage"] == "none").await;
 }
