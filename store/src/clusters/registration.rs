@@ -101,8 +101,8 @@ pub(crate) async fn register(
     }
     let namespaces = sqlx::query_scalar!(
         "WITH cluster AS (
-             INSERT INTO clusters (name, sealed, identity, state) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (name) DO UPDATE SET sealed = $2, identity = $3, state = $4, unreachable_since = NULL, is_lost = false,
+             INSERT INTO clusters (name, sealed, identity, observed) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (name) DO UPDATE SET sealed = $2, identity = $3, observed = $4, unreachable_since = NULL, is_lost = false,
                  enforcement = CASE WHEN clusters.identity = $3 THEN clusters.enforcement ELSE 'unknown' END,
                  probe_due_at = CASE WHEN clusters.identity = $3 THEN clusters.probe_due_at ELSE now() END
          )
