@@ -51,6 +51,8 @@ pub struct Holder<'a> {
     /// A copy of the reservation's priority, kept here because the victim search reads it so often.
     pub priority: i32,
     pub charges: Vec<Charge>,
+    /// It has not yet run for its queue's `minRuntimeSeconds`.
+    pub is_protected: bool,
 }
 
 /// Identifies a holder. Ids are in eviction order: lowest priority first, then most recently

@@ -6,7 +6,7 @@ use berth_model::{
     admission::{Assignment, Decision, Flavors, QuotaState, Reservation, queueing::FlavorQuotas},
     primitives::id::WorkloadId,
 };
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use foldhash::{HashMap, HashSet};
 
 use super::Pass;
@@ -119,7 +119,19 @@ impl<'a> Pass<'a> {
             return None;
         }
         self.ledgers.admit(queue, reservation.workload, &charges);
-        Some(Holder { reservation, queue, since, priority: reservation.priority, charges })
+        let min_runtime =
+            queue.spec.min_runtime_seconds.map(|seconds| TimeDelta::seconds(seconds.into()));
+        let protected_until = min_runtime.and_then(|time| since.checked_add_signed(time));
+        protected_until.into_iter().for_each(|end| self.schedule_pass_at(end));
+        let is_protected = protected_until.is_some_and(|end| end > self.snapshot.now);
+        Some(Holder {
+            reservation,
+            queue,
+            since,
+            priority: reservation.priority,
+            charges,
+            is_protected,
+        })
     }
 
     /// Charges a reservation that was admitted without a queue to the queue that it now has. It is

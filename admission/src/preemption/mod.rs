@@ -131,7 +131,8 @@ impl<'s> Search<'s, '_> {
                 is_own_queue && other.priority == own.priority && other.queued_at <= own.queued_at
             };
             let is_protected = || {
-                other.workload == own.workload
+                self.holders[*id].is_protected
+                    || other.workload == own.workload
                     || protected.is_some_and(|workloads| workloads.contains(&other.workload))
             };
             charges.iter().any(is_contested) && !is_senior_peer() && !is_protected()

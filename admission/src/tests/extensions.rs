@@ -297,3 +297,19 @@ fn an_overdue_head_blocks_only_the_groups_where_it_is_short_and_none_if_it_can_n
     assert_eq!(under(5, 9), "+plain:x +small:y ?head:ExceedsMaximumQuota");
     assert_eq!(under(5, 1), "?head:ExceedsMaximumQuota ?plain:QueueFull ?small:QueueFull");
 }
+
+#[test]
+fn nobody_is_preempted_before_the_queues_minimum_runtime() {
+    let at = |now: u32| {
+        let policy = merged(preempts("LowerPriority", "Any"), json!({"minRuntimeSeconds": 60}));
+        let scenario = scenario(
+            &[queue("q", 1, policy)],
+            &[work("low", "q", 1, 0)],
+            &[work("high", "q", 1, 1)],
+        );
+        World::new(&merged(scenario, json!({"now": now})))
+    };
+    assert_eq!(at(59).pass(), "?high:InsufficientQuota");
+    assert_eq!(at(59).simulation.with_snapshot(schedule).next_due, Some(at(60).simulation.now));
+    assert_eq!(at(60).pass(), "-low:InClusterQueue ?high:WaitingForVictims");
+}

@@ -28,6 +28,9 @@ pub struct ClusterQueue {
     pub max_overtake_seconds: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_concurrent_workloads: Option<u32>,
+    /// No workload is preempted for this long after its admission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_runtime_seconds: Option<u32>,
     pub flavor_fungibility: Fungibility,
     pub preemption: Preemption,
     pub fair_sharing: FairShare,
