@@ -7973,6 +7973,194 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/replacement/advance:
+    post:
+      tags:
+      - Replacements
+      summary: Advance a canary to its next step
+      description: After the switch, this ends the time for which `keepOldVersionMinutes` keeps the old version.
+      operationId: advanceReplacement
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '202':
+          description: The replacement goes on.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The replacement is at no step that can be advanced.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/rollback:
+    post:
+      tags:
+      - Replacements
+      summary: Return to an earlier version
+      description: |-
+        The version is rolled out as a replacement, with the image digests and the runtime that it had. If it
+        is still running because of `keepOldVersionMinutes`, the replacement that kept it is cancelled instead.
+      operationId: rollBackWorkload
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/RollbackInput'
+              - type: 'null'
+      responses:
+        '202':
+          description: The replacement has begun, or is being cancelled.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replacement'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: A replacement is in progress, or the workload is stopping.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/workloads/{workloadId}/settings:
     get:
       tags:
@@ -9353,6 +9541,7 @@ components:
       - stop
       - replace
       - cancelReplacement
+      - advanceReplacement
       - cancelBuild
       - promote
       - share
@@ -9799,6 +9988,51 @@ components:
       description: The ratio of a container's limit to its request, from 1 to 1,000 with a precision of 0.001.
       examples:
       - 1.5
+    CanaryStep:
+      type: object
+      description: One step of a canary.
+      required:
+      - percent
+      properties:
+        holdSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The shortest time that the step lasts. Without it, the step waits to be advanced.
+          maximum: 86400
+          minimum: 0
+        percent:
+          type: integer
+          format: int32
+          description: The candidate's share of the requests.
+          maximum: 100
+          minimum: 1
+    CanaryThresholds:
+      type: object
+      description: How much worse than the old version a canary may be.
+      properties:
+        maxErrorRatio:
+          type: number
+          format: double
+          description: The candidate's rate of server errors may be this many times the old version's.
+          default: 1.5
+          maximum: 1000
+          minimum: 1
+        maxLatencyRatio:
+          type: number
+          format: double
+          description: The candidate's response times may be this many times the old version's.
+          default: 1.25
+          maximum: 1000
+          minimum: 1
+        minRequests:
+          type: integer
+          format: int32
+          description: The requests that each version must answer in a step before that ends by itself.
+          default: 100
+          maximum: 1000000
+          minimum: 1
     Capabilities:
       type: object
       description: Linux capabilities to add and to drop.
@@ -10598,6 +10832,12 @@ components:
           items:
             $ref: '#/components/schemas/WaitReason'
           description: Every reason why the workload waits for admission.
+        serverErrorRate:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of the latest requests that got a status of 500 or above.
         shortfall:
           oneOf:
           - $ref: '#/components/schemas/QuotaShortfall'
@@ -10621,6 +10861,7 @@ components:
       - crash
       - probe
       - network
+      - requests
       - cluster
       - none
     DockerfileConfig:
@@ -12815,6 +13056,13 @@ components:
           description: The candidate's runtime, with the replica count capped at the organization's limit.
         status:
           $ref: '#/components/schemas/ReplacementStatus'
+        step:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The step that a canary is at, counted from 1.
+          minimum: 0
         strategy:
           $ref: '#/components/schemas/ReplacementStrategy'
         switchedAt:
@@ -12825,6 +13073,11 @@ components:
         tenantId:
           type: string
           format: uuid
+        trafficPercent:
+          type: integer
+          format: int32
+          description: The candidate's share of the workload's requests.
+          minimum: 0
         updatedAt:
           type: string
           format: date-time
@@ -12834,19 +13087,37 @@ components:
           $ref: '#/components/schemas/WorkloadId'
     ReplacementConfig:
       type: object
-      description: The timing of a replacement.
+      description: How a replacement proceeds.
       properties:
         keepOldVersionMinutes:
           type: integer
           format: int32
-          description: 'Stored and returned, but not used: the old version stays until its requests have finished.'
+          description: How long the old version keeps running after the switch, so that going back is immediate.
           default: 0
           maximum: 1440
           minimum: 0
+        maxUnavailable:
+          type: integer
+          format: int32
+          description: How many replicas may stop before their successors are ready, if quota is short.
+          default: 0
+          minimum: 0
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/CanaryStep'
+          description: The steps of a canary. The default is 10% for 120 s, and then 50% for 180 s.
+          default: []
+          maxItems: 20
+        thresholds:
+          oneOf:
+          - $ref: '#/components/schemas/CanaryThresholds'
+          - type: 'null'
+          default: null
         warmupDurationMinutes:
           type: integer
           format: int32
-          description: How long the candidate must stay ready before it gets the workload's traffic.
+          description: How long the candidate must stay ready before it gets any of the workload's traffic.
           default: 0
           maximum: 1440
           minimum: 0
@@ -12887,6 +13158,7 @@ components:
       - replacement
       - settings
       - promotion
+      - rollback
     ReplacementPage:
       type: object
       description: One page of a list.
@@ -12922,7 +13194,7 @@ components:
       type: string
       description: |-
         The status of a replacement. The order is `submitted`, `initializing` (the candidate starts),
-        `staged` (it warms up), `promoting` (traffic moves), `finalizing` (the old version drains),
+        `staged` (it warms up, or shares the traffic), `promoting` (it gets all traffic), `finalizing` (the old version drains),
         `completed`. A cancelled replacement ends as `failed`.
       enum:
       - submitted
@@ -12936,12 +13208,13 @@ components:
     ReplacementStrategy:
       type: string
       description: |-
-        How a new version is rolled out. `rolling` runs it beside the old version, and so needs quota
-        for both. `recreate` stops the old version first and reuses its quota, which interrupts the
-        service.
+        How a new version is rolled out. `rolling` runs it beside the old version, a few replicas at a time
+        if quota is short. `recreate` stops the old version first and reuses its quota, which interrupts the
+        service. `canary` moves the traffic in steps, and goes back if the new version is worse.
       enum:
       - rolling
       - recreate
+      - canary
     ReplacementSummary:
       type: object
       description: A replacement, as shown on its workload.
@@ -13460,6 +13733,25 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Name'
           - type: 'null'
+    RollbackInput:
+      type: object
+      description: A request to return to an earlier version, with its image digests and its runtime.
+      properties:
+        config:
+          $ref: '#/components/schemas/ReplacementConfig'
+          default:
+            keepOldVersionMinutes: 0
+            maxUnavailable: 0
+            warmupDurationMinutes: 0
+        protonId:
+          oneOf:
+          - $ref: '#/components/schemas/ProtonId'
+            description: The version. The default is the one before the last replacement that started new pods.
+          - type: 'null'
+          default: null
+        strategy:
+          $ref: '#/components/schemas/ReplacementStrategy'
+          default: rolling
     Runtime:
       type: object
       description: 'How an artifact runs: sizes, replicas and time limits.'
@@ -13681,6 +13973,8 @@ components:
       required:
       - runtime
       properties:
+        config:
+          $ref: '#/components/schemas/ReplacementConfig'
         runtime:
           $ref: '#/components/schemas/Runtime'
           description: |-

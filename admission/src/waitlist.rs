@@ -205,7 +205,8 @@ impl<'a> Shape<'a> {
         } = request.reservation;
         let is_exempt = isolation.applies() && Isolation::exempts(request.reservation);
         let has_history = !displacers.workloads.is_empty() || !failed_starts.is_empty();
-        (!request.holds_quota && !is_exempt && !has_history).then_some(Self {
+        let is_rollout = request.holds_quota || request.reservation.grows_to.is_some();
+        (!is_rollout && !is_exempt && !has_history).then_some(Self {
             sizes: Arc::as_ptr(sizes),
             pods: (request.min_pods, request.max_pods),
             flags: [scheduling.cannot_borrow, scheduling.cannot_preempt, request.is_retry, *is_job],

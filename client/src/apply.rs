@@ -18,6 +18,7 @@ use crate::{
     manifest::{self, Manifest},
     names,
     output::{Printer, line, note, text},
+    rollout::RolloutOptions,
     update::{self, CreateOutcome, Submitted, Update},
     wait::Wait,
 };
@@ -31,6 +32,8 @@ pub struct Apply {
     /// Only show what would change.
     #[arg(long, conflicts_with = "wait")]
     dry_run: bool,
+    #[command(flatten)]
+    rollout: RolloutOptions,
     #[command(flatten)]
     wait: Wait,
     #[command(flatten)]
@@ -124,7 +127,8 @@ impl Apply {
         let fields = update.changes();
         let action =
             if fields.is_empty() { ChangeAction::Unchanged } else { ChangeAction::Updated };
-        let submitted = if self.dry_run { None } else { Some(update.submit(api).await?) };
+        let submitted =
+            if self.dry_run { None } else { Some(update.submit(api, &self.rollout).await?) };
         Ok((change(action, fields), submitted))
     }
 

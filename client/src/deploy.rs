@@ -29,6 +29,7 @@ use crate::{
     names::{self, path_of},
     output::{bytes, note},
     pack::pack,
+    rollout::RolloutOptions,
     update::{self, CreateOutcome, Submitted, copy_of},
     wait::Poll,
 };
@@ -44,6 +45,8 @@ pub struct Deploy {
     /// Build even if the same files were built before.
     #[arg(long)]
     no_cache: bool,
+    #[command(flatten)]
+    rollout: RolloutOptions,
     #[command(flatten)]
     options: Options,
 }
@@ -182,7 +185,7 @@ impl Deploy {
         }
         let mut update = self.options.update(workload)?;
         update.set_artifact(artifact);
-        update.submit(api).await
+        update.submit(api, &self.rollout).await
     }
 }
 

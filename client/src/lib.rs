@@ -16,6 +16,7 @@ mod manifest;
 mod names;
 mod output;
 mod pack;
+mod rollout;
 mod update;
 mod wait;
 
@@ -44,6 +45,13 @@ pub enum Command {
     Logs(logs::Logs),
     /// Change a workload's number of replicas.
     Scale(lifecycle::Scale),
+    /// List a workload's finished rollouts.
+    History(inspect::WorkloadArgs),
+    /// Return a service to an earlier version.
+    Rollback(rollout::Rollback),
+    /// Follow, advance or cancel a rollout.
+    #[command(subcommand)]
+    Rollout(rollout::Rollout),
     /// Start a workload that is stopped.
     Start(lifecycle::StartOrStop),
     /// Stop a workload.
@@ -77,6 +85,9 @@ impl Command {
             Self::Why(target) => target.diagnose(&api()?).await,
             Self::Logs(logs) => logs.run(&api()?).await,
             Self::Scale(scale) => scale.run(&api()?).await,
+            Self::History(target) => rollout::history(&api()?, target).await,
+            Self::Rollback(rollback) => rollback.run(&api()?).await,
+            Self::Rollout(rollout) => rollout.run(&api()?).await,
             Self::Start(command) => command.start(&api()?).await,
             Self::Stop(command) => command.stop(&api()?).await,
             Self::Delete(target) => lifecycle::delete(&api()?, target).await,

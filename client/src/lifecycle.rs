@@ -54,7 +54,10 @@ impl Scale {
         let mut update = Update::of(names::workload(api, &target.workload).await?);
         update.set_replicas(replicas);
         update.check(wait)?;
-        print_status(target.printer, &update.submit(api).await?.finish(api, wait).await?)
+        print_status(
+            target.printer,
+            &update.submit(api, &Default::default()).await?.finish(api, wait).await?,
+        )
     }
 }
 

@@ -114,17 +114,41 @@ impl Wait {
         self.until_up(api, workload).await
     }
 
+    pub fn is_asked_for(self) -> bool {
+        self.wait
+    }
+
     pub async fn until_replaced(
         self,
         api: &Api,
         workload: &Workload,
         replacement: ReplacementId,
     ) -> Result<Received<Workload>> {
+        self.until_ended(api, workload, replacement, ReplacementStatus::Completed).await
+    }
+
+    /// A cancelled replacement ends as `failed`, unless the old version could not come back.
+    pub async fn until_cancelled(
+        self,
+        api: &Api,
+        workload: &Workload,
+        replacement: ReplacementId,
+    ) -> Result<Received<Workload>> {
+        self.until_ended(api, workload, replacement, ReplacementStatus::Failed).await
+    }
+
+    async fn until_ended(
+        self,
+        api: &Api,
+        workload: &Workload,
+        replacement: ReplacementId,
+        goal: ReplacementStatus,
+    ) -> Result<Received<Workload>> {
         let path = path_of(workload);
         let check = async || {
             let history: Page<Replacement> = api.get(&format!("{path}/history")).await?;
             match history.data.iter().find(|entry| entry.id == replacement) {
-                Some(ended) if ended.status == ReplacementStatus::Completed => Ok(Poll::Done(())),
+                Some(ended) if ended.status == goal => Ok(Poll::Done(())),
                 Some(ended) => Err(Exit::Failed.because(&ended.message)),
                 None => {
                     let current = api.get::<Workload>(&path).await?.replacement;

@@ -166,8 +166,21 @@ impl Proxy {
         }
     }
 
+    /// While a rollout splits the traffic, this draws the version at random, as the verdict on a canary assumes.
     async fn route(&self, address: Option<Address>) -> Result<Option<Arc<Route>>, GatewayError> {
         let Some(address) = address else { return Ok(None) };
+        let Some(active) = self.look_up(address).await? else { return Ok(None) };
+        let Some((other, percent)) = active.diverted else { return Ok(Some(active)) };
+        let has_replica = |route: &Route| self.gateway.replica(route, 0).is_some();
+        let can_answer = has_replica(&active) || self.gateway.should_hold(&active);
+        if can_answer && rand::random_range(0..100) >= percent {
+            return Ok(Some(active));
+        }
+        let other = Box::pin(self.look_up(Address::Proton(other))).await?;
+        Ok(other.filter(|other| has_replica(other)).or(Some(active)))
+    }
+
+    async fn look_up(&self, address: Address) -> Result<Option<Arc<Route>>, GatewayError> {
         let routes = &self.gateway.routes;
         match routes.route(address, Freshness::Cached).await? {
             // Bypass the cache, so that the error reports the workload's current status.

@@ -20,7 +20,7 @@ use berth_model::{
     workload::{
         WorkloadAttributes, WorkloadPatch,
         proton::{FrozenProton, ResolvedImages},
-        replacement::{Candidate, ReplacementConfig, ReplacementKind, Strategy},
+        replacement::{Candidate, Comparison, ReplacementConfig, ReplacementKind, Strategy},
         replica::Replica,
         status::Verdict,
     },
@@ -55,6 +55,9 @@ pub enum Command<'a> {
     CancelReplacement {
         actor: Actor,
         context: &'a Context,
+    },
+    AdvanceReplacement {
+        actor: Actor,
     },
     /// Records that `artifact`, the draft that the workload runs, is being locked.
     Promote {
@@ -233,6 +236,8 @@ pub struct Timers<'a> {
     pub context: &'a Context,
     /// Whether the artifact of the active proton is a draft.
     pub runs_draft: bool,
+    /// The requests to both versions so far, while a canary is being judged.
+    pub requests: Option<&'a Comparison>,
 }
 
 /// What the reconciler found of one proton.

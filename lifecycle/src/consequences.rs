@@ -58,7 +58,7 @@ struct GoalInputs<'a> {
 impl<'a> GoalInputs<'a> {
     fn of(proton: &'a ProtonState) -> Self {
         Self {
-            desired: proton.desired,
+            desired: proton.wanted(),
             retries: proton.retries(),
             images: &proton.images,
             phase: proton.phase().map(discriminant),
@@ -108,7 +108,12 @@ fn needs_reconcile(before: &WorkloadState, after: &WorkloadState, is_report: boo
             .proton(new.id)
             .is_none_or(|old| old.status != new.status || old.summary != new.summary)
     });
-    let phase = |state: &WorkloadState| state.replacement.as_ref().map(|open| open.phase);
+    let phase = |state: &WorkloadState| {
+        state.replacement.as_ref().map(|open| (open.phase, open.rollout.step))
+    };
+    let shortage = |proton: &ProtonState| (proton.is_short_of_quota(), proton.desired);
+    let has_new_status =
+        has_new_status || before.protons().map(shortage).ne(after.protons().map(shortage));
     // The reconciler advances the replacement after each of its own reports anyway.
     let moves_replacement = phase(before) != phase(after)
         || (after.replacement.is_some() && has_new_status && !is_report);

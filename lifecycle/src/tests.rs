@@ -1,5 +1,7 @@
 //! Table tests of single transitions. The simulation in `tests/simulation` covers their sequences.
 
+mod rollouts;
+
 use std::time::Duration;
 
 use berth_model::{
@@ -11,7 +13,7 @@ use berth_model::{
     runtime::autoscaling::Scaling,
     workload::{
         proton::FrozenProton,
-        replacement::{Candidate, ReplacementKind, Strategy},
+        replacement::{Candidate, ReplacementConfig, ReplacementKind, Strategy},
         replica::{Replica, ReplicaCondition},
         status::{
             Verdict,
@@ -40,6 +42,18 @@ fn frozen(fields: Value) -> FrozenProton {
     });
     spec.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     FrozenProton { spec: from_value(spec).unwrap(), runtime: Default::default() }
+}
+
+fn ready(count: u32) -> Observation {
+    let ready =
+        ReplicaCondition { kind: "Ready".into(), value: true, met: true, ..Default::default() };
+    let replica = Replica { conditions: vec![ready], ..Default::default() };
+    Observation {
+        verdict: Verdict::new(Running, "Ready", "They are ready."),
+        replicas: Some(vec![replica; count as usize]),
+        log_tail: None,
+        service_address: Some([10, 0, 0, 1].into()),
+    }
 }
 
 /// One workload, and the effects of the last command on it.
@@ -91,12 +105,7 @@ impl Case {
     fn run(self, proton: ProtonId) -> Self {
         let generation = self.state.generation;
         let deployment = &self.state.proton(proton).unwrap().deployment.clone();
-        let observation = Observation {
-            verdict: Verdict::new(Running, "Ready", "All are ready."),
-            replicas: None,
-            log_tail: None,
-            service_address: Some([10, 0, 0, 1].into()),
-        };
+        let observation = ready(self.state.proton(proton).unwrap().desired);
         self.then(Command::Dispatch { generation, deployment })
             .report_on(proton, Report::Observed(observation))
     }
@@ -126,14 +135,18 @@ impl Case {
     }
 
     fn replace_by(self, strategy: Strategy, spec: Value) -> Self {
+        self.replace_with(strategy, Default::default(), spec)
+    }
+
+    fn replace_with(self, strategy: Strategy, config: ReplacementConfig, spec: Value) -> Self {
         let new = NewReplacement {
             id: id(6),
             kind: ReplacementKind::Settings,
             strategy,
-            config: Default::default(),
+            config,
             proton: id(7),
             artifact: id(5),
-            candidate: Candidate { frozen: frozen(spec), capped_from: None },
+            candidate: Candidate { frozen: frozen(spec), capped_from: None, images: None },
         };
         self.then(Command::Replace {
             actor: actor(),
@@ -144,7 +157,7 @@ impl Case {
 
     /// Takes every step that is due.
     fn advance(mut self) -> Self {
-        let timers = Timers { context: &Context::default(), runs_draft: false };
+        let timers = Timers { context: &Context::default(), runs_draft: false, requests: None };
         while self.state.next_step_in(timers, DateTime::UNIX_EPOCH) == Some(Duration::ZERO) {
             self = self.then(Command::Advance(timers));
         }
@@ -437,17 +450,7 @@ fn refusals_are_remembered_until_every_replica_is_ready_and_then_requeue_a_bound
             (case.state.generation, &case.state.active.deployment.clone());
         case.then(Command::RecordRefusal { generation, deployment, node: &node, cause: "Full." })
     };
-    let see_ready = |case: Case, count: usize| {
-        let ready =
-            ReplicaCondition { kind: "Ready".into(), value: true, met: true, ..Default::default() };
-        let replica = Replica { conditions: vec![ready], ..Default::default() };
-        case.report(Report::Observed(Observation {
-            verdict: Verdict::new(Running, "Ready", "Some are ready."),
-            replicas: Some(vec![replica; count]),
-            log_tail: None,
-            service_address: None,
-        }))
-    };
+    let see_ready = |case: Case, count| case.report(Report::Observed(ready(count)));
     for (topology, ready, expected) in [
         (json!({"required": "rack"}), 1, Interrupted),
         (json!({"required": "rack"}), 2, Running),

@@ -17,6 +17,7 @@ mod access {
 mod admission {
     mod budget_arithmetic;
     mod budgets;
+    mod handovers;
     mod preemption;
     mod queues;
     mod rollouts;

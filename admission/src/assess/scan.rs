@@ -72,6 +72,7 @@ impl<'a> Assessor<'_, 'a> {
         if let Some(obstacle) = self.unsuitability(option) {
             return Some(obstacle);
         }
+        let pods = pods.max(self.request.reservation.grows_to.unwrap_or(0));
         let above = |limit: fn(&Account) -> Amount| {
             option.charges(pods).find(|charge| charge.amount > limit(&tree[charge.account]))
         };

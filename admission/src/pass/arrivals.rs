@@ -74,13 +74,14 @@ impl<'a> Pass<'a> {
         let sibling = holds_quota
             .then(|| self.holdings.by_deployment.get(reservation.deployment.as_str()))
             .flatten();
-        // A rollout never accepts fewer replicas than are already running.
+        // A rollout that cannot grow later never accepts fewer replicas than are already running.
         let least = reservation
             .scheduling
             .min_replica_count
             .filter(|_| sibling.is_none())
             .map(|least| least.max(running.unwrap_or(0)))
             .or(reservation.is_scale_up.then_some(1));
+        let least = reservation.grows_to.map(|_| 1).or(least);
         QuotaRequest {
             reservation,
             pinned: sibling.map(|assignment| Rc::new(assignment.clone().into_owned())),

@@ -260,6 +260,7 @@ impl ScenarioWorkload {
             count,
             recreates: false,
             is_scale_up: false,
+            grows_to: None,
             may_run_twice: true,
             established_in: None,
             quota_state,

@@ -191,3 +191,14 @@ fn a_namespace_selector_is_a_further_condition() {
         assert_eq!(world.pass(), expected);
     }
 }
+
+#[test]
+fn a_candidate_that_can_grow_starts_in_what_is_spare_unless_it_could_never_be_whole() {
+    for (quota, pods, expected) in
+        [(10, 2, "+new:x"), (12, 2, "+new:x×2"), (10, 3, "?new:ExceedsMaximumQuota")]
+    {
+        let mut world = rollout(queue("q", quota, json!({})), &[]);
+        (world.get("new").count, world.get("new").grows_to) = (pods, Some(pods));
+        assert_eq!(world.pass(), expected);
+    }
+}

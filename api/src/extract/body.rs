@@ -35,8 +35,29 @@ pub struct Creation<T> {
     pub input: T,
 }
 
-/// A [`Creation`] whose unknown fields are ignored.
-pub struct LenientCreation<T>(pub Creation<T>);
+/// A [`Creation`] whose unknown fields are ignored, with the paths of those.
+pub struct LenientCreation<T>(pub Creation<T>, pub Vec<Path>);
+
+/// A [`Creation`] whose body may be left out.
+pub struct OptionalCreation<T>(pub Creation<T>);
+
+impl<T: DeserializeOwned + Default + 'static> FromRequest for OptionalCreation<T> {
+    type Error = Error;
+    type Future = LocalBoxFuture<'static, Result<Self>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (request, payload) = (request.clone(), payload.take());
+        Box::pin(async move {
+            let bytes = read(&request, payload, MAX_BYTES).await?;
+            let input = if bytes.is_empty() {
+                T::default()
+            } else {
+                decode::from_json(&bytes, Dialect::BODY)?
+            };
+            Ok(Self(Creation { caller: creator(&request, &bytes)?, input }))
+        })
+    }
+}
 
 macro_rules! from_body {
     ($($extractor:ident: $dialect:ident, |$request:pat_param, $bytes:pat_param, $input:ident| $make:expr;)*) => {$(
@@ -64,7 +85,10 @@ from_body! {
     Body: BODY, |_, _, input| Self(input);
     MergePatch: MERGE_PATCH, |_, _, input| Self(input);
     Creation: BODY, |request, bytes, input| Self { caller: creator(request, bytes)?, input };
-    LenientCreation: FOREIGN, |request, bytes, input| Self(Creation { caller: creator(request, bytes)?, input });
+    LenientCreation: FOREIGN, |request, bytes, input| {
+        let unknown = decode::unknown_fields::<T>(decode::parse_json(bytes)?);
+        Self(Creation { caller: creator(request, bytes)?, input }, unknown)
+    };
 }
 
 fn creator(request: &HttpRequest, body: &[u8]) -> Result<Caller> {

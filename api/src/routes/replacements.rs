@@ -3,14 +3,21 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use berth_model::{
-    api::{fault::Faults, page::Page, problem::Problem},
+    api::{
+        fault::{self, Faults},
+        page::Page,
+        problem::Problem,
+    },
     primitives::id::WorkloadId,
     workload::{
         Workload,
-        replacement::{Replacement, ReplacementInput, SettingsInput, WorkloadSettings},
+        replacement::{
+            Replacement, ReplacementInput, RollbackInput, SettingsInput, WorkloadSettings,
+        },
     },
 };
 use berth_store::{Caller, ReplacementRequest};
+use itertools::Itertools;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Tagged, workloads::WorkloadPath};
@@ -18,13 +25,14 @@ use crate::{
     Api,
     error::Result,
     extract::{
-        Authenticated, Called, Creation, IdempotencyKey, IfMatch, LenientCreation, Listing, Paging,
+        Authenticated, Called, Creation, IdempotencyKey, IfMatch, LenientCreation, Listing,
+        OptionalCreation, Paging,
     },
 };
 
 pub fn configure(config: &mut ServiceConfig) {
     config.service(begin).service(read).service(cancel).service(history).service(promote);
-    config.service(read_settings).service(change_settings);
+    config.service(advance).service(roll_back).service(read_settings).service(change_settings);
 }
 
 /// Replace a workload's artifact without downtime
@@ -41,10 +49,10 @@ pub fn configure(config: &mut ServiceConfig) {
 async fn begin(
     api: Data<Api>,
     path: Path<WorkloadPath>,
-    LenientCreation(Creation { caller, input }): LenientCreation<ReplacementInput>,
+    LenientCreation(Creation { caller, input }, unknown): LenientCreation<ReplacementInput>,
 ) -> Result<HttpResponse> {
     Faults::collect(|faults| input.check(faults))?;
-    roll_out(&api, &caller, path.workload_id, ReplacementRequest::Artifact(&input)).await
+    roll_out(&api, &caller, path.workload_id, ReplacementRequest::Artifact(&input), unknown).await
 }
 
 /// Change a workload's runtime
@@ -62,7 +70,46 @@ async fn change_settings(
     path: Path<WorkloadPath>,
     Creation { caller, input }: Creation<SettingsInput>,
 ) -> Result<HttpResponse> {
-    roll_out(&api, &caller, path.workload_id, ReplacementRequest::Settings(&input)).await
+    Faults::collect(|faults| input.config.check(faults))?;
+    roll_out(&api, &caller, path.workload_id, ReplacementRequest::Settings(&input), Vec::new())
+        .await
+}
+
+/// Return to an earlier version
+///
+/// The version is rolled out as a replacement, with the image digests and the runtime that it had. If it
+/// is still running because of `keepOldVersionMinutes`, the replacement that kept it is cancelled instead.
+#[utoipa::path(tag = "Replacements", operation_id = "rollBackWorkload", params(WorkloadPath, IdempotencyKey, IfMatch),
+    request_body = Option<RollbackInput>, responses(
+    (status = ACCEPTED, description = "The replacement has begun, or is being cancelled.", body = Replacement),
+    (status = CONFLICT, description = "A replacement is in progress, or the workload is stopping.", body = Problem),
+))]
+#[post("/workloads/{workloadId}/rollback")]
+async fn roll_back(
+    api: Data<Api>,
+    path: Path<WorkloadPath>,
+    OptionalCreation(Creation { caller, input }): OptionalCreation<RollbackInput>,
+) -> Result<HttpResponse> {
+    Faults::collect(|faults| input.config.check(faults))?;
+    roll_out(&api, &caller, path.workload_id, ReplacementRequest::Rollback(&input), Vec::new())
+        .await
+}
+
+/// Advance a canary to its next step
+///
+/// After the switch, this ends the time for which `keepOldVersionMinutes` keeps the old version.
+#[utoipa::path(tag = "Replacements", operation_id = "advanceReplacement", params(WorkloadPath, IfMatch), responses(
+    (status = ACCEPTED, description = "The replacement goes on.", body = Replacement),
+    (status = CONFLICT, description = "The replacement is at no step that can be advanced.", body = Problem),
+))]
+#[post("/workloads/{workloadId}/replacement/advance")]
+async fn advance(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+) -> Result<HttpResponse> {
+    Ok(HttpResponse::Accepted()
+        .json(api.store.advance_replacement(&caller, path.workload_id).await?))
 }
 
 async fn roll_out(
@@ -70,12 +117,19 @@ async fn roll_out(
     caller: &Caller,
     workload: WorkloadId,
     change: ReplacementRequest<'_>,
+    mut ignored: Vec<fault::Path>,
 ) -> Result<HttpResponse> {
     let (catalog, limits) = (api.catalog().await?, api.entitlements.of(&api.store, caller).await?);
-    let replacement = api
+    let mut replacement = api
         .store
         .begin_replacement(caller, workload, change, api.install_policy(&catalog), limits)
         .await?;
+    let (_, strategy, config) = change.options();
+    ignored.extend(config.unused_by(strategy));
+    if !ignored.is_empty() {
+        let fields = ignored.iter().join(", ");
+        replacement.message += &format!(" These options are ignored: {fields}.");
+    }
     Ok(HttpResponse::Accepted().json(replacement))
 }
 

@@ -19,6 +19,7 @@ use crate::{
     api::Received,
     failure::Exit,
     names::{self, path_of},
+    rollout::RolloutOptions,
     wait::Wait,
 };
 
@@ -152,14 +153,14 @@ impl Update {
         (patch, runtime)
     }
 
-    pub async fn submit(self, api: &Api) -> Result<Submitted> {
+    pub async fn submit(self, api: &Api, rollout: &RolloutOptions) -> Result<Submitted> {
         let (artifact, path) = (&self.artifact, path_of(&self.workload));
         let (patch, runtime) = &self.bodies();
         if !patch.is_empty() {
             api.patch::<IgnoredAny>(&path, patch).await?;
         }
         let replace = async |id: ArtifactId| {
-            let body = json!({"artifactId": id, "runtime": runtime});
+            let body = rollout.add_to(json!({"artifactId": id, "runtime": runtime}));
             api.post(&format!("{path}/replacement"), &body).await
         };
         let replacement: Option<Replacement> = match artifact {
@@ -175,7 +176,10 @@ impl Update {
             }
             // Sending an unchanged runtime would restart the pods.
             None if !self.needs_rollout() => None,
-            None => api.patch(&format!("{path}/settings"), &json!({"runtime": runtime})).await?,
+            None => {
+                api.patch(&format!("{path}/settings"), &rollout.add_to(json!({"runtime": runtime})))
+                    .await?
+            }
         };
         let effect = replacement.map_or(Effect::None, |started| Effect::Rollout(started.id));
         Ok(Submitted { workload: self.workload, effect })

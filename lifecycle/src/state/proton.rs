@@ -15,7 +15,7 @@ use berth_model::{
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Allocation, Phase, ReservationState};
+use super::{Allocation, Phase, ReservationState, ScaleUp, WaitingPlace};
 
 /// The large fields are in an `Arc`, because each command works on a copy of the state.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,8 @@ pub struct ProtonState {
     pub runtime: Arc<Runtime>,
     /// The number of replicas that it should have. At 0 it is scaled to zero.
     pub desired: u32,
+    /// A rollout holds it below `desired` while another proton has a part of the traffic.
+    pub replica_limit: Option<u32>,
     pub scaled_at: DateTime<Utc>,
     /// The name of its Deployment or Job. Protons that differ only in their count share one.
     pub deployment: String,
@@ -140,9 +142,45 @@ impl ProtonState {
         self.desired == 0 && self.reservation.is_none()
     }
 
+    /// Gives the number of replicas that it should have now.
+    pub fn wanted(&self) -> u32 {
+        self.replica_limit.map_or(self.desired, |limit| limit.min(self.desired))
+    }
+
     /// Gives the number of replicas that it both wants and has quota for.
     pub fn running_replicas(&self) -> u32 {
-        self.admitted().map_or(0, |allocation| allocation.count().min(self.desired))
+        self.admitted().map_or(0, |allocation| allocation.count().min(self.wanted()))
+    }
+
+    /// Leaves out the pods that are draining.
+    pub fn ready_replicas(&self) -> u32 {
+        let ready = self.replicas.iter().flat_map(|all| all.iter()).filter(|it| it.is_ready());
+        self.running_replicas().min(ready.count() as u32)
+    }
+
+    /// Whether it is charged for more replicas than it wants.
+    pub fn is_shrinking(&self) -> bool {
+        self.admitted().is_some_and(|held| held.count() > self.wanted())
+    }
+
+    pub fn scale_up(&self) -> Option<&ScaleUp> {
+        self.reservation.as_ref()?.scale_up()
+    }
+
+    /// Whether the scheduler has refused it replicas that it wants, and has promised it none.
+    pub(crate) fn is_short_of_quota(&self) -> bool {
+        match self.phase() {
+            Some(Phase::Pending(pending)) => {
+                pending.was_refused && matches!(pending.place, WaitingPlace::InQueue(_))
+            }
+            _ => self.scale_up().is_some_and(|it| !it.reasons.is_empty() && it.claimed.is_none()),
+        }
+    }
+
+    /// A required domain or a slice must be chosen for all of its replicas at once.
+    pub(crate) fn may_start_in_part(&self) -> bool {
+        let topology = self.reservation.as_ref().and_then(|it| it.scheduling.topology.as_ref());
+        topology.is_none_or(|asked| !asked.is_binding())
     }
 
     /// Gives the retries that a job has used in all.

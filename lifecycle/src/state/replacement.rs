@@ -3,9 +3,13 @@
 use berth_model::{
     admission::Grant,
     primitives::id::{ProtonId, ReplacementId, UserId},
-    workload::replacement::{ReplacementConfig, ReplacementKind, ReplacementStatus, Strategy},
+    workload::replacement::{
+        CanaryStep, Comparison, ReplacementConfig, ReplacementKind, ReplacementStatus, Strategy,
+        Thresholds,
+    },
 };
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 /// A replacement that is in progress. One that has ended is only history.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +26,46 @@ pub struct ReplacementState {
     /// The quota that `recreate` took from the previous proton, which a rollback claims again.
     pub previous_grant: Option<Grant>,
     pub phase: ReplacementPhase,
-    /// When it entered this phase.
+    pub rollout: Rollout,
+    /// When it entered this phase, or last moved traffic or quota within it.
     pub since: DateTime<Utc>,
     pub message: String,
     pub switched_at: Option<DateTime<Utc>>,
     pub created_at: DateTime<Utc>,
+}
+
+/// How far the traffic and the replicas have moved, if both versions have pods of their own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Rollout {
+    /// The replicas that carried the load before. Together, the two versions keep that capacity.
+    pub serving_replicas: u32,
+    /// The candidate has warmed up, and has begun to get requests.
+    pub is_shifting: bool,
+    /// One version has had to give up replicas for the other.
+    pub is_gradual: bool,
+    /// The index of a canary's step.
+    pub step: usize,
+    /// The gateways' counts at the time when a canary's share last changed.
+    pub compared_from: Option<Comparison>,
+    /// Why it is going back, unless a user has asked for that.
+    pub failure: Option<String>,
+}
+
+impl ReplacementState {
+    /// Gives `None` after the last step, and for any other strategy.
+    pub fn canary_step(&self) -> Option<CanaryStep> {
+        self.config.steps.get(self.rollout.step).copied()
+    }
+
+    /// Whether the next step depends on the two versions' requests.
+    pub fn compares_versions(&self) -> bool {
+        self.strategy == Strategy::Canary && self.phase == ReplacementPhase::Staged
+    }
+
+    pub(crate) fn thresholds(&self) -> Thresholds {
+        self.config.thresholds.unwrap_or_default()
+    }
 }
 
 /// The values of [`ReplacementStatus`] that a replacement has before it ends.

@@ -121,7 +121,7 @@ pub enum HandoverStep {
     Draining,
 }
 
-/// The replicas that an autoscaled proton wants beyond its quota. The scheduler sees them as a
+/// The replicas that a service wants beyond its quota. The scheduler sees them as a
 /// reservation of their own, so that waiting for them never puts the running replicas at risk.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScaleUp {

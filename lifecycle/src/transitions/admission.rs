@@ -24,7 +24,7 @@ impl Editor {
         let (spec, deployment, order) =
             (Arc::clone(&proton.spec), proton.deployment.clone(), pending.order);
         let Some(size) = spec.sizes.get(assignment.size) else { return };
-        let replicas = (self.state.admitted_replicas(&deployment) + count).min(proton.desired);
+        let replicas = (self.state.admitted_replicas(&deployment) + count).min(proton.wanted());
         // A new template would restart the pods that the proton is about to share.
         let shared_template = self
             .state

@@ -18,13 +18,17 @@ impl Editor {
         let is_current =
             proton.id == id && proton.status.is_wanted() && proton.desired == scaling.from;
         let is_admitted = proton.admitted().is_some();
+        // While it has only a part of the traffic, its pods' metrics understate the load.
+        let is_misled = scaling.to < scaling.from && self.state.traffic_percent(proton) < 100;
         if !is_current
+            || is_misled
             || !(is_admitted || proton.is_scaled_to_zero())
             || self.state.shares_pods(proton)
         {
             return;
         }
         (self.state.active.desired, self.state.active.scaled_at) = (scaling.to, self.now);
+        self.scale_rollout(scaling.to);
         let message = format!("Scaling {scaling}.");
         self.record(NewEvent::new(EventType::Scaled, id, message).with_scaling(scaling));
         match is_admitted {
@@ -34,12 +38,21 @@ impl Editor {
         }
     }
 
-    /// Makes an autoscaled proton ask for exactly the replicas that it wants and has no quota for.
+    /// Makes a service ask for exactly the replicas that it wants and has no quota for.
     pub(super) fn update_scale_up(&mut self, id: ProtonId) {
-        let Some(proton) = self.state.proton(id).filter(|it| it.spec.scaler.is_some()) else {
+        let Some(proton) = self.state.proton(id).filter(|it| it.spec.job().is_none()) else {
             return;
         };
-        let count = proton.desired.saturating_sub(self.state.admitted_replicas(&proton.deployment));
+        let least = proton.reservation.as_ref().and_then(|it| it.scheduling.min_replica_count);
+        let wanted = match least {
+            _ if proton.spec.scaler.is_some() => proton.wanted(),
+            // While two protons share the pods, the newer one's own reservation asks for the added ones.
+            _ if self.state.shares_pods(proton) => 0,
+            // A fixed count that has settled for less grows past its minimum only in a rollout.
+            Some(least) if !self.state.runs_side_by_side() => least.min(proton.wanted()),
+            _ => proton.wanted(),
+        };
+        let count = wanted.saturating_sub(self.state.admitted_replicas(&proton.deployment));
         let new = ScaleUp {
             id: self.new_reservation_id(id, true),
             version: 0,
@@ -101,11 +114,14 @@ impl Editor {
     /// Gives back the quota of the pods that a scale-down has removed.
     pub(super) fn shrink(&mut self, id: ProtonId) {
         let Some(proton) = self.state.proton_mut(id) else { return };
-        let desired = proton.desired;
+        let desired = proton.wanted();
         match proton.phase_mut() {
             Some(Phase::Admitted { .. }) if desired == 0 => proton.reservation = None,
             Some(Phase::Admitted { allocation, .. }) => {
-                allocation.resize(desired.min(allocation.count()))
+                let surplus = allocation.count().saturating_sub(desired);
+                allocation.resize(allocation.count() - surplus);
+                let freed = Grant::unplaced(allocation.assignment.clone(), surplus);
+                self.pass_quota_on(id, freed);
             }
             _ => {}
         }

@@ -52,6 +52,7 @@ impl Editor {
             Command::CancelReplacement { actor, context } => {
                 self.cancel_replacement(actor, context)?
             }
+            Command::AdvanceReplacement { actor } => self.advance_by_hand(actor)?,
             Command::Promote { actor, id, artifact } => self.promote(actor, id, artifact)?,
 
             Command::OrganizationSuspended { admin } => self.suspend(admin),

@@ -3,7 +3,7 @@
 use std::mem;
 
 use berth_model::{
-    admission::{Reason, ReasonCode},
+    admission::{Grant, Reason, ReasonCode},
     primitives::id::ProtonId,
     workload::status::{Verdict, WorkloadStatus},
 };
@@ -29,7 +29,8 @@ impl Editor {
         }
         let Some(proton) = self.state.proton(id) else { return };
         let desired = proton.desired.max(1);
-        let count = desired.saturating_sub(self.state.admitted_replicas(&proton.deployment));
+        let count =
+            proton.wanted().max(1).saturating_sub(self.state.admitted_replicas(&proton.deployment));
         let reservation = ReservationState {
             id: self.new_reservation_id(id, false),
             version: 0,
@@ -60,6 +61,7 @@ impl Editor {
     pub(super) fn end_reservation(&mut self, id: ProtonId, next: AfterRelease) {
         let now = self.now;
         let Some(proton) = self.state.proton_mut(id) else { return };
+        proton.diverted_percent = 0;
         let (has_objects, is_scaled_to_zero) = (proton.has_objects(), proton.is_scaled_to_zero());
         let Some(reservation) = &mut proton.reservation else {
             if is_scaled_to_zero {
@@ -92,10 +94,16 @@ impl Editor {
 
     /// Frees the quota of a reservation that is releasing.
     pub(super) fn complete_release(&mut self, id: ProtonId) {
-        if let Some(Phase::Releasing { then, .. }) =
-            self.state.proton(id).and_then(ProtonState::phase)
+        if let Some(Phase::Releasing { allocation, then, .. }) =
+            self.state.proton(id).and_then(ProtonState::phase).cloned()
         {
-            self.release(id, then.clone());
+            if then == AfterRelease::Stop {
+                self.pass_quota_on(
+                    id,
+                    Grant::unplaced(allocation.assignment.clone(), allocation.count()),
+                );
+            }
+            self.release(id, then);
         }
     }
 
@@ -107,7 +115,7 @@ impl Editor {
         let (now, scheduling) = (self.now, self.state.attributes.scheduling.clone());
         let Some(proton) = self.state.proton_mut(id) else { return };
         (proton.service_address, proton.expires_at) = (None, None);
-        proton.desired = proton.spec.replica_count;
+        (proton.desired, proton.replica_limit) = (proton.spec.replica_count, None);
         // A job that has ended keeps showing how its pods ended.
         if !matches!(then, AfterRelease::Finish(_)) && proton.replicas.is_some() {
             proton.replicas = Some(Default::default());
@@ -166,10 +174,16 @@ impl Editor {
         {
             let mut kept = [given.slots.as_slice(), &own.slots].concat();
             let surplus = kept.split_off(kept.len().min(taker.desired as usize));
+            // The pods are as old as before, so a queue's `minRuntimeSeconds` does not start over.
+            let since =
+                [giver, taker].iter().filter_map(|it| Some(it.reservation.as_ref()?.since)).min();
             for (id, has_objects, slots) in [(from, !surplus.is_empty(), surplus), (to, true, kept)]
             {
                 let Some(proton) = self.state.proton_mut(id) else { continue };
                 proton.set_has_objects(has_objects);
+                if let Some((reservation, since)) = proton.reservation.as_mut().zip(since) {
+                    reservation.since = since;
+                }
                 if let Some(allocation) = proton.phase_mut().and_then(Phase::allocation_mut) {
                     allocation.slots = slots;
                 }

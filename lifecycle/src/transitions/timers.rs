@@ -22,7 +22,7 @@ impl WorkloadState {
         let waits = [
             self.draft_time_left(timers, now),
             self.startup_time_left(timers, now),
-            self.next_replacement_step(now).and_then(|step| step.due_in()),
+            self.next_replacement_step(timers, now).and_then(|step| step.due_in()),
         ];
         waits.into_iter().flatten().min()
     }
@@ -60,7 +60,7 @@ impl Editor {
         } else if self.state.startup_time_left(timers, self.now) == Some(Duration::ZERO) {
             self.requeue_unready(timers.context.requeuing);
         } else {
-            self.advance_replacement(timers.context);
+            self.advance_replacement(timers);
         }
     }
 

@@ -191,6 +191,7 @@ impl ProtonState {
             images: Default::default(),
             expires_at: None,
             diverted_percent: 0,
+            replica_limit: None,
             reservation: None,
             location: None,
             status: WorkloadStatus::Submitted,

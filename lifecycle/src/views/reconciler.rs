@@ -44,8 +44,9 @@ pub struct DesiredProton {
     pub id: ProtonId,
     pub spec: Arc<ProtonSpec>,
     pub goal: ProtonGoal,
-    pub is_active: bool,
     pub desired: u32,
+    /// It is running once this many replicas are ready, or all that it has quota for.
+    pub needed: u32,
     /// How long it has been charged for more replicas than it wants.
     pub shrinking_for: Option<Duration>,
     pub status: WorkloadStatus,
@@ -171,14 +172,20 @@ impl WorkloadState {
         cluster: &ClusterContext,
         now: DateTime<Utc>,
     ) -> DesiredProton {
-        let is_shrinking = proton.admitted().is_some_and(|held| held.count() > proton.desired);
+        // An active proton runs without the replicas that autoscaling or a rollout adds, but a candidate
+        // needs them all to carry the load.
+        let needed = match &self.replacement {
+            _ if proton.id != self.active.id => proton.wanted(),
+            Some(open) if open.rollout.is_gradual => 1,
+            _ => proton.spec.replica_count,
+        };
         DesiredProton {
             id: proton.id,
             spec: Arc::clone(&proton.spec),
             goal: goal_of(proton, cluster, now),
-            is_active: proton.id == self.active.id,
-            desired: proton.desired,
-            shrinking_for: is_shrinking.then(|| time_between(proton.scaled_at, now)),
+            desired: proton.wanted(),
+            needed,
+            shrinking_for: proton.is_shrinking().then(|| time_between(proton.scaled_at, now)),
             status: proton.status,
             cause: proton.last_failure.as_ref().and_then(|last| last.verdict.cause.clone()),
             unready_for: time_between(proton.unready_since.unwrap_or(now), now),

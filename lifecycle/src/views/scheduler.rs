@@ -120,12 +120,13 @@ impl WorkloadState {
                 count,
                 recreates: pending.is_some_and(|it| it.order == StartOrder::AfterOthers),
                 is_scale_up: false,
+                grows_to: pending.and_then(|_| self.grows_to(proton, reservation)),
                 may_run_twice: proton.spec.job().is_none_or(|job| job.requeue_on_cluster_loss),
                 established_in: established_in.cloned(),
                 quota_state,
                 displacers: reservation.displacers.clone(),
                 is_job: proton.spec.job().is_some(),
-                is_shrinking: pending.is_none() && count > proton.desired,
+                is_shrinking: pending.is_none() && count > proton.wanted(),
                 nodes: placed.map(|held| held.nodes().collect()).unwrap_or_default(),
                 failed_starts: reservation.failed_starts.clone(),
             },
@@ -134,6 +135,19 @@ impl WorkloadState {
             queue: reservation.queue().cloned(),
             reasons,
         })
+    }
+
+    /// Gives the replicas that the proton needs in the end, if a rollout can hand them to it one by one.
+    fn grows_to(&self, proton: &ProtonState, reservation: &ReservationState) -> Option<u32> {
+        let open = self
+            .replacement
+            .as_ref()
+            .filter(|_| self.runs_side_by_side() && proton.may_start_in_part())?;
+        let serving = open.rollout.serving_replicas;
+        let least =
+            reservation.scheduling.min_replica_count.map_or(u32::MAX, |least| least.max(serving));
+        (proton.id != self.active.id && self.active.running_replicas() > 0)
+            .then_some(proton.desired.min(least))
     }
 
     /// To the scheduler, a scale-up is one more reservation for the Deployment that `base` is for.

@@ -36,6 +36,8 @@ pub struct Reservation {
     pub recreates: bool,
     /// The reservation adds pods to an autoscaled proton, and accepts any number that fits.
     pub is_scale_up: bool,
+    /// It may start with a single pod, since a rollout hands it more. Its flavors must be able to hold this many.
+    pub grows_to: Option<u32>,
     /// The workload may restart elsewhere even if its pods in a lost cluster may still be running.
     pub may_run_twice: bool,
     /// The cluster where the workload runs, is scaled to zero, or was evicted from. `None` if the

@@ -15,7 +15,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 pub use self::documents::{YamlBooleans, parse_documents, parse_text, parse_yaml};
-use crate::api::fault::{Fault, Path};
+use crate::api::fault::{Fault, Path, PathStep};
 
 /// For `deserialize_with`, on a field that only informs. A newer release may write a value that this one
 /// does not know, and that must not make the whole object unreadable.
@@ -52,6 +52,22 @@ pub fn from_value<T: DeserializeOwned>(value: &Value, dialect: Dialect) -> Resul
 
 pub fn from_json<T: DeserializeOwned>(json: &[u8], dialect: Dialect) -> Result<T, Fault> {
     from_value(&parse_json(json)?, dialect)
+}
+
+/// Names the first few fields that [`Dialect::FOREIGN`] ignores, in a document that it accepts.
+pub fn unknown_fields<T: DeserializeOwned>(mut value: Value) -> Vec<Path> {
+    const MAX_FIELDS: usize = 8;
+    let remove_next = || {
+        let path = from_value::<T>(&value, Dialect::BODY).err()?.path;
+        let (PathStep::Field(name), parents) = path.steps().split_last()? else { return None };
+        let parent = parents.iter().try_fold(&mut value, |value, step| match step {
+            PathStep::Field(name) => value.get_mut(name.as_str()),
+            PathStep::Index(index) => value.get_mut(*index),
+        });
+        parent?.as_object_mut()?.remove(name.as_str())?;
+        Some(path)
+    };
+    std::iter::from_fn(remove_next).take(MAX_FIELDS).collect()
 }
 
 /// Parses JSON, with or without a byte order mark. serde_json bounds the nesting.

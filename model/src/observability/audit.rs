@@ -42,6 +42,7 @@ pub enum AuditAction {
     Stop,
     Replace,
     CancelReplacement,
+    AdvanceReplacement,
     CancelBuild,
     Promote,
     Share,

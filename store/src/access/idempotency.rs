@@ -66,6 +66,21 @@ pub(crate) async fn claim<Id: From<RawId> + FromStr + ToString>(
     }
 }
 
+/// Makes a retry answer with `id`, for a call that has turned out to create nothing new.
+pub(crate) async fn point_to(tx: &mut Transaction, caller: &Caller, id: &str) -> Result<()> {
+    if let Some(Idempotency { key, .. }) = &caller.idempotency {
+        sqlx::query!(
+            "UPDATE idempotency_keys SET created_id = $3 WHERE holder_id = $1 AND key = $2",
+            caller.holder(),
+            key,
+            id
+        )
+        .execute(&mut **tx)
+        .await?;
+    }
+    Ok(())
+}
+
 /// Claims each caller's key for the id beside it, and gives the ids whose key was already used.
 pub(crate) async fn claim_all<Id: Copy + ToString>(
     tx: &mut Transaction,

@@ -39,6 +39,8 @@ pub struct Route {
     /// The key under which requests in flight are counted: the Deployment and the round of
     /// draining.
     pub drain_key: String,
+    /// Another proton that gets this percentage of the requests to the workload's own endpoint.
+    pub diverted: Option<(ProtonId, u8)>,
     shares: Shares,
 }
 
@@ -78,11 +80,14 @@ impl Store {
         let route = sqlx::query!(
             r#"SELECT w.id, w.organization_id, w.shares, n.cluster, n.name AS namespace, p.id AS proton, p.deployment, p.spec,
                       p.service_address, p.status, p.summary, w.leaving_pods, w.drain, p.desired,
-                      EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state = 'admitted') AS "is_admitted!"
+                      EXISTS (SELECT FROM reservations WHERE proton_id = p.id AND state = 'admitted') AS "is_admitted!",
+                      other.id AS "other?: ProtonId", other.diverted_percent AS "diverted_percent?"
                FROM protons p
                JOIN workloads w ON w.id = p.workload_id
                JOIN organizations o ON o.id = w.organization_id AND o.deleted_at IS NULL AND NOT o.is_suspended
                JOIN namespaces n ON n.organization_id = w.organization_id AND n.cluster = coalesce(p.cluster, 'default')
+               LEFT JOIN replacements s ON s.workload_id = $1 AND s.is_open
+               LEFT JOIN protons other ON other.id IN (s.candidate_id, s.previous_id) AND other.diverted_percent > 0
                WHERE p.id = coalesce($2, (SELECT proton_id FROM workloads WHERE id = $1)) AND w.deleted_at IS NULL"#,
             workload,
             proton,
@@ -118,6 +123,9 @@ impl Store {
                     (Some(0), _) => ScalingState::CanScaleToZero,
                     (Some(_), _) => ScalingState::Autoscaled,
                 },
+                diverted: row
+                    .other
+                    .zip(row.diverted_percent.and_then(|percent| percent.try_into().ok())),
                 shares: row.shares.0,
             })
         });

@@ -72,6 +72,7 @@ impl Store {
             Some(ClusterState::Unavailable { cause }) => Some(cause.as_str()),
             _ => None,
         };
-        Ok(diagnose(active, rows.get(1).map(|(candidate, _)| candidate), outage))
+        let found = diagnose(active, rows.get(1).map(|(candidate, _)| candidate), outage);
+        Ok(found.with_requests(&workloads::statistics::recent(&mut db, workload).await?))
     }
 }

@@ -37,6 +37,7 @@ pub(super) struct ProtonRow {
     /// A copy from the spec, so that the users of a credential can be found.
     credentials: BTreeSet<CredentialId>,
     desired: u32,
+    replica_limit: Option<u32>,
     scaled_at: DateTime<Utc>,
     deployment: String,
     images: ResolvedImages,
@@ -76,6 +77,7 @@ impl ProtonRow {
             replicas: proton.replicas.clone(),
             credentials: proton.spec.credentials(),
             desired: proton.desired,
+            replica_limit: proton.replica_limit,
             scaled_at: proton.scaled_at,
             deployment: proton.deployment.clone(),
             images: proton.images.clone(),
@@ -121,6 +123,7 @@ impl ProtonRow {
             spec,
             runtime: self.runtime?,
             desired: self.desired,
+            replica_limit: self.replica_limit,
             scaled_at: self.scaled_at,
             deployment: self.deployment,
             template: self.template,

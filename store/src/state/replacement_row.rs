@@ -1,6 +1,6 @@
 //! The table `replacements`.
 
-use berth_lifecycle::{ReplacementPhase, ReplacementState};
+use berth_lifecycle::{ReplacementPhase, ReplacementState, Rollout};
 use berth_model::{
     admission::{Assignment, Flavors, Grant, queueing::QueueName},
     cluster::ClusterName,
@@ -26,6 +26,7 @@ pub(super) struct ReplacementRow {
     previous_id: ProtonId,
     was_stopped: bool,
     previous_grant: Option<StoredGrant>,
+    rollout: Rollout,
     status: ReplacementStatus,
     status_since: DateTime<Utc>,
     message: String,
@@ -55,7 +56,8 @@ impl ReplacementRow {
             workload_id: workload,
             kind: replacement.kind,
             strategy: replacement.strategy,
-            config: replacement.config,
+            config: replacement.config.clone(),
+            rollout: replacement.rollout.clone(),
             user_id: replacement.requested_by,
             candidate_id: replacement.candidate,
             previous_id: replacement.previous,
@@ -81,6 +83,7 @@ impl ReplacementRow {
             kind: self.kind,
             strategy: self.strategy,
             config: self.config,
+            rollout: self.rollout,
             requested_by: self.user_id,
             candidate: self.candidate_id,
             previous: self.previous_id,
@@ -120,14 +123,15 @@ pub(super) async fn save(tx: &mut Transaction, changes: &[WorkloadChange]) -> Re
          )
          INSERT INTO replacements (
              id, workload_id, kind, strategy, config, user_id, candidate_id, previous_id, was_stopped, previous_grant,
-             status, status_since, message, switched_at, cleared_at, created_at
+             rollout, status, status_since, message, switched_at, cleared_at, created_at
          )
          SELECT id, workload_id, kind, strategy, config, user_id, candidate_id, previous_id, was_stopped, previous_grant,
-                status, status_since, message, switched_at, cleared_at, created_at
+                rollout, status, status_since, message, switched_at, cleared_at, created_at
          FROM new
          ON CONFLICT (id) DO UPDATE
          SET previous_grant = excluded.previous_grant, status = excluded.status, status_since = excluded.status_since,
-             message = excluded.message, switched_at = excluded.switched_at, cleared_at = excluded.cleared_at",
+             message = excluded.message, switched_at = excluded.switched_at, cleared_at = excluded.cleared_at,
+             rollout = excluded.rollout",
         &rows as _,
     )
     .execute(&mut **tx)

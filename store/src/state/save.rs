@@ -56,10 +56,10 @@ async fn insert(
          ), new_protons AS (
              INSERT INTO protons (
                  id, workload_id, artifact_id, creator_id, spec, runtime, credentials, desired, scaled_at, deployment,
-                 images, diverted_percent, status, reason, summary, tasks, created_at, updated_at
+                 images, diverted_percent, replica_limit, status, reason, summary, tasks, created_at, updated_at
              )
              SELECT id, workload_id, artifact_id, creator_id, spec, runtime, credentials, desired, scaled_at, deployment,
-                    images, diverted_percent, status, reason, summary, tasks, created_at, updated_at
+                    images, diverted_percent, replica_limit, status, reason, summary, tasks, created_at, updated_at
              FROM unnest((SELECT $2::jsonb[])) AS given, jsonb_populate_record(NULL::protons, given)
          ), new_reservations AS (
              INSERT INTO reservations (
@@ -119,7 +119,7 @@ async fn update_protons(tx: &mut Transaction, rows: &[Json<ProtonRow>]) -> Resul
              hindrance = new.hindrance, hindered_since = new.hindered_since, service_address = new.service_address,
              reached_pod = new.reached_pod, requeues = new.requeues, retries = new.retries, exit_code = new.exit_code,
              tasks = new.tasks, running_since = new.running_since, unready_since = new.unready_since,
-             updated_at = new.updated_at
+             replica_limit = new.replica_limit, updated_at = new.updated_at
          FROM unnest((SELECT $1::jsonb[])) AS given, jsonb_populate_record(NULL::protons, given) AS new
          WHERE p.id = new.id",
         rows as _,

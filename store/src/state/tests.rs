@@ -102,6 +102,10 @@ fn change_everything(state: &mut WorkloadState) {
         was_stopped: true,
         previous_grant: Some(grant()),
         phase: ReplacementPhase::Staged,
+        rollout: from_value(
+            json!({"servingReplicas": 2, "isGradual": true, "step": 1, "failure": "Slow."}),
+        )
+        .unwrap(),
         since: at(3),
         message: "Warming up.".into(),
         switched_at: Some(at(4)),
@@ -119,6 +123,7 @@ fn change_everything(state: &mut WorkloadState) {
         images: [("main".into(), Default::default())].into(),
         expires_at: Some(at(3)),
         diverted_percent: 5,
+        replica_limit: Some(2),
         location: Some(Location { cluster: Default::default(), has_objects: true }),
         status: verdict.status,
         reason: verdict.reason.clone(),

@@ -74,6 +74,7 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
             &["/id", "/name", "/value"],
         ),
         (json!(with_extras), &["/extraResources"]),
+        (json!(berth_lifecycle::Rollout::default()), &["/step"]),
         (json!(found), &["/id", "/kind", "/namespace", "/pods", "/volume_claims"]),
     ]
 }

@@ -18,6 +18,7 @@ use crate::{
         wakeups::{self, JobSubject},
     },
     state::{self, Loaded, LockedWorkloads, load_context},
+    workloads::statistics,
 };
 
 /// What is left to do after [`Store::advance`].
@@ -149,7 +150,12 @@ impl Store {
             r#"SELECT EXISTS (SELECT FROM artifacts WHERE id = $1 AND status = 'draft') AS "is_draft!""#,
             state.active.artifact.as_str(),
         );
-        let timers = Timers { context, runs_draft: runs_draft.fetch_one(&mut *tx).await? };
+        let runs_draft = runs_draft.fetch_one(&mut *tx).await?;
+        let requests = match state.replacement.as_ref().filter(|open| open.compares_versions()) {
+            Some(open) => Some(statistics::of_both_versions(&mut tx, id, open).await?),
+            None => None,
+        };
+        let timers = Timers { context, runs_draft, requests: requests.as_ref() };
         locked.apply(id, Command::Advance(timers))?;
         let next = locked.get(id)?.next_step_in(timers, locked.now());
         // The next step may remove pods, so the gateways must have seen this one first.

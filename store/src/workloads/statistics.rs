@@ -1,18 +1,20 @@
 //! Request statistics: one row per proton and minute, which every gateway adds to. Triggers keep their
 //! sums by the hour, and a read takes minutes only where it needs a part of an hour.
 
+use berth_lifecycle::ReplacementState;
 use berth_model::{
     api::{filter::WorkloadFilter, page::Window},
     identity::access::Access,
     observability::{
         audit::{AuditAction, AuditSubject},
+        diagnosis::RECENT_MINUTES,
         statistics::{
             Measurements, Overview, Period, RequestStats, Resolution, StatisticsQuery, Tally,
             WorkloadCounts,
         },
     },
     primitives::id::{ProtonId, WorkloadId},
-    workload::Workload,
+    workload::{Workload, replacement::Comparison},
 };
 use chrono::{DateTime, Utc};
 use futures::TryStreamExt;
@@ -197,6 +199,51 @@ pub(crate) async fn delete(
     .execute(&mut **tx)
     .await?;
     Ok(())
+}
+
+/// Sums the requests to a replacement's two versions, from the hour in which it began.
+pub(crate) async fn of_both_versions(
+    db: &mut PgConnection,
+    workload: WorkloadId,
+    open: &ReplacementState,
+) -> Result<Comparison> {
+    let hours = sqlx::query!(
+        "SELECT proton_id, requests, server_errors, histogram FROM hourly_statistics
+         WHERE workload_id = $1 AND proton_id IN ($2, $3) AND hour > $4::timestamptz - interval '1 hour'",
+        workload.as_str(),
+        open.candidate.as_str(),
+        open.previous.as_str(),
+        open.created_at,
+    );
+    let mut sums = Comparison::default();
+    for hour in hours.fetch_all(db).await? {
+        let sum = if hour.proton_id.as_str() == open.candidate.as_str() {
+            &mut sums.candidate
+        } else {
+            &mut sums.previous
+        };
+        sum.add(&Tally {
+            requests: hour.requests,
+            server_errors: hour.server_errors,
+            histogram: hour.histogram,
+            ..Tally::default()
+        });
+    }
+    Ok(sums)
+}
+
+/// Counts the last minutes' requests to the workload's active proton, if that is running.
+pub(crate) async fn recent(db: &mut PgConnection, workload: WorkloadId) -> Result<Tally> {
+    let sums = sqlx::query!(
+        r#"SELECT coalesce(sum(s.requests), 0)::bigint AS "requests!", coalesce(sum(s.server_errors), 0)::bigint AS "server_errors!"
+           FROM workloads w JOIN protons p ON p.id = w.proton_id AND p.status = 'running'
+           JOIN request_statistics s ON s.workload_id = w.id AND s.proton_id = p.id
+           WHERE w.id = $1 AND s.minute > now() - make_interval(mins => $2) AND s.last_request_at >= p.running_since"#,
+        workload.as_str(),
+        i32::from(RECENT_MINUTES),
+    );
+    let sums = sums.fetch_one(db).await?;
+    Ok(Tally { requests: sums.requests, server_errors: sums.server_errors, ..Tally::default() })
 }
 
 /// Fills in each workload's `requestStats` and `lastResponse`.

@@ -93,6 +93,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "startWorkload"
         | "stopWorkload"
         | "cancelReplacement"
+        | "advanceReplacement"
         | "promoteWorkload"
         | "resetWorkloadStatistics"
         | "deleteArtifactRepository"
@@ -111,6 +112,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         }
         "overwriteArtifact" => (Role(403), sample_artifact()),
         "beginReplacement" => (Role(403), json!({"artifactId": ids.artifact})),
+        "rollBackWorkload" => (Role(403), json!({})),
         "updateWorkloadSettings" => (Role(403), json!({"runtime": {}})),
         "createTag" => {
             (Role(403), json!({"entityType": "workload", "entityId": ids.workload, "name": "b"}))

@@ -193,6 +193,7 @@ async fn every_operation_honours_if_match_or_refuses_it() {
             let body = match name {
                 "overwriteArtifact" => sample_artifact(),
                 "beginReplacement" => json!({"artifactId": artifact["id"]}),
+                "rollBackWorkload" => json!({}),
                 "updateWorkloadSettings" => json!({"runtime": {}}),
                 _ => json!({"name": "changed"}),
             };

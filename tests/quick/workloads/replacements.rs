@@ -50,7 +50,7 @@ async fn a_replacement_that_cannot_work_is_refused_and_changes_nothing() {
         .replace(&draft.clone().with("/scheduling", json!({})))
         .await
         .rejects_field("scheduling");
-    on_draft.replace(&draft.with("/strategy", json!("canary"))).await.rejects_field("strategy");
+    on_draft.replace(&draft.with("/strategy", json!("blueGreen"))).await.rejects_field("strategy");
     on_draft.settings(&sample_where("resourceBundles", json!(["none"]))["runtime"]).await.is(422);
     on_draft.settings(&sample_where("replicaCount", json!(0))["runtime"]).await.is(422);
     assert_eq!((on_draft.read().await, install.database.count("protons").await), (before, 3));
@@ -65,4 +65,54 @@ async fn a_draft_that_was_edited_and_then_locked_can_be_rolled_out() {
     let edit = json!({"spec": abrupt()["artifact"]["spec"], "status": "locked"});
     install.admin.patch(&format!("artifacts/{}", id.text()), &edit).await.is(200);
     workload.replace(&json!({"artifactId": id})).await.is(202);
+}
+
+#[tokio::test]
+async fn a_canarys_options_are_checked_and_those_without_effect_are_named() {
+    let install = Install::new().await;
+    install.fake_live_worker().await;
+    let (client, workload) = (&install.admin, install.admin.create(&sample()).await);
+    let request = replacement_request(client, sample()).await;
+    let canary = request.clone().with("/strategy", json!("canary"));
+    for (config, field) in [
+        (json!({"steps": [{"percent": 50}, {"percent": 50}]}), "config.steps[1].percent"),
+        (json!({"steps": [{"percent": 0}]}), "config.steps[0].percent"),
+        (json!({"thresholds": {"maxErrorRatio": 0.5}}), "config.thresholds.maxErrorRatio"),
+    ] {
+        workload.replace(&canary.clone().with("/config", config)).await.rejects_field(field);
+    }
+    let advance = async || client.post(&workload.sub("replacement/advance"), &json!({})).await;
+    advance().await.refuses(404);
+    assert_eq!(
+        workload.replace(&canary).await.is(202)["config"]["steps"][0],
+        json!({"percent": 10, "holdSeconds": 120})
+    );
+    assert_mentions(&advance().await.refuses(409), &["is submitted"]);
+
+    let config = json!({"steps": [{"percent": 5}], "maxSurge": 1});
+    let other = client.create(&sample()).await;
+    let request = replacement_request(client, sample())
+        .await
+        .with("/config", config)
+        .with("/colour", json!("blue"));
+    assert_mentions(
+        other.replace(&request).await.is(202)["message"].text(),
+        &["ignored", "colour", "config.maxSurge", "config.steps"],
+    );
+}
+
+#[tokio::test]
+async fn a_rollback_needs_another_version_of_the_same_workload() {
+    let install = Install::new().await;
+    install.fake_live_worker().await;
+    let (workload, other) =
+        (install.admin.create(&sample()).await, install.admin.create(&sample()).await);
+    for owner in [&workload, &other] {
+        let body = json!({"protonId": owner.read().await["protonId"]});
+        install.admin.post(&workload.sub("rollback"), &body).await.rejects_field("protonId");
+    }
+    assert_mentions(
+        &install.admin.post(&workload.sub("rollback"), &json!({})).await.refuses(422),
+        &["no earlier version"],
+    );
 }

@@ -38,6 +38,12 @@ const STATES: &[(&str, StateTest)] = &[
         let open = state.replacement.as_ref().filter(|open| open.switched_at.is_some());
         open.is_some_and(|open| open.phase == ReplacementPhase::Canceling)
     }),
+    ("handing replicas over", |state, _| state.active.replica_limit.is_some()),
+    ("handing replicas back", |state, _| {
+        let open = state.replacement.as_ref().filter(|open| open.rollout.is_gradual);
+        open.is_some_and(|open| open.phase == ReplacementPhase::Canceling)
+    }),
+    ("splitting the traffic", |state, _| state.traffic_percent(&state.active) < 100),
     ("refused by a node", |state, _| {
         state
             .active

@@ -5,7 +5,10 @@ use std::{
     rc::Rc,
 };
 
+use std::sync::LazyLock;
+
 use berth_lifecycle::{Command, Timers, Transition, WorkloadState, decide};
+use berth_model::workload::replacement::Comparison;
 use berth_model::{
     primitives::id::{OrganizationId, WorkloadId},
     workload::proton::Site,
@@ -42,7 +45,8 @@ impl Database {
 
 /// Every artifact counts as a draft, but only some admissions give a draft a limited lifetime.
 pub fn timers(context: &berth_lifecycle::Context) -> Timers<'_> {
-    Timers { context, runs_draft: true }
+    static NO_REQUESTS: LazyLock<Comparison> = LazyLock::new(Comparison::default);
+    Timers { context, runs_draft: true, requests: Some(&NO_REQUESTS) }
 }
 
 impl World {

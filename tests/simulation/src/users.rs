@@ -13,7 +13,9 @@ use berth_model::{
     workload::{
         Importance, WorkloadInput, WorkloadPatch,
         proton::{FrozenProton, ProtonSpec, RunMode},
-        replacement::{Candidate, ReplacementConfig, ReplacementKind, Strategy},
+        replacement::{
+            CanaryStep, Candidate, ReplacementConfig, ReplacementKind, Strategy, Thresholds,
+        },
         status::WorkloadStatus,
     },
 };
@@ -117,6 +119,7 @@ impl World {
             (20..45, _) if state.replacement.is_some() => {
                 Command::CancelReplacement { actor, context }
             }
+            (45..50, _) if state.replacement.is_some() => Command::AdvanceReplacement { actor },
             (20..80, Some(scaler)) => {
                 let to = self.agenda.random.random_range(scaler.min_replicas..=scaler.max_replicas);
                 // A request wakes a service with the replicas that it starts with.
@@ -141,17 +144,23 @@ impl World {
             false => spec.startup_timeout_seconds = present.startup_timeout_seconds + 1,
         }
         let frozen = FrozenProton { spec, runtime: Default::default() };
+        let strategies =
+            [Strategy::Recreate, Strategy::Rolling, Strategy::Rolling, Strategy::Canary];
         NewReplacement {
             id: self.new_id(),
             kind: ReplacementKind::Settings,
-            strategy: if self.agenda.chance(40) { Strategy::Recreate } else { Strategy::Rolling },
+            strategy: self.agenda.choose(strategies).unwrap(),
             config: ReplacementConfig {
                 warmup_duration_minutes: self.agenda.chance(10).into(),
-                keep_old_version_minutes: 0,
+                keep_old_version_minutes: self.agenda.chance(10).into(),
+                max_unavailable: self.agenda.chance(40).into(),
+                steps: [10, 60].map(|percent| CanaryStep { percent, hold_seconds: Some(4) }).into(),
+                // The simulation has no requests.
+                thresholds: Some(Thresholds { min_requests: 0, ..Thresholds::default() }),
             },
             proton: self.new_id(),
             artifact: state.active.artifact,
-            candidate: Candidate { frozen, capped_from: None },
+            candidate: Candidate { frozen, capped_from: None, images: None },
         }
     }
 

@@ -47,10 +47,7 @@ pub async fn observe(
 
     // Fewer replicas may have been admitted than were asked for.
     let admitted = outcome.state.pods().map_or(0, |wanted| wanted.replicas);
-    // An active proton is ready without the replicas that autoscaling adds, but a candidate needs
-    // them all to carry the load.
-    let needed = if proton.is_active { proton.spec.replica_count } else { proton.desired };
-    let (site, wanted) = (&outcome.state.site, needed.min(admitted));
+    let (site, wanted) = (&outcome.state.site, proton.needed.min(admitted));
     let now = Utc::now();
     let (replicas, attempt_outcome) = match proton.spec.mode {
         RunMode::Service { .. } => (live.replicas(), None),

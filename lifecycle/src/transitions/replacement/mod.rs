@@ -1,8 +1,11 @@
 //! Replacing one proton with another: what all of its steps share, and the ways in which it ends early.
 
+mod canary;
+mod handover;
 mod next_step;
 mod recreate;
 mod requests;
+mod shifting;
 mod steps;
 
 use std::{mem, time::Duration};
@@ -77,8 +80,24 @@ impl Editor {
         }
     }
 
+    /// Begins the way back, on which the previous proton asks for all of its replicas again.
+    fn turn_back(&mut self, message: &str) {
+        self.enter_phase(ReplacementPhase::Canceling, message);
+        let Some(previous) = self.state.replacement.as_ref().map(|open| open.previous) else {
+            return;
+        };
+        // The load may have grown since the switch.
+        if self.state.active.id != previous && self.state.runs_side_by_side() {
+            let replicas = self.state.active.running_replicas();
+            self.grow_beside_active(previous, replicas);
+            self.note_serving_replicas();
+        }
+        self.set_replica_limit(previous, None);
+    }
+
     fn end_replacement(&mut self, ending: Ending, message: &str) {
         let Some(open) = self.state.replacement.take() else { return };
+        self.set_replica_limit(self.state.active.id, None);
         let (status, kind, shown_for) = match ending {
             Ending::Completed => (
                 ReplacementStatus::Completed,
@@ -130,6 +149,7 @@ impl Editor {
         if let Some(other) = state.others.iter_mut().find(|proton| proton.id == id) {
             mem::swap(&mut state.active, other);
         }
+        state.protons_mut().for_each(|proton| proton.diverted_percent = 0);
         if let Some(open) = &mut state.replacement {
             open.switched_at = (open.candidate == id).then_some(self.now);
         }

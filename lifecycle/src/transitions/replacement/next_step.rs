@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-use berth_model::workload::status::WorkloadStatus;
+use berth_model::workload::{replacement::Regression, status::WorkloadStatus};
 
+use super::handover::Split;
 use crate::ReplacementPhase::{self, *};
 
 #[derive(Clone, Copy, Debug)]
@@ -28,12 +29,16 @@ pub(crate) enum Step {
     /// Wait until a proton's status changes, or until this time has passed.
     Wait(Option<Duration>),
     Enter(ReplacementPhase),
-    /// Give the candidate the traffic.
+    Share(Split),
+    NextCanaryStep,
+    /// Give the candidate all of the traffic.
     Switch,
     /// Let the previous proton drain.
     RetirePrevious,
     Complete,
     Fail,
+    /// Fail, and take the traffic back at once.
+    Reject(Regression),
     /// Give the previous proton the traffic again.
     SwitchBack,
     DropCandidate,
@@ -41,6 +46,14 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    /// Puts this step off until `limit` has elapsed.
+    pub fn after(self, limit: Duration, elapsed: Duration) -> Self {
+        limit
+            .checked_sub(elapsed)
+            .filter(|left| !left.is_zero())
+            .map_or(self, |left| Self::Wait(Some(left)))
+    }
+
     /// Gives `None` if the step waits for a change of status alone.
     pub fn due_in(self) -> Option<Duration> {
         match self {
@@ -53,13 +66,7 @@ impl Step {
 impl Progress {
     pub fn next_step(self) -> Step {
         use WorkloadStatus::{Errored, Interrupted, Running, Stopped, Suspended};
-        let after = |limit: Duration, step| match limit
-            .checked_sub(self.elapsed)
-            .filter(|left| !left.is_zero())
-        {
-            Some(left) => Step::Wait(Some(left)),
-            None => step,
-        };
+        let after = |limit, step: Step| step.after(limit, self.elapsed);
         match (self.phase, self.candidate, self.previous) {
             (Submitted, WorkloadStatus::Submitted | Suspended, _) => {
                 after(self.startup_timeout, Step::Fail)

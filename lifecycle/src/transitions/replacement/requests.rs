@@ -5,7 +5,7 @@ use berth_model::{
     observability::{audit::AuditAction, event::EventType},
     primitives::id::ReplacementId,
     workload::{
-        replacement::{Candidate, ReplacementKind, ReplacementStatus},
+        replacement::{Candidate, ReplacementKind, ReplacementStatus, Strategy},
         status::WorkloadStatus,
     },
 };
@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     Actor, Context, EndedReplacement, NewEvent, NewReplacement, ProtonState, Refusal,
-    ReplacementPhase, ReplacementState, StartOrder, WorkloadState, transitions::Editor,
+    ReplacementPhase, ReplacementState, Rollout, StartOrder, WorkloadState, transitions::Editor,
 };
 
 impl WorkloadState {
@@ -40,8 +40,8 @@ impl WorkloadState {
 
     pub(crate) fn check_no_replacement(&self) -> Result<(), Refusal> {
         match &self.replacement {
-            Some(ReplacementState { id, phase, .. }) => Err(Refusal::Conflict(format!(
-                "The replacement {id} is {}. Wait for it, or cancel it.",
+            Some(ReplacementState { id, phase, message, .. }) => Err(Refusal::Conflict(format!(
+                "The replacement {id} is {}. Wait for it, or cancel it. {message}",
                 phase.status()
             ))),
             None => Ok(()),
@@ -63,10 +63,22 @@ impl Editor {
         let was_stopped = previous.status == WorkloadStatus::Stopped;
         let only_rescales = candidate.only_rescales(&previous.spec);
         let shares_pods = self.state.would_share_pods(&candidate);
+        let serving_replicas = previous.running_replicas();
+        // A canary needs pods of its own, and a version to be compared with.
+        let (strategy, remark) = match strategy {
+            Strategy::Canary if was_stopped => {
+                (Strategy::Rolling, " The workload was stopped, so there is no canary.")
+            }
+            Strategy::Canary if shares_pods => {
+                (Strategy::Rolling, " Only the count changes, so there is no canary.")
+            }
+            other => (other, ""),
+        };
         let (capped_from, count) = (candidate.capped_from, candidate.frozen.spec.max_replicas());
 
         let mut added = ProtonState::new(proton, artifact, actor.id, candidate.frozen, self.now);
         added.desired = added.spec.replicas_after(previous.running_replicas());
+        added.images = candidate.images.unwrap_or_default();
         if only_rescales {
             // A change of the count must not bring in the image that a tag has come to mean since.
             added.images = previous.images.clone();
@@ -80,10 +92,15 @@ impl Editor {
         let open = ReplacementState {
             kind,
             strategy,
-            config,
+            config: config.settled_for(strategy),
+            rollout: Rollout { serving_replicas, ..Rollout::default() },
             candidate: proton,
             was_stopped,
-            ..self.new_replacement(id, &actor, "Waiting for the candidate to be admitted.")
+            ..self.new_replacement(
+                id,
+                &actor,
+                &format!("Waiting for the candidate to be admitted.{remark}"),
+            )
         };
         let started = "A replacement was requested.";
         self.record(
@@ -100,12 +117,14 @@ impl Editor {
         self.state.revision = self.state.revision.next();
         let recreates = self.state.recreates(&open);
         self.state.replacement = Some(open);
+        self.size_canary();
 
         if was_stopped {
             self.switch_to(proton);
         }
         let order = if recreates { StartOrder::AfterOthers } else { StartOrder::BesideOthers };
         self.request(proton, order, self.priority(context));
+        self.update_scale_up(previous_id);
         // The previous proton serves nothing, so `recreate` has no reason to wait for the scheduler.
         if !is_serving {
             self.stop_previous_for_recreate(proton);
@@ -128,7 +147,7 @@ impl Editor {
         }
         if open.phase != ReplacementPhase::Canceling {
             self.audit(AuditAction::CancelReplacement, actor, json!({"replacementId": open.id}));
-            self.enter_phase(ReplacementPhase::Canceling, "Going back to the previous version.");
+            self.turn_back("Going back to the previous version.");
         }
         let is_switched = self.state.active.id == open.candidate;
         if open.was_stopped {
@@ -186,6 +205,7 @@ impl Editor {
             previous: self.state.active.id,
             was_stopped: false,
             previous_grant: None,
+            rollout: Rollout::default(),
             phase: ReplacementPhase::Submitted,
             since: self.now,
             message: message.into(),

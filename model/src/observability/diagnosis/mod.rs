@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 pub use self::cause::{Cause, ProbeKind};
 use crate::{
     admission::{Reason, ReasonCode, Shortfall, queueing::QueueName},
+    observability::statistics::Tally,
     primitives::{id::ProtonId, quantity::Memory},
     runtime::sizing::ResolvedResources,
     workload::{
@@ -40,6 +41,7 @@ pub enum DiagnosisStage {
     Crash,
     Probe,
     Network,
+    Requests,
     Cluster,
     None,
 }
@@ -91,6 +93,41 @@ pub struct Details {
     /// The port that the artifact declares for the container.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
+    /// The share of the latest requests that got a status of 500 or above.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_error_rate: Option<f64>,
+}
+
+/// A running service is judged by its requests in this many minutes.
+pub const RECENT_MINUTES: u8 = 5;
+const HIGH_ERROR_RATE: f64 = 0.05;
+/// Fewer errors than this say little about their rate.
+const MIN_ERRORS: i64 = 5;
+
+impl Diagnosis {
+    /// Reports a high error rate among the `recent` requests, if nothing else is wrong.
+    pub fn with_requests(self, recent: &Tally) -> Self {
+        let (Tally { requests, server_errors, .. }, rate) =
+            (recent, recent.share(recent.server_errors));
+        if self.stage != DiagnosisStage::None
+            || *server_errors < MIN_ERRORS
+            || rate < HIGH_ERROR_RATE
+        {
+            return self;
+        }
+        Self {
+            stage: DiagnosisStage::Requests,
+            summary: format!(
+                "{} But {server_errors} of its {requests} requests in the last {RECENT_MINUTES} minutes ({:.0}%) got a server error.",
+                self.summary,
+                rate * 100.0
+            ),
+            remedy: Some(
+                "Read its logs. If the errors began with a rollout, roll that back.".into(),
+            ),
+            details: Details { server_error_rate: Some(rate), ..self.details },
+        }
+    }
 }
 
 /// The stored facts about one proton that a diagnosis is made from.

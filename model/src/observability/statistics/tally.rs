@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// The upper bounds of the response-time buckets within each power of ten, in tenths.
 const STEPS: [i64; 10] = [12, 15, 20, 25, 30, 40, 50, 60, 80, 100];
 /// One bucket for up to 1 ms, then buckets from 1 ms to 1,000 s. Stored rows depend on this layout.
@@ -16,7 +18,7 @@ fn bound(bucket: usize) -> i64 {
 }
 
 /// Request counters. They are signed to match Postgres's integers, but are never negative.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub requests: i64,
     pub user_errors: i64,
@@ -49,6 +51,38 @@ impl Tally {
         self.peak_concurrency = self.peak_concurrency.max(other.peak_concurrency);
         self.histogram.resize(self.histogram.len().max(other.histogram.len()), 0);
         self.histogram.iter_mut().zip(&other.histogram).for_each(|(sum, count)| *sum += count);
+    }
+
+    /// Gives what has been added since `earlier`. If the counts were reset meanwhile, that is all of them.
+    pub fn since(&self, earlier: &Self) -> Self {
+        if self.requests < earlier.requests {
+            return self.clone();
+        }
+        let more = |now: i64, before: i64| (now - before).max(0);
+        let before = earlier.histogram.iter().chain(std::iter::repeat(&0));
+        Self {
+            requests: self.requests - earlier.requests,
+            user_errors: more(self.user_errors, earlier.user_errors),
+            server_errors: more(self.server_errors, earlier.server_errors),
+            total_micros: more(self.total_micros, earlier.total_micros),
+            peak_concurrency: self.peak_concurrency,
+            histogram: self
+                .histogram
+                .iter()
+                .zip(before)
+                .map(|(now, before)| more(*now, *before))
+                .collect(),
+        }
+    }
+
+    /// Gives each bucket's upper bound in milliseconds, with the number of slower requests.
+    pub fn slower_than_each_bound(&self) -> Vec<(f64, i64)> {
+        let mut slower: i64 = self.histogram.iter().sum();
+        let count = |bucket: usize| {
+            slower -= self.histogram.get(bucket).unwrap_or(&0);
+            (bound(bucket) as f64 / 10.0, slower)
+        };
+        (0..BUCKETS).map(count).collect()
     }
 
     pub fn errors(&self) -> i64 {

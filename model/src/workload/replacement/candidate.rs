@@ -7,7 +7,7 @@ use crate::{
     identity::limits::{Limit, Limits},
     runtime::{Runtime, sizing::ValueSources},
     workload::proton::{
-        FrozenProton, InstallPolicy, OrganizationPolicy, ProtonSpec, freeze, scale,
+        FrozenProton, InstallPolicy, OrganizationPolicy, ProtonSpec, ResolvedImages, freeze, scale,
     },
 };
 
@@ -16,6 +16,8 @@ pub struct Candidate {
     pub frozen: FrozenProton,
     /// The requested replica count, if it had to be lowered to the organization's limit.
     pub capped_from: Option<u32>,
+    /// The digests that a rollback returns to.
+    pub images: Option<ResolvedImages>,
 }
 
 impl Candidate {
@@ -43,8 +45,10 @@ impl Candidate {
         )?;
         let requested = frozen.spec.max_replicas();
         Ok(match limits.max_workload_replicas.map(Limit::get).filter(|limit| requested > *limit) {
-            Some(limit) => Self { frozen: frozen.capped_at(limit), capped_from: Some(requested) },
-            None => Self { frozen, capped_from: None },
+            Some(limit) => {
+                Self { frozen: frozen.capped_at(limit), capped_from: Some(requested), images: None }
+            }
+            None => Self { frozen, capped_from: None, images: None },
         })
     }
 
@@ -76,7 +80,7 @@ impl Candidate {
                 organization,
             )
         };
-        Ok(Self { frozen: rescaled.map_or_else(refrozen, Ok)?, capped_from: None })
+        Ok(Self { frozen: rescaled.map_or_else(refrozen, Ok)?, capped_from: None, images: None })
     }
 
     /// Whether the candidate differs from `current` only in scale, and so can take over its pods.
@@ -85,6 +89,7 @@ impl Candidate {
         let spec = &self.frozen.spec;
         (spec.replica_count, &spec.scaler) != (current.replica_count, &current.scaler)
             && pod_of(spec) == pod_of(current)
+            && self.images.is_none()
     }
 }
 

@@ -1,6 +1,8 @@
 //! A replacement moves a workload from one proton to the next without a gap.
 
 mod candidate;
+mod comparison;
+mod config;
 mod inherit;
 
 use chrono::{DateTime, Utc};
@@ -8,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub use self::candidate::*;
+pub use self::{candidate::*, comparison::*, config::*};
 use crate::{
     api::fault::{Faults, Path},
     decode::Ignored,
@@ -18,8 +20,6 @@ use crate::{
     },
     runtime::Runtime,
 };
-
-const MAX_MINUTES: u32 = 1_440;
 
 /// A rollout of a new version of a workload, and its progress.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -40,6 +40,11 @@ pub struct Replacement {
     pub runtime: Runtime,
     /// What the replacement is waiting for, or how it ended.
     pub message: String,
+    /// The candidate's share of the workload's requests.
+    #[serde(default)]
+    pub traffic_percent: u8,
+    /// The step that a canary is at, counted from 1.
+    pub step: Option<u32>,
     pub switched_at: Option<DateTime<Utc>>,
     pub user_id: UserId,
     pub tenant_id: Uuid,
@@ -58,10 +63,11 @@ pub enum ReplacementKind {
     Replacement,
     Settings,
     Promotion,
+    Rollback,
 }
 
 /// The status of a replacement. The order is `submitted`, `initializing` (the candidate starts),
-/// `staged` (it warms up), `promoting` (traffic moves), `finalizing` (the old version drains),
+/// `staged` (it warms up, or shares the traffic), `promoting` (it gets all traffic), `finalizing` (the old version drains),
 /// `completed`. A cancelled replacement ends as `failed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "lowercase")]
@@ -84,9 +90,9 @@ impl std::fmt::Display for ReplacementStatus {
     }
 }
 
-/// How a new version is rolled out. `rolling` runs it beside the old version, and so needs quota
-/// for both. `recreate` stops the old version first and reuses its quota, which interrupts the
-/// service.
+/// How a new version is rolled out. `rolling` runs it beside the old version, a few replicas at a time
+/// if quota is short. `recreate` stops the old version first and reuses its quota, which interrupts the
+/// service. `canary` moves the traffic in steps, and goes back if the new version is worse.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
 )]
@@ -97,18 +103,7 @@ pub enum Strategy {
     #[default]
     Rolling,
     Recreate,
-}
-
-/// The timing of a replacement.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub struct ReplacementConfig {
-    /// How long the candidate must stay ready before it gets the workload's traffic.
-    #[schema(maximum = 1440)]
-    pub warmup_duration_minutes: u32,
-    /// Stored and returned, but not used: the old version stays until its requests have finished.
-    #[schema(maximum = 1440)]
-    pub keep_old_version_minutes: u32,
+    Canary,
 }
 
 /// A request to replace a workload's artifact. Unknown fields are ignored, but fields that belong
@@ -148,18 +143,18 @@ impl ReplacementInput {
                 "is changed by PATCH /workloads/{id}, not by a replacement",
             );
         }
-        let at = Path::of("config");
-        faults.within(
-            at.field("warmupDurationMinutes"),
-            self.config.warmup_duration_minutes,
-            0..=MAX_MINUTES,
-        );
-        faults.within(
-            at.field("keepOldVersionMinutes"),
-            self.config.keep_old_version_minutes,
-            0..=MAX_MINUTES,
-        );
+        self.config.check(faults);
     }
+}
+
+/// A request to return to an earlier version, with its image digests and its runtime.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RollbackInput {
+    /// The version. The default is the one before the last replacement that started new pods.
+    pub proton_id: Option<ProtonId>,
+    pub strategy: Strategy,
+    pub config: ReplacementConfig,
 }
 
 /// A replacement, as shown on its workload.
@@ -188,6 +183,8 @@ pub struct SettingsInput {
     pub runtime: Runtime,
     #[serde(default)]
     pub strategy: Strategy,
+    #[serde(default)]
+    pub config: ReplacementConfig,
     #[serde(default, skip_serializing)]
     #[expect(dead_code, reason = "sent back by clients that write what they read")]
     replacement: Ignored,

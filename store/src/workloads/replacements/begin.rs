@@ -1,6 +1,6 @@
-//! Beginning and cancelling a replacement.
+//! Beginning, advancing and cancelling a replacement.
 
-use berth_lifecycle::{Command, NewReplacement};
+use berth_lifecycle::{Actor, Command, Context, NewReplacement};
 use berth_model::{
     api::fault::Path,
     identity::{access::Access, limits::Limits},
@@ -8,17 +8,18 @@ use berth_model::{
     workload::{
         proton::InstallPolicy,
         replacement::{
-            Replacement, ReplacementConfig, ReplacementInput, ReplacementKind, SettingsInput,
+            Replacement, ReplacementConfig, ReplacementInput, ReplacementKind, RollbackInput,
+            SettingsInput, Strategy,
         },
     },
 };
 
 use super::{NOT_FOUND, candidate, read};
 use crate::{
-    Result, Store,
+    Result, Store, Transaction,
     access::{
         caller::Caller,
-        idempotency::{Claim, claim},
+        idempotency::{self, Claim, claim},
     },
     artifacts,
     credentials::check_references,
@@ -33,6 +34,17 @@ use crate::{
 pub enum ReplacementRequest<'a> {
     Artifact(&'a ReplacementInput),
     Settings(&'a SettingsInput),
+    Rollback(&'a RollbackInput),
+}
+
+impl<'a> ReplacementRequest<'a> {
+    pub fn options(self) -> (ReplacementKind, Strategy, &'a ReplacementConfig) {
+        match self {
+            Self::Artifact(input) => (ReplacementKind::Replacement, input.strategy, &input.config),
+            Self::Settings(input) => (ReplacementKind::Settings, input.strategy, &input.config),
+            Self::Rollback(input) => (ReplacementKind::Rollback, input.strategy, &input.config),
+        }
+    }
 }
 
 impl Store {
@@ -52,21 +64,23 @@ impl Store {
         };
         let mut locked = LockedWorkloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
         let state = locked.get(workload)?;
+        // A version that is still kept needs no new pods, so its replacement is cancelled instead.
+        if let (ReplacementRequest::Rollback(input), Some(open)) = (request, &state.replacement)
+            && state.keeps_previous_version(locked.now())
+            && input.proton_id.is_none_or(|named| named == open.previous)
+        {
+            idempotency::point_to(&mut tx, caller, open.id.as_str()).await?;
+            return self.steer((tx, locked), caller, workload, cancel).await;
+        }
         state.check_replaceable()?;
         let (artifact, candidate) =
-            candidate::resolve(&mut tx, caller, &state.active, request, policy, limits).await?;
+            candidate::resolve(&mut tx, caller, state, request, policy, limits).await?;
         if !state.would_share_pods(&candidate) {
             let uses = (&artifact.spec, artifact.image_pull_credential_ids.as_slice());
             check_references(&mut tx, &self.keyring, caller, uses, &Path::of("artifact")).await?;
         }
-        let (kind, strategy, config) = match request {
-            ReplacementRequest::Artifact(input) => {
-                (ReplacementKind::Replacement, input.strategy, input.config)
-            }
-            ReplacementRequest::Settings(input) => {
-                (ReplacementKind::Settings, input.strategy, ReplacementConfig::default())
-            }
-        };
+        let (kind, strategy, config) = request.options();
+        let config = config.clone();
         let (proton, artifact) = (new_id(), artifact.id);
         let new = NewReplacement { id, kind, strategy, config, proton, artifact, candidate }.into();
         let context = &load_context(&mut tx, caller.organization).await?;
@@ -88,14 +102,46 @@ impl Store {
         caller: &Caller,
         workload: WorkloadId,
     ) -> Result<Replacement> {
+        self.steer(self.lock_to_edit(caller, workload).await?, caller, workload, cancel).await
+    }
+
+    pub async fn advance_replacement(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+    ) -> Result<Replacement> {
+        let locked = self.lock_to_edit(caller, workload).await?;
+        self.steer(locked, caller, workload, |actor, _| Command::AdvanceReplacement { actor }).await
+    }
+
+    async fn lock_to_edit(
+        &self,
+        caller: &Caller,
+        workload: WorkloadId,
+    ) -> Result<(Transaction, LockedWorkloads)> {
         let mut tx = self.begin_for(caller).await?;
-        let mut locked = LockedWorkloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
+        let locked = LockedWorkloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
+        Ok((tx, locked))
+    }
+
+    /// Gives a user's command to the open replacement.
+    async fn steer(
+        &self,
+        (mut tx, mut locked): (Transaction, LockedWorkloads),
+        caller: &Caller,
+        workload: WorkloadId,
+        command: fn(Actor, &Context) -> Command<'_>,
+    ) -> Result<Replacement> {
         let id = locked.get(workload)?.replacement.as_ref().ok_or(NOT_FOUND)?.id;
         let context = &load_context(&mut tx, caller.organization).await?;
-        locked.apply(workload, Command::CancelReplacement { actor: caller.actor(), context })?;
+        locked.apply(workload, command(caller.actor(), context))?;
         let outbox = locked.save(&mut tx).await?;
         let replacement = read::load_one(&mut tx, caller, workload, id).await?;
         outbox.commit_and_await_invalidation(self, tx).await?;
         Ok(replacement)
     }
+}
+
+fn cancel(actor: Actor, context: &Context) -> Command<'_> {
+    Command::CancelReplacement { actor, context }
 }

@@ -1,6 +1,6 @@
 //! Finds the artifact that a replacement names, and freezes its candidate.
 
-use berth_lifecycle::ProtonState;
+use berth_lifecycle::WorkloadState;
 use berth_model::{
     api::fault::{Fault, Path},
     artifact::{Artifact, ArtifactStatus, ArtifactType},
@@ -11,17 +11,18 @@ use berth_model::{
     },
 };
 
-use super::ReplacementRequest;
+use super::{ReplacementRequest, rollback};
 use crate::{Error, Result, Transaction, access::caller::Caller, artifacts, workloads::rules};
 
 pub(super) async fn resolve(
     tx: &mut Transaction,
     caller: &Caller,
-    active: &ProtonState,
+    state: &WorkloadState,
     request: ReplacementRequest<'_>,
     install: InstallPolicy<'_>,
     limits: Limits,
 ) -> Result<(Artifact, Candidate)> {
+    let active = &state.active;
     let current = FrozenProton { spec: (*active.spec).clone(), runtime: (*active.runtime).clone() };
     let running = artifacts::load_one(tx, caller, active.artifact).await?;
     let policy = &rules::load(tx, caller.organization).await?.policy;
@@ -34,6 +35,16 @@ pub(super) async fn resolve(
             policy.grant(&candidate.frozen.spec.volumes)?;
             limits.allow_replicas(candidate.frozen.spec.max_replicas())?;
             Ok((running, candidate))
+        }
+        ReplacementRequest::Rollback(input) => {
+            rollback::resolve(
+                tx,
+                caller,
+                (state.id, active.id),
+                input.proton_id,
+                (install, policy, limits),
+            )
+            .await
         }
         ReplacementRequest::Artifact(input) => {
             let artifact = artifacts::load_named(tx, caller, input.artifact_id).await?;

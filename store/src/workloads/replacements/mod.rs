@@ -4,6 +4,7 @@ mod begin;
 mod candidate;
 mod promote;
 mod read;
+mod rollback;
 
 pub use self::begin::ReplacementRequest;
 use crate::Error;

@@ -66,11 +66,13 @@ async fn load(
     ids: &[ReplacementId],
 ) -> Result<Vec<Replacement>> {
     let replacements = sqlx::query!(
-        "SELECT s.id, w.name, s.kind, s.strategy, p.artifact_id, s.candidate_id, s.previous_id, s.status, s.config, p.runtime,
+        r#"SELECT s.id, w.name, s.kind, s.strategy, p.artifact_id, s.candidate_id, s.previous_id, s.status, s.config, p.runtime,
                 s.message, s.switched_at, s.user_id, s.created_at, s.status_since,
+                CASE WHEN s.switched_at IS NOT NULL THEN 100 WHEN s.is_open THEN p.diverted_percent ELSE 0 END AS "percent!",
+                CASE WHEN s.is_open THEN (s.rollout ->> 'step')::integer END AS step,
                 CASE WHEN s.cleared_at <= clock_timestamp() THEN s.cleared_at END AS deleted_at
          FROM replacements s JOIN workloads w ON w.id = s.workload_id JOIN protons p ON p.id = s.candidate_id
-         WHERE s.workload_id = $1 AND s.id = ANY($2) ORDER BY s.created_at DESC",
+         WHERE s.workload_id = $1 AND s.id = ANY($2) ORDER BY s.created_at DESC"#,
         workload.as_str(),
         &ids.iter().map(ReplacementId::as_str).collect_vec() as &[&str],
     )
@@ -84,6 +86,8 @@ async fn load(
         previous_proton_ids: vec![row.previous_id],
         status: row.status,
         strategy: row.strategy,
+        traffic_percent: row.percent.try_into().unwrap_or(0),
+        step: row.step.map(|index| index.unsigned_abs() + 1).filter(|step| *step as usize <= row.config.steps.len()),
         config: row.config.0,
         runtime: row.runtime.0,
         message: row.message,

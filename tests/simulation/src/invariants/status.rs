@@ -26,7 +26,7 @@ impl World {
         let is_unfinished = |proton: &ProtonState| match proton.phase() {
             Some(Phase::Releasing { .. }) => true,
             Some(Phase::Admitted { allocation, .. }) => {
-                allocation.count() > proton.desired
+                allocation.count() > proton.wanted()
                     || self.cluster.get(&proton.deployment).is_none()
             }
             Some(Phase::Pending(_)) | None => false,

@@ -129,7 +129,6 @@ impl Examiner<'_> {
 
     fn observe(&mut self, proton: &DesiredProton) {
         let admitted = self.goal.pods().map_or(0, |wanted| wanted.replicas);
-        let needed = if proton.is_active { proton.spec.replica_count } else { proton.desired };
         let replicas = match proton.spec.job() {
             None => self.live.replicas(),
             Some(_) => self
@@ -142,7 +141,7 @@ impl Examiner<'_> {
         let time_left = proton.spec.startup_timeout().saturating_sub(proton.unready_for);
         let verdict = if proton.desired == 0 {
             Verdict::new(Running, Verdict::ASLEEP, "It is scaled to zero.")
-        } else if ready >= needed.min(admitted).max(1) {
+        } else if ready >= proton.needed.min(admitted).max(1) {
             verdict(Running)
         } else if time_left.is_zero() {
             verdict(Errored)
