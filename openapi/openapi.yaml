@@ -9867,12 +9867,8 @@ components:
           description: Further resources for the primary container, such as RDMA devices or huge pages.
           additionalProperties:
             type: string
-            examples:
-            - vpc.amazonaws.com/efa: '4'
           propertyNames:
             type: string
-            examples:
-            - vpc.amazonaws.com/efa: '4'
         gpu_count:
           type:
           - integer

@@ -31,7 +31,7 @@ contexts: [{name: $NAME, context: {cluster: $NAME, user: $NAME-$1}}]
 clusters:
 - name: $NAME
   cluster:
-    server: https://$API_HOST:$API_PORT
+    server: https://${API_HOST:?}:$API_PORT
     certificate-authority-data: $(embed ca.crt)
 users:
 - name: $NAME-$1

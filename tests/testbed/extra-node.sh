@@ -26,16 +26,16 @@ cmd_extra_node() {
   [[ $# == 2 && $2 =~ ^[1-9]$ ]] || usage_error "extra-node takes a directory and a digit"
   select_cluster "$1"
   need_up
-  local home=$STATE/extra-$2 name=$NAME-$2 server
+  local home=$STATE/extra-$2 cgroup=$NAME-$2 server
   server=$(kubectl_check config view --output 'jsonpath={.clusters[0].cluster.server}')
   use_extra_node "$2"
-  at_exit stop_extra_node "$home" "$name"
+  at_exit stop_extra_node "$home" "$cgroup"
   mkdir -p "$home/daemons" "$home/state/pki"
   cp "$PKI"/ca.{crt,key} "$home/state/pki"
-  create_cgroups "$name" 1G
+  create_cgroups "$cgroup" 1G
   spawn "$home/daemons/node" env -i PATH="$PATH" BERTH_DEV_DIR="$DEV_DIR" \
     unshare --net --mount --uts --ipc --pid --mount-proc --kill-child \
-    "$BASH" "$ROOT/tests/testbed/init" "$home" "$name" "${server##*:}" "$2"
+    "$BASH" "$ROOT/tests/testbed/init" "$home" "$cgroup" "${server##*:}" "$2"
   await "$home/daemons/node" has_own_network "$(pid_of "$home/daemons/node")"
   ip -batch - <<BATCH
 link add $NODE_NAME type veth peer name node0 netns $(pid_of "$home/daemons/node")

@@ -56,7 +56,7 @@ pub struct Bundle {
     pub gpu_resource_name: Option<String>,
     /// Further resources for the primary container, such as RDMA devices or huge pages.
     #[serde(default, skip_serializing_if = "Amounts::is_empty")]
-    #[schema(value_type = HashMap<String, String>, examples(json!({"vpc.amazonaws.com/efa": "4"})))]
+    #[schema(value_type = HashMap<String, String>)]
     pub extra_resources: Amounts,
     /// Whether workloads that name neither a bundle nor an allocation get this bundle.
     #[serde(default)]
