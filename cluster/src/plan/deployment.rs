@@ -129,6 +129,14 @@ pub(super) fn to_run(
     Some(Write::Replace(repaired))
 }
 
+/// Scales the Deployment to zero, unless it has been since the fence was raised.
+pub(super) fn fenced_at_zero(present: &Deployment, fence: i64) -> Option<Write<Deployment>> {
+    let mut fenced = with_replicas(present.clone(), 0);
+    let earlier = fenced.annotations_mut().insert(FENCE.into(), fence.to_string());
+    (earlier != Some(fence.to_string()) && !is_terminating(present))
+        .then_some(Write::Replace(fenced))
+}
+
 /// Whether the pods that are created from now on get the steering of the Deployment's template.
 pub(super) fn steers_as_written(live: &LiveObjects) -> bool {
     let Some(present) = &live.deployment else { return false };

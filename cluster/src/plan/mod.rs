@@ -192,6 +192,17 @@ pub fn to_remove(live: &LiveObjects) -> Plan {
     }
 }
 
+/// Like [`to_remove`], for objects that still hold quota. While pods remain, the release may be forced with the
+/// Deployment still there, so a stalled worker's write must be fenced off even if it is already at zero.
+pub fn to_release(live: &LiveObjects, fence: Option<i64>) -> Plan {
+    let present = live.deployment.as_ref().filter(|_| live.pods_remaining() > 0);
+    match present.zip(fence).and_then(|(present, fence)| deployment::fenced_at_zero(present, fence))
+    {
+        None => to_remove(live),
+        deployment => Plan { deployment, ..Plan::default() },
+    }
+}
+
 /// Returns deletes for finished pods. The newest one is kept, because its status explains what
 /// happened.
 fn superseded(live: &LiveObjects) -> Vec<Write<Pod>> {

@@ -150,6 +150,18 @@ fn each_release_of_quota_is_fenced_by_one_write_although_the_count_is_right() {
 }
 
 #[test]
+fn a_release_is_fenced_although_the_deployment_is_already_at_zero() {
+    let mut live = settled();
+    advance(&mut live, to_remove);
+    live.pods = vec![pod(true, true)];
+    for writes in [true, false] {
+        let write = to_release(&live, Some(4)).deployment;
+        assert_eq!(write.is_some(), writes);
+        commit(write, &mut live.deployment);
+    }
+}
+
+#[test]
 fn a_terminating_pod_does_not_stand_in_for_one_that_is_yet_to_be_created() {
     for (running, terminating, staying, beyond) in
         [(2, 0, 2, 0), (0, 0, 2, 0), (2, 1, 2, 1), (1, 1, 2, 1), (1, 1, 0, 2)]

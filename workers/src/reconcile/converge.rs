@@ -234,7 +234,7 @@ async fn write_to_remove(
     state: &DesiredDeployment,
     live: &LiveObjects,
 ) -> Result<Round, Error> {
-    let plan = plan::to_remove(live);
+    let plan = plan::to_release(live, state.fence());
     if plan.is_empty() {
         return Ok(Round::Settled);
     }

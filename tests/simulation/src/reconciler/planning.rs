@@ -125,7 +125,7 @@ impl World {
     }
 
     fn plan_to_remove(&mut self, goal: &DesiredDeployment, live: &LiveObjects) -> Round {
-        let plan = plan::to_remove(live);
+        let plan = plan::to_release(live, goal.fence());
         if plan.is_empty() {
             Round::Settled
         } else if live.pods_remaining() > 0
