@@ -54,6 +54,14 @@ impl Editor {
 
     /// Stops a proton that is no longer wanted.
     pub(super) fn withdraw(&mut self, id: ProtonId) {
+        // Shared pods may run on its quota, although it has not been dispatched itself.
+        let covers_pods = self.state.proton(id).is_some_and(|proton| {
+            proton.admitted().is_some_and(|held| held.count() > 0)
+                && self.state.protons_of(&proton.deployment).any(ProtonState::has_objects)
+        });
+        if let Some(proton) = self.state.proton_mut(id).filter(|_| covers_pods) {
+            proton.set_has_objects(true);
+        }
         self.end_reservation(id, AfterRelease::Stop);
     }
 
