@@ -66,16 +66,19 @@ fn run(pods: &Path, nodes: &Path) -> Result<(), Box<dyn Error>> {
         return Err("both the pods and the nodes must have GPUs".into());
     }
     let percent = |count: u64| count as f64 * 100.0 / gpus as f64;
-    let mut worst = [f64::MAX; 2];
+    let mut worst = [f64::MAX; 3];
     for seed in 0..SEEDS {
         let (mut random, mut pods, mut asked) = (StdRng::seed_from_u64(seed), Vec::new(), 0);
         while asked * 100 < gpus * DEMAND_PERCENT {
             pods.push(shapes[random.random_range(0..shapes.len())]);
             asked += pods[pods.len() - 1].gpu;
         }
+        // The usual taint keeps the other pods off GPU nodes.
+        let with_gpus = Vec::from_iter(pods.iter().copied().filter(|pod| pod.gpu > 0));
         let outcomes = [
-            ("Berth", with_berth(&nodes, &pods, gpus)?),
-            ("quota and spreading", with_quota_alone(&nodes, &pods, gpus)),
+            ("Berth", with_berth(&nodes, &with_gpus, gpus)?),
+            ("quota and spreading", with_quota_alone(&nodes, &with_gpus, gpus)),
+            ("Berth, nodes without a taint", with_berth(&nodes, &pods, gpus)?),
         ];
         for ((name, outcome), worst) in outcomes.into_iter().zip(&mut worst) {
             println!(
@@ -87,7 +90,7 @@ fn run(pods: &Path, nodes: &Path) -> Result<(), Box<dyn Error>> {
             *worst = worst.min(percent(outcome.placed_gpus));
         }
     }
-    let [berth, baseline] = worst;
+    let [berth, baseline, _] = worst;
     println!(
         "{}",
         json!({"name": "packing", "berth": berth, "baseline": baseline, "ratio": berth / baseline})

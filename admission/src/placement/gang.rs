@@ -118,6 +118,23 @@ impl<'a> Gang<'a> {
         .then(|| self.claimed.clone())
     }
 
+    /// Puts all pods on the host that is left with the fewest GPUs. Kueue's rule counts pods instead, and so
+    /// prefers a host whose CPU runs out before its GPUs do. A topology keeps that rule.
+    pub(super) fn tightest_host(
+        &self,
+        ledger: &NodeLedger,
+        layout: &Layout,
+        rooms: &Rooms,
+    ) -> Option<Vec<usize>> {
+        let mut requests = self.demand.node_requests().filter(|_| layout.topology.is_none());
+        let column = ledger.column(requests.find(|(resource, _)| resource.is_gpu())?.0);
+        let fitting =
+            rooms.pods[layout.host_level()].iter().positions(|room| *room >= self.pods.into());
+        let host =
+            fitting.min_by_key(|host| ledger.free(rooms.view, layout.rows[*host], column))?;
+        Some(vec![host; self.pods as usize])
+    }
+
     /// Moves one pod of a service to a second host, if all would otherwise fail with one node. It stays in
     /// the domain that was asked for.
     pub(super) fn spread(

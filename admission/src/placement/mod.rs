@@ -148,9 +148,11 @@ impl<'a> Placer<'a> {
 
     pub fn place(&mut self, gang: &Gang<'a>, view: View) -> Option<NodeChoice> {
         gang.scopes().find_map(|scope| {
-            let (layout, rooms) = self.rooms(gang, view, scope);
+            let (ledger, layout, rooms) = self.rooms_mut(gang, view, scope);
             let hosts = gang.claimed_hosts(layout, rooms).or_else(|| {
-                let hosts = choice::choose(layout, rooms, gang.goal, gang.pods)?;
+                let hosts = gang.tightest_host(ledger, layout, rooms);
+                let hosts =
+                    hosts.or_else(|| choice::choose(layout, rooms, gang.goal, gang.pods))?;
                 Some(gang.spread(layout, rooms, hosts))
             })?;
             let rows = hosts.into_iter().map(|host| layout.rows[host]).collect();

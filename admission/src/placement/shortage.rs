@@ -59,6 +59,12 @@ pub fn describe(
     let size = demand.node_requests().map(|(resource, amount)| count(resource, amount)).join(", ");
     let (fitting, when) =
         (rooms.pods[0][0], if rooms.view == View::Empty { " when empty" } else { "" });
+    if layout.rows.is_empty() {
+        let levels = layout
+            .topology
+            .map(|topology| format!(", and the labels {}", topology.labels().join(", ")));
+        return format!("No node has the flavor's nodeLabels{}", levels.unwrap_or_default());
+    }
     if fitting == 0 {
         let scarcity =
             rooms.scarcity.take().unwrap_or_else(|| Scarcity::find(ledger, layout, rooms, demand));
@@ -107,6 +113,7 @@ pub fn describe(
 
 fn count(resource: &ResourceName, amount: Amount) -> String {
     match amount {
+        Amount::ONE if **resource == *ResourceName::PODS => "1 pod slot".into(),
         _ if !resource.is_gpu() => DisplayAmount(resource, amount).to_string(),
         Amount::ONE => "1 GPU".into(),
         _ => format!("{amount} GPUs"),

@@ -181,6 +181,29 @@ fn a_wait_for_room_has_figures() {
 }
 
 #[test]
+fn a_wait_names_the_labels_that_the_nodes_lack() {
+    let mut cluster = nodes("a:1");
+    cluster[0]["labels"] = json!({"pool": "x"});
+    let scenario = scenario(&with_racks(), &[], &[gang("new", 1, 1, json!({}))]);
+    assert_eq!(
+        World::new(&merged(scenario, json!({"nodes": cluster}))).reasons("new"),
+        [
+            "NoNodeFits: No node has the flavor's nodeLabels, and the labels rack, kubernetes.io/hostname (flavor x)."
+        ]
+    );
+}
+
+#[test]
+fn a_pod_takes_the_node_with_the_fewest_gpus_even_if_another_has_less_cpu() {
+    let mut cluster = nodes("a:8 b:4");
+    cluster[0]["allocatable"]["cpu"] = json!(1);
+    let scenario = scenario(&[gpu_queue(&["x"])], &[], &[gang("new", 1, 1, json!({}))]);
+    let mut world = World::new(&merged(scenario, json!({"nodes": cluster})));
+    world.step();
+    assert_eq!(world.nodes_of("new"), "b");
+}
+
+#[test]
 fn a_service_takes_two_nodes_within_the_domain_that_it_asks_for() {
     let cases = [
         (json!({}), "a1 a1 a1"),
