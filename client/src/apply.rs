@@ -8,7 +8,7 @@ use berth_model::{
     workload::WorkloadInput,
 };
 use itertools::Itertools;
-use serde::{Serialize, de::IgnoredAny};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
@@ -113,7 +113,7 @@ impl Apply {
         let existing = match names::workload_named(api, name).await? {
             Some(existing) => existing,
             None if self.dry_run => {
-                api.post::<IgnoredAny>("workloads?dryRun=true", &input.body).await?;
+                note_forecast(name, &api.post("workloads?dryRun=true", &input.body).await?);
                 return Ok((created, None));
             }
             None => match update::create(api, name, &input.body).await? {
@@ -141,6 +141,19 @@ impl Apply {
         fields.iter().try_for_each(|FieldChange { path, before, after }| {
             line(format_args!("  {path}: {before} → {after}"))
         })
+    }
+}
+
+/// Says what admission would decide.
+fn note_forecast(name: &str, forecast: &Value) {
+    let each = |field: &str| forecast[field].as_array().into_iter().flatten();
+    match (forecast["admitted"] == true, each("nodes").unique().map(text).join(", ")) {
+        (true, nodes) if nodes.is_empty() => note(format_args!("{name} would be admitted.")),
+        (true, nodes) => note(format_args!("{name} would be admitted, and placed on {nodes}.")),
+        (false, _) => {
+            let reasons = each("reasons").map(|reason| text(&reason["message"])).join(" ");
+            note(format_args!("{name} would wait. {reasons}"));
+        }
     }
 }
 

@@ -34,7 +34,7 @@ pub enum Command {
     /// Run an image as a new workload.
     Run(launch::Run),
     /// Build a folder's Dockerfile, and run the image or roll it out.
-    Deploy(deploy::Deploy),
+    Deploy(Box<deploy::Deploy>),
     /// List workloads, artifacts, credentials, presets or environments.
     Get(lists::Get),
     /// Show a workload, with its replicas and its latest events.

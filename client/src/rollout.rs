@@ -31,7 +31,7 @@ const HISTORY_COLUMNS: &[Column<Replacement>] = &[
 
 #[derive(Clone, Default, clap::Args)]
 pub struct RolloutOptions {
-    /// Roll a change out as a canary. Each step is PERCENT:SECONDS, or PERCENT alone to wait for
+    /// Roll a change out as a canary, as in --canary=10:60,50. Each step is PERCENT:SECONDS, or PERCENT alone to wait for
     /// `berth rollout advance`. The default is 10:120,50:180.
     #[arg(long, value_name = "STEPS", num_args = 0.., require_equals = true, value_delimiter = ',', value_parser = canary_step)]
     canary: Option<Vec<CanaryStep>>,
@@ -45,7 +45,9 @@ fn canary_step(given: &str) -> Result<CanaryStep, &'static str> {
         given.split_once(':').map_or((given, None), |(percent, seconds)| (percent, Some(seconds)));
     match (percent.parse(), seconds.map(str::parse).transpose()) {
         (Ok(percent @ 1..=100), Ok(hold_seconds)) => Ok(CanaryStep { percent, hold_seconds }),
-        _ => Err("a step must be PERCENT or PERCENT:SECONDS, as in 10:60"),
+        _ => Err(
+            "a step must be PERCENT or PERCENT:SECONDS, as in 10:60, with a whole PERCENT from 1 to 100",
+        ),
     }
 }
 

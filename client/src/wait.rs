@@ -156,8 +156,9 @@ impl Wait {
                 }
             }
         };
-        if self.wait {
-            self.poll(check).await?;
+        match self.wait {
+            true => self.poll(check).await?,
+            false => note("A rollout is under way. To follow it, use berth rollout status."),
         }
         api.get(&path).await
     }

@@ -39,4 +39,9 @@ async fn a_request_that_no_topology_can_meet_is_refused_at_once() {
     let created =
         create(json!({"preferred": RACK, "sliceLevel": HOSTNAME, "sliceSize": 2})).await.is(201);
     assert_eq!(created["scheduling"]["topology"]["preferred"], RACK);
+
+    install.fake_live_worker().await;
+    let settings = format!("workloads/{}/settings", created["id"].text());
+    let three = json!({"runtime": sample_where("replicaCount", json!(3))["runtime"]});
+    team.client.patch(&settings, &three).await.rejects_field("scheduling.topology.sliceSize");
 }

@@ -20,6 +20,15 @@ impl Editor {
     pub(super) fn next_canary_step(&mut self) {
         if let Some(open) = &mut self.state.replacement {
             (open.rollout.step, open.since) = (open.rollout.step + 1, self.now);
+            open.message = match open.canary_step() {
+                Some(step) => {
+                    format!("The candidate is getting ready for {}% of the requests.", step.percent)
+                }
+                None => {
+                    "The candidate has passed its steps, and is getting ready for all requests."
+                        .into()
+                }
+            };
         }
         self.size_canary();
     }

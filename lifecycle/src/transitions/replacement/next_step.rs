@@ -30,7 +30,7 @@ pub(crate) enum Step {
     Wait(Option<Duration>),
     Enter(ReplacementPhase),
     Share(Split),
-    NextCanaryStep,
+    AdvanceCanary,
     /// Give the candidate all of the traffic.
     Switch,
     /// Let the previous proton drain.

@@ -113,7 +113,7 @@ impl Shifting<'_> {
             (Some(CanaryStep { hold_seconds: Some(seconds), .. }), _)
                 if self.has_enough_requests() && candidate.status == Running =>
             {
-                Step::NextCanaryStep.after(Duration::from_secs(seconds.into()), self.elapsed())
+                Step::AdvanceCanary.after(Duration::from_secs(seconds.into()), self.elapsed())
             }
             (Some(_), _) => Step::Wait(None),
             (None, Some(step)) if is_whole => {

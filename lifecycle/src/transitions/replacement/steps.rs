@@ -99,7 +99,7 @@ impl Editor {
             }
             Step::Enter(phase) => self.enter_phase(phase, &summary),
             Step::Share(split) => self.share(&open, split, timers.requests),
-            Step::NextCanaryStep => self.next_canary_step(),
+            Step::AdvanceCanary => self.next_canary_step(),
             Step::Switch => self.switch_to_candidate(&open),
             Step::RetirePrevious => self.retire_previous(&open),
             Step::Complete => {
@@ -152,6 +152,10 @@ impl Editor {
             open.since = self.now;
             open.rollout.is_shifting |= open.phase == Staged;
             open.rollout.is_gradual |= split.giver_limit.is_some();
+        }
+        let progress = self.state.shifting(requests, self.now).and_then(|it| it.progress());
+        if let Some((open, message)) = self.state.replacement.as_mut().zip(progress) {
+            open.message = message;
         }
     }
 

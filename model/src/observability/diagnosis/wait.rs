@@ -74,7 +74,8 @@ fn remedy_for(code: ReasonCode) -> (DiagnosisStage, &'static str) {
         ),
         NoNodeFits => (
             DiagnosisStage::NodeFit,
-            "Choose a smaller size, or ask an admin for a node that is large enough.",
+            "Choose a smaller size, fewer replicas or a wider topology level, or ask an admin for \
+             nodes that can hold it.",
         ),
         NoRoomOnNodes => (
             DiagnosisStage::NodeFit,

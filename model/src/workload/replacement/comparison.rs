@@ -91,6 +91,9 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let figures = |tally: &Tally| {
             let Tally { requests, server_errors, .. } = tally;
+            if *requests == 0 {
+                return "no requests".into();
+            }
             let [median, high] = [0.5, 0.9].map(|quantile| tally.quantile_millis(quantile));
             format!(
                 "{server_errors} server errors in {requests} requests (median {median} ms, p90 {high} ms)"

@@ -2,7 +2,7 @@
 
 use berth_lifecycle::{Actor, Command, Context, NewReplacement};
 use berth_model::{
-    api::fault::Path,
+    api::fault::{Faults, Path},
     identity::{access::Access, limits::Limits},
     primitives::id::{ReplacementId, WorkloadId},
     workload::{
@@ -75,6 +75,11 @@ impl Store {
         state.check_replaceable()?;
         let (artifact, candidate) =
             candidate::resolve(&mut tx, caller, state, request, policy, limits).await?;
+        if let Some(topology) = &state.attributes.scheduling.topology {
+            let (at, count) =
+                (Path::of("scheduling").field("topology"), candidate.frozen.spec.replica_count);
+            Faults::collect(|faults| topology.check(&at, Some(count), faults))?;
+        }
         if !state.would_share_pods(&candidate) {
             let uses = (&artifact.spec, artifact.image_pull_credential_ids.as_slice());
             check_references(&mut tx, &self.keyring, caller, uses, &Path::of("artifact")).await?;
