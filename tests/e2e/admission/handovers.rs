@@ -88,7 +88,7 @@ async fn a_canary_gets_its_share_and_is_rolled_back_when_it_fails_more_often() {
     let ended = workload.outcome_of(&begun).await;
     assert_eq!(ended["status"], "failed");
     assert_mentions(ended["message"].text(), &["fails more often", "server errors in"]);
-    assert_eq!(share().await, 0);
+    until(share, |count| *count == 0).await;
 
     join_all((0..100).map(|_| workload.invoke("status/500"))).await;
     let diagnosis = async || team.client.get(&workload.sub("diagnosis")).await.is(200);
