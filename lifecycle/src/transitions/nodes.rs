@@ -61,10 +61,10 @@ impl Editor {
         };
         let Some(proton) = self.state.protons_mut().find(has_slot_there) else { return };
         let (id, is_job) = (proton.id, proton.spec.job().is_some());
+        let is_bound = !proton.may_start_in_part();
         let Some(reservation) = &mut proton.reservation else { return };
         let keeps_failing = reservation.failed_starts.is_refused_too_often();
         reservation.failed_starts.add_refusal(node.clone());
-        let is_bound = reservation.scheduling.topology.as_ref().is_some_and(|it| it.is_binding());
         if is_job || (is_bound && keeps_failing) {
             let message = format!(
                 "A pod could not start on the node {node}, so the workload must be placed again: {cause}"
@@ -96,9 +96,7 @@ impl Editor {
             return;
         };
         let ready = proton.replicas.iter().flat_map(|all| all.iter()).filter(|it| it.is_ready());
-        let sharing = self.state.protons_of(&proton.deployment);
-        let slots = sharing.filter_map(ProtonState::admitted).map(|held| held.slots.len());
-        if ready.count() >= slots.sum()
+        if ready.count() as u32 >= self.state.admitted_replicas(&proton.deployment)
             && let Some(reservation) =
                 self.state.proton_mut(id).and_then(|it| it.reservation.as_mut())
         {

@@ -59,7 +59,7 @@ pub struct Reservation {
 pub struct FailedStarts {
     /// The nodes to which kube-scheduler would not bind a pod, once for each time.
     pub refused_nodes: Vec<NodeName>,
-    /// Those of them that the scheduler has yet to find a replacement for.
+    /// The refused nodes from which the scheduler has yet to move a replica.
     pub nodes_to_leave: Vec<NodeName>,
     pub unprovisioned_flavors: Vec<UnprovisionedFlavor>,
 }
