@@ -1,7 +1,7 @@
 # Programs from conda-forge. Each set has its own prefix under TOOLS, so a command
 # installs only what it needs.
 
-TOOLS=$DEV_DIR/tools
+TOOLS=$(absolute "$DEV_DIR/tools") # several clones may share it through a symbolic link
 KUBERNETES_VERSION=1.34.3
 
 packages_of() {
