@@ -114,6 +114,10 @@ offer_volumes() {
 ---
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: disk-$number},
  spec: {accessModes: [ReadWriteOnce, ReadWriteMany], capacity: {storage: 10Gi}, hostPath: {path: "$UP/disks/$number"}}}
+---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: build-cache-$number},
+ spec: {accessModes: [ReadWriteOnce], capacity: {storage: 40Gi}, storageClassName: build-cache,
+        hostPath: {path: /var/lib/build-cache-$number, type: DirectoryOrCreate}}}
 YAML
   done | "$UP/bin/kubectl" apply --filename - >/dev/null
   call_api /account/info >/dev/null

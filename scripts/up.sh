@@ -65,6 +65,7 @@ export_build_settings() {
   export BERTH_BUILD_REGISTRY=$TESTBED_BUILD_REGISTRY BERTH_BUILD_REGISTRY_URL=$TESTBED_BUILD_REGISTRY_URL
   export BERTH_BUILD_REGISTRY_INSECURE=true BERTH_BUILDER_IMAGE=$TESTBED_REGISTRY/testbed/builder:latest
   export BERTH_BUILD_PUSH_LOGIN=pusher:push-only-secret BERTH_BUILD_PULL_LOGIN=tester:open-sesame
+  export BERTH_BUILDER_CACHE_STORAGE_CLASS=build-cache
   export BERTH_BUILDER_RESOURCES=${BERTH_BUILDER_RESOURCES:-'{"cpu": 0.1, "cpuLimit": 2, "memory": "256Mi", "memoryLimit": "4Gi"}'}
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use berth_model::{
     artifact::{
         Artifact, ArtifactInput, ArtifactStatus, ArtifactType,
-        build::{Build, BuildStatus, StartedBuilds},
+        build::{Build, BuildOptions, BuildSecret, BuildStatus, StartedBuilds},
         source::VersionRef,
     },
     decode::{self, Dialect},
@@ -23,6 +23,7 @@ use serde_json::json;
 use crate::{
     Api, Failure, Result, api,
     api::Received,
+    credential_field::CredentialField,
     failure::Exit,
     inspect::print_status,
     launch::Options,
@@ -42,13 +43,35 @@ pub struct Deploy {
     /// The path of the Dockerfile within the folder.
     #[arg(long, default_value = "Dockerfile")]
     dockerfile: String,
-    /// Build even if the same files were built before.
+    /// Set one of the Dockerfile's ARGs. Without a value, it takes that of your environment. You can repeat this option.
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = build_argument)]
+    build_arg: Vec<(String, String)>,
+    /// Let RUN --mount=type=secret,id=ID read one field of a stored credential. You can repeat this option.
+    #[arg(long, value_name = "ID=CREDENTIAL:FIELD", value_parser = CredentialField::parse)]
+    build_secret: Vec<CredentialField>,
+    /// The stage to build, instead of the last one.
+    #[arg(long, value_name = "STAGE")]
+    target: Option<String>,
+    /// The platform to build on and for, as in linux/arm64.
+    #[arg(long)]
+    platform: Option<String>,
+    /// Run every step, even if it was run before.
     #[arg(long)]
     no_cache: bool,
     #[command(flatten)]
     rollout: RolloutOptions,
     #[command(flatten)]
     options: Options,
+}
+
+fn build_argument(given: &str) -> Result<(String, String), &'static str> {
+    match given.split_once('=') {
+        Some((name, value)) => Ok((name.into(), value.into())),
+        None => Ok((
+            given.into(),
+            std::env::var(given).map_err(|_| "it has no value, and no such variable is set")?,
+        )),
+    }
 }
 
 /// A line of a build's log, in the vendor's format.
@@ -76,9 +99,9 @@ impl Deploy {
         // Only a draft can be built. It is locked afterwards if the one that it replaces is locked.
         let status = std::mem::replace(&mut input.status, ArtifactStatus::Draft);
         let primary = options.configure_primary(&mut input)?;
+        let build_options = self.build_options(api).await?;
         let source = self.upload(api, &folder).await?;
-        let config =
-            json!({"codeRef": {"datarobot": source}, "dockerfile": {"path": self.dockerfile}});
+        let config = json!({"codeRef": {"datarobot": source}, "dockerfile": {"path": self.dockerfile}, "options": build_options});
         primary.image_build_config = decode::from_value(&config, Dialect::BODY)?;
         primary.image_uri.clear();
         let id = api.post::<Artifact>("artifacts", &input).await?.id;
@@ -89,6 +112,25 @@ impl Deploy {
 
         let submitted = self.roll_out(api, &name, existing.as_ref(), id).await?;
         print_status(options.printer, &submitted.finish(api, options.wait).await?)
+    }
+
+    async fn build_options(&self, api: &Api) -> Result<BuildOptions> {
+        let mut secrets = Vec::new();
+        for field in &self.build_secret {
+            let dr_credential_id = field.credential_id(api).await?;
+            secrets.push(BuildSecret {
+                id: field.alias.clone(),
+                dr_credential_id,
+                key: field.key.clone(),
+            });
+        }
+        Ok(BuildOptions {
+            build_args: (!self.build_arg.is_empty())
+                .then(|| self.build_arg.iter().cloned().collect()),
+            target: self.target.clone(),
+            platform: self.platform.clone(),
+            secrets: (!secrets.is_empty()).then_some(secrets),
+        })
     }
 
     async fn next_artifact(

@@ -4,6 +4,7 @@ mod admin;
 mod api;
 mod apply;
 mod batch;
+mod credential_field;
 mod deploy;
 mod export;
 mod failure;

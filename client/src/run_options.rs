@@ -3,11 +3,10 @@
 use berth_model::{
     artifact::Container,
     decode::{self, Dialect},
-    identity::credential::Credential,
 };
 use serde_json::{Value, json};
 
-use crate::{Api, Result, failure::Exit};
+use crate::{Api, Result, credential_field::CredentialField};
 
 #[derive(clap::Args)]
 pub struct RunOptions {
@@ -24,8 +23,8 @@ pub struct RunOptions {
     #[arg(long, short, value_name = "NAME:PATH[:ro]", value_parser = volume)]
     volume: Vec<Value>,
     /// Set a variable to one field of a stored credential. You can repeat this option.
-    #[arg(long, value_name = "VARIABLE=CREDENTIAL:FIELD", value_parser = credential)]
-    credential: Vec<[String; 3]>,
+    #[arg(long, value_name = "VARIABLE=CREDENTIAL:FIELD", value_parser = CredentialField::parse)]
+    credential: Vec<CredentialField>,
     /// One of low, moderate, high and critical, or the name of a priority class.
     #[arg(long)]
     priority: Option<String>,
@@ -50,13 +49,6 @@ fn volume(given: &str) -> Result<Value, &'static str> {
     Ok(json!({"claimName": name, "mountPath": path, "readOnly": mount.map(|_| true)}))
 }
 
-fn credential(given: &str) -> Result<[String; 3], &'static str> {
-    let parts =
-        given.split_once('=').and_then(|(variable, rest)| Some((variable, rest.rsplit_once(':')?)));
-    let (variable, (name, field)) = parts.ok_or("it must be VARIABLE=CREDENTIAL:FIELD")?;
-    Ok([variable, name, field].map(Into::into))
-}
-
 fn array(given: &str) -> Result<Value, &'static str> {
     let numbers = given.splitn(2, '%').map(str::parse).collect::<Result<Vec<u32>, _>>();
     let numbers = numbers.map_err(|_| "it must be COUNT or COUNT%PARALLEL, as in 100%8")?;
@@ -65,15 +57,8 @@ fn array(given: &str) -> Result<Value, &'static str> {
 
 impl RunOptions {
     pub async fn add_credentials(&self, api: &Api, container: &mut Container) -> Result {
-        for [variable, name, field] in &self.credential {
-            let all = api.list::<Credential>("credentials", &[]).await?;
-            let found = all
-                .iter()
-                .find(|it| [it.name.as_str(), it.credential_id.as_str()].contains(&name.as_str()));
-            let found = found.ok_or_else(|| {
-                Exit::NotFound.because(format_args!("There is no credential {name:?}."))
-            })?;
-            let reference = json!({"source": "dr-credential", "name": variable, "drCredentialId": found.credential_id, "key": field});
+        for field in &self.credential {
+            let reference = json!({"source": "dr-credential", "name": field.alias, "drCredentialId": field.credential_id(api).await?, "key": field.key});
             container.environment_vars.push(decode::from_value(&reference, Dialect::BODY)?);
         }
         Ok(())

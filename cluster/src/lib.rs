@@ -44,7 +44,8 @@ use berth_model::{
 pub use self::{
     attempt::{Attempt, AttemptOutcome, AttemptState, Disruption},
     build::{
-        BuildJob, BuildRequest, BuilderSettings, REUSE_EXIT_CODE, RegistrySettings, StorageDriver,
+        BuildExit, BuildJob, BuildRequest, BuilderSettings, CLIENT_CONTAINER, CacheStorage,
+        DAEMON_CONTAINER, Isolation, LayerCache, RegistrySettings,
     },
     client::{ClientSettings, ClusterConnectError, Error, Result},
     dial::{CONNECTION_WINDOW_BYTES, DialError, Dialer, ProxyBody, STREAM_WINDOW_BYTES, Target},

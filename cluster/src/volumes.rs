@@ -55,7 +55,11 @@ impl Cluster {
     }
 
     /// The workers may list claims, but not get one.
-    async fn claim(&self, namespace: &str, name: &str) -> Result<Option<PersistentVolumeClaim>> {
+    pub(crate) async fn claim(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<PersistentVolumeClaim>> {
         let params = ListParams::default().fields(&format!("metadata.name={name}"));
         Ok(self.api::<PersistentVolumeClaim>(namespace).list(&params).await?.items.pop())
     }

@@ -1,9 +1,12 @@
-# The image that build pods run. It has the same release of buildah as the tests use.
-ARG DEBIAN_IMAGE=debian:12-slim
+# The image that build pods run. The tests build it from this file, with the same release of BuildKit.
+ARG BUILDKIT_IMAGE=docker.io/moby/buildkit:v0.32.2
+ARG DEBIAN_IMAGE=docker.io/library/debian:13-slim
+
+FROM $BUILDKIT_IMAGE AS buildkit
 
 FROM $DEBIAN_IMAGE
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends buildah ca-certificates \
-  && rm -rf /var/lib/apt/lists/* \
-  && echo 'unqualified-search-registries = ["docker.io"]' >/etc/containers/registries.conf.d/search.conf
-CMD ["buildah", "--version"]
+  && apt-get install --yes --no-install-recommends ca-certificates crun git mount skopeo \
+  && apt-get distclean
+COPY --from=buildkit /usr/bin/buildctl /usr/bin/buildkitd /usr/bin/
+CMD ["buildkitd", "--version"]

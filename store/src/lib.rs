@@ -69,7 +69,7 @@ pub use self::{
     },
     artifacts::{
         ArtifactList,
-        builds::{BuildEnd, BuildGoal, BuildLog, BuildStart, BuiltImage},
+        builds::{BuildEnd, BuildGoal, BuildLog, BuildStart, BuilderChange, BuiltImage},
         source::{Content, Upload},
     },
     clusters::{

@@ -27,8 +27,12 @@ mod admission {
 }
 
 mod builds {
+    mod cache;
+    mod dockerfile;
     mod isolation;
     mod lifecycle;
+    mod nodes;
+    mod registry;
 }
 
 mod clients {

@@ -174,7 +174,7 @@ async fn building_worker(database: &Database, namespace: &str) -> Process {
         ("BERTH_BUILD_REGISTRY_INSECURE", "true"),
         ("BERTH_BUILD_PUSH_LOGIN", &format!("pusher:{PUSH_PASSWORD}")),
         ("BERTH_BUILD_PULL_LOGIN", &format!("tester:{PULL_PASSWORD}")),
-        ("BERTH_BUILDER_IMAGE", &format!("{}/testbed/builder:latest", open_registry())),
+        ("BERTH_BUILDER_IMAGE", &required_env("BERTH_TEST_RELEASED_BUILDER")),
         ("BERTH_BUILDER_NAMESPACE", namespace),
         ("BERTH_BUILDER_RESOURCES", &resources.to_string()),
     ];

@@ -3,7 +3,7 @@
 # Unpacked under TOOLS, not installed: they would start system services, or replace
 # the machine's busybox or Docker's containerd and runc.
 UNPACKED_PACKAGES=(busybox-static containerd containernetworking-plugins docker-registry runc)
-INSTALLED_PACKAGES=(buildah iproute2 ipset iptables libseccomp2 procps)
+INSTALLED_PACKAGES=(buildah iproute2 ipset iptables libseccomp2 mmdebstrap procps)
 
 missing_packages() {
   local package

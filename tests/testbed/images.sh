@@ -1,9 +1,9 @@
 # testbed/pause, testbed/busybox, testbed/sample and testbed/builder. Each is one tar file and
-# two JSON documents, so tar and curl are all the image builder that is needed.
+# two JSON documents, which tar and curl pack and push.
 
 SAMPLE=$ROOT/tests/sample
 BUSYBOX=$TOOLS/debian/usr/bin/busybox
-BUILDAH=/usr/bin/buildah
+BUILDER=$TOOLS/builder-image
 OCI=application/vnd.oci.image
 
 digest() { echo "sha256:$(sha256sum <"$1" | cut -d ' ' -f 1)"; }
@@ -17,7 +17,7 @@ pack_image() {
   tar --create --file "$1/layer" --directory "$2" --sort name --mtime @0 --owner 0 --group 0 --numeric-owner .
   cat >"$1/config" <<JSON
 {"os": "linux", "architecture": "$(dpkg --print-architecture)",
- "config": {"Env": ["PATH=/bin"], $3},
+ "config": {"Env": ["PATH=${IMAGE_PATH:-/bin}"], $3},
  "history": [{"created_by": "testbed"}], "rootfs": {"type": "layers", "diff_ids": ["$(digest "$1/layer")"]}}
 JSON
   gzip --fast --no-name "$1/layer"
@@ -65,18 +65,24 @@ add_linked() {
   add_libraries "$@"
 }
 
-add_buildah() {
-  add_linked "$1" "$BUILDAH"
-  ln -s "$BUILDAH" "$1/bin/buildah"
-  mkdir -p "$1/etc/containers"
-  install -d -m 1777 "$1/var/tmp"
-  echo '{"default": [{"type": "insecureAcceptAnything"}]}' >"$1/etc/containers/policy.json"
+# trust_registries ROOT_FILE_SYSTEM
+trust_registries() {
   printf '[[registry]]\nlocation = "%s"\ninsecure = true\n' "$REGISTRY" "$PRIVATE_REGISTRY" >"$1/etc/containers/registries.conf"
+}
+
+# The image that ships, but for its trust in the test bed's registries.
+pack_builder() {
+  rm -rf "$BUILDER"
+  mkdir "$BUILDER"
+  build_builder_root "$BUILDER/root"
+  trust_registries "$BUILDER/root"
+  pack_image "$BUILDER/builder" "$BUILDER/root" '"Cmd": ["buildkitd", "--version"]'
+  rm -rf "$BUILDER/root"
 }
 
 # Sets IMAGES to a directory that holds them all, named after their inputs.
 build_images() {
-  IMAGES=$DEV_DIR/images/$(cat "$SAMPLE"/src/*.rs "$SAMPLE/Cargo.toml" "$BUSYBOX" "$BUILDAH" "${BASH_SOURCE[0]}" | fingerprint)
+  IMAGES=$DEV_DIR/images/$(cat "$SAMPLE"/src/*.rs "$SAMPLE/Cargo.toml" "$BUSYBOX" "${BASH_SOURCE[0]}" | fingerprint)
   lock "$DEV_DIR/images/lock"
   if [[ ! -d $IMAGES ]]; then
     local new=$DEV_DIR/images/new
@@ -89,12 +95,11 @@ build_images() {
     # As a volume, /tmp is writable under a read-only root too.
     pack_image "$new/sample" "$new/root" \
       '"Cmd": ["/bin/sample"], "User": "1000:1000", "Volumes": {"/tmp": {}}, "ExposedPorts": {"8080/tcp": {}}'
-    add_buildah "$new/root"
-    pack_image "$new/builder" "$new/root" '"Cmd": ["buildah", "--version"]'
     rm -rf "$new/root"
     mv "$new" "$IMAGES"
   fi
   unlock "$DEV_DIR/images/lock"
+  once_for "$BUILDER.packed" "$(fingerprint <"$ROOT/helm/images/builder.Dockerfile")" pack_builder
 }
 
 # call_registry PATH CURL_OPTION...
@@ -119,7 +124,8 @@ push_image() {
 
 push_images() {
   local name version=${IMAGES##*/}
-  for name in pause busybox sample builder; do push_image "$name" latest; done
+  for name in pause busybox sample; do push_image "$name" latest; done
+  IMAGES=$BUILDER push_image builder latest
   # Under a new tag, a node that has the previous sample still pulls this one.
   push_image sample "$version"
   echo "$REGISTRY/testbed/sample:$version" >"$STATE/sample-image"

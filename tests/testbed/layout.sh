@@ -14,6 +14,7 @@ PRIVATE_REGISTRY_PORT=5001
 PRIVATE_REGISTRY=$NODE_IP:$PRIVATE_REGISTRY_PORT # the same images, behind a password
 BUILD_REGISTRY_PORT=5002
 BUILD_REGISTRY=$NODE_IP:$BUILD_REGISTRY_PORT # images of its own, behind a password
+INDEX_PORT=5003 # a test serves packages of Python and Node.js here
 
 PATH=$PATH:/usr/sbin:/sbin
 

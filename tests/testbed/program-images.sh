@@ -24,9 +24,30 @@ fill_nginx() {
   ln -s "$2/sbin/nginx" "$1/bin/"
 }
 
+# fill_buildah ROOT_FILE_SYSTEM BINARY: the builder of the last release.
+fill_buildah() {
+  add_linked "$1" "$2"
+  ln -s "$2" "$1/bin/buildah"
+  mkdir -p "$1/etc/containers"
+  install -d -m 1777 "$1/var/tmp"
+  echo '{"default": [{"type": "insecureAcceptAnything"}]}' >"$1/etc/containers/policy.json"
+  trust_registries "$1"
+}
+
+# fill_debian ROOT_FILE_SYSTEM TAR_FILE: pip and uv are pointed at the index that a test serves on the node.
+fill_debian() {
+  local index=http://$NODE_IP:$INDEX_PORT/simple
+  rm -rf "${1:?}"/*
+  tar --extract --file "$2" --directory "$1" --exclude './dev/*'
+  printf '[global]\nindex-url = %s\ntrusted-host = %s\n' "$index" "$NODE_IP" >"$1/etc/pip.conf"
+  mkdir "$1/etc/uv"
+  printf 'index-url = "%s"\n' "$index" >"$1/etc/uv/uv.toml"
+  IMAGE_PATH=/usr/local/bin:/usr/bin
+}
+
 # The tag follows the input, so an image is made once.
 cmd_publish() {
-  [[ $# == 3 && $2 =~ ^(berth|postgres|nginx)$ ]] || usage_error "publish takes a directory, berth, postgres or nginx, and a path"
+  [[ $# == 3 && $2 =~ ^(berth|buildah|debian|postgres|nginx)$ ]] || usage_error "publish takes a directory, berth, buildah, debian, postgres or nginx, and a path"
   select_cluster "$1"
   need_up
   local name=$2 tag

@@ -48,7 +48,7 @@ use berth_telemetry::metrics::{self, Scrape};
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-pub use self::build::BuildSettings;
+pub use self::build::{BuildSettings, RegistryFiles, UnusableFile};
 use self::{logs::LogCollector, reachability::ReachabilityChecker};
 
 #[derive(Clone, Debug)]
@@ -92,6 +92,8 @@ enum Error {
     Cluster(#[from] berth_cluster::Error),
     #[error("the registry failed: {0}")]
     Registry(String),
+    #[error(transparent)]
+    File(#[from] UnusableFile),
 }
 
 impl Workers {

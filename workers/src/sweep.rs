@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Workers;
+use crate::{Error, Workers, build::garbage};
 
 const OFFLOAD_INTERVAL: Duration = Duration::from_secs(3);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -15,8 +15,10 @@ pub async fn run(workers: &Workers) {
         }
         tokio::time::sleep(settings.sweep_interval).await;
         let outcomes = [
-            store.prune(settings.retention).await,
-            store.wake_everything(None, settings.sweep_interval).await,
+            store.prune(settings.retention).await.map_err(Error::from),
+            store.wake_everything(None, settings.sweep_interval).await.map_err(Error::from),
+            garbage::delete_images(workers, None).await,
+            garbage::delete_caches(workers).await,
         ];
         for error in outcomes.into_iter().filter_map(Result::err) {
             tracing::warn!(%error, "a part of the sweep failed");

@@ -52,7 +52,7 @@ pub enum AttemptOutcome {
 }
 
 /// The state of a Job according to its conditions.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttemptState {
     Running,
     Succeeded,

@@ -1,30 +1,34 @@
 //! Starting, reading and removing the Job of a build.
 
+mod cache;
+mod containers;
+mod exit;
 mod render;
-
-use std::collections::BTreeMap;
+mod settings;
 
 use berth_model::{
-    admission::budget::Requirements,
-    artifact::build::{BuildRegistry, BuildStep, RegistryLogin},
-    identity::credential::Logins,
-    observability::logs::ContainerLog,
+    identity::credential::{self, Logins},
+    observability::logs::{ContainerLog, LogLine},
     primitives::id::BuildId,
     workload::replica::Replica,
 };
 use chrono::{DateTime, Utc};
 use k8s_openapi::api::{
     batch::v1::Job,
-    core::v1::{Namespace, Pod, Secret, SecurityContext},
+    core::v1::{Namespace, Pod, Secret},
     networking::v1::NetworkPolicy,
 };
 use kube::{
     Api, Resource, ResourceExt,
     api::{DeleteParams, ListParams, ObjectMeta, PostParams},
 };
-use serde::Deserialize;
 
-pub use self::render::BuildRequest;
+pub use self::{
+    cache::LayerCache,
+    exit::BuildExit,
+    render::{BuildRequest, Isolation},
+    settings::*,
+};
 use crate::{
     AttemptState, Cluster, Error, Result, Tail, Warning, attempt,
     client::ignore_not_found,
@@ -34,50 +38,15 @@ use crate::{
     render::Egress,
 };
 
-/// The exit code with which the first step reports that an earlier build already made the image.
-pub const REUSE_EXIT_CODE: i32 = 75;
-/// How much of each step's log is kept.
+/// The container that pulls, drives the build and pushes. Its output is the build's log.
+pub const CLIENT_CONTAINER: &str = "build";
+/// The container that runs the Dockerfile's steps.
+pub const DAEMON_CONTAINER: &str = "buildkitd";
+/// How much of each container's log is kept.
 const LOG_LINES: usize = 10_000;
 const LOG_BYTES: usize = 1 << 20;
-
-#[derive(Clone, Debug)]
-pub struct BuilderSettings {
-    pub image: String,
-    pub namespace: String,
-    pub size: Requirements,
-    pub security_context: SecurityContext,
-    pub node_selector: BTreeMap<String, String>,
-    pub runtime_class: Option<String>,
-    pub storage_driver: StorageDriver,
-    pub egress: Egress,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum StorageDriver {
-    /// Works on any file system.
-    #[default]
-    Vfs,
-    Overlay,
-}
-
-impl StorageDriver {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Vfs => "vfs",
-            Self::Overlay => "overlay",
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct RegistrySettings {
-    pub location: BuildRegistry,
-    /// The registry uses plain HTTP.
-    pub is_insecure: bool,
-    pub push_login: Option<RegistryLogin>,
-    pub pull_login: Option<RegistryLogin>,
-}
+/// How much of the log is searched for what a running build is doing.
+const PROGRESS_LINES: usize = 200;
 
 /// A build's objects, read from the API server.
 #[derive(Debug)]
@@ -95,6 +64,15 @@ impl BuildJob {
 
     pub fn replica(&self) -> Option<Replica> {
         self.pods.iter().find(|pod| !is_terminating(*pod)).map(pods::replica)
+    }
+
+    pub fn has_cache(&self) -> bool {
+        let volumes = self
+            .pods
+            .iter()
+            .flat_map(|pod| &pod.spec)
+            .flat_map(|spec| spec.volumes.iter().flatten());
+        { volumes }.any(|volume| volume.persistent_volume_claim.is_some())
     }
 
     pub fn is_gone(&self, now: DateTime<Utc>) -> bool {
@@ -123,7 +101,7 @@ impl Cluster {
         Ok(BuildJob { job, pods, warning })
     }
 
-    /// Creates the build's Job. Its pod cannot start until [`Self::create_login_secret`] is called.
+    /// Creates the build's Job. Its pod cannot start until [`Self::create_build_secret`] is called.
     pub async fn start_build(
         &self,
         request: BuildRequest<'_>,
@@ -137,7 +115,11 @@ impl Cluster {
         }
         ignore_conflict(self.write(name, Some(Write::Create(render::policy()))).await)?;
         self.ensure_build_egress(name, &builder.egress).await?;
-        let job = render::job(self.install, request, builder, registry);
+        let cache = match request.cache {
+            Some(cache) => self.claim_cache(name, cache, builder).await?,
+            None => Err("its volume did not work, and the next build gets a new one".into()),
+        };
+        let job = render::job(self.install, request, cache, builder, registry);
         ignore_conflict(self.write(name, Some(Write::Create(job))).await)
     }
 
@@ -154,16 +136,18 @@ impl Cluster {
         ignore_conflict(self.write(namespace, plan::policy(wanted, own.first().copied())).await)
     }
 
-    /// Creates the Secret with the build's registry logins. `pull` holds the organization's own
+    /// Creates the Secret with the build's logins and secrets. `pull` holds the organization's own
     /// logins, for base images.
-    pub async fn create_login_secret(
+    pub async fn create_build_secret(
         &self,
         namespace: &str,
         live: &BuildJob,
         pull: Logins,
+        own: &[credential::Secret],
         registry: &RegistrySettings,
     ) -> Result<()> {
-        let Some(secret) = live.job.as_ref().and_then(|job| render::secret(job, pull, registry))
+        let Some(secret) =
+            live.job.as_ref().and_then(|job| render::secret(job, pull, own, registry))
         else {
             return Ok(());
         };
@@ -187,24 +171,43 @@ impl Cluster {
         Ok(())
     }
 
-    /// The last lines of each step that has begun, in order.
+    /// The last lines of the build's output, after the daemon's own if that has failed.
     pub async fn build_log(&self, namespace: &str, id: BuildId) -> Result<Vec<ContainerLog>> {
-        let runs: Vec<_> =
-            self.build_pods(namespace, id).await?.iter().flat_map(logs::runs).collect();
         let mut log = Vec::new();
-        for step in BuildStep::ALL {
-            let Some(run) = runs.iter().find(|run| run.container == step.container()) else {
-                break;
+        for pod in self.build_pods(namespace, id).await? {
+            let reports = pods::replica(&pod).containers;
+            let has_failed = |name: &str| {
+                reports
+                    .iter()
+                    .any(|it| it.name == name && it.exit_code.is_some_and(|code| code != 0))
             };
-            let mut tail = Tail::new(LOG_LINES, LOG_BYTES);
-            self.read_tail(run, &mut tail).await?;
-            log.push(ContainerLog {
-                pod: run.pod.clone(),
-                container: run.container.clone(),
-                lines: tail.into_lines(),
+            let mut runs: Vec<_> = logs::runs(&pod).collect();
+            runs.retain(|run| {
+                run.container == CLIENT_CONTAINER
+                    || (has_failed(&run.container) && !is_terminating(&pod))
             });
+            runs.sort_by_key(|run| run.container == CLIENT_CONTAINER);
+            for run in runs {
+                let mut tail = Tail::new(LOG_LINES, LOG_BYTES);
+                self.read_tail(&run, &mut tail).await?;
+                log.push(ContainerLog {
+                    pod: run.pod,
+                    container: run.container,
+                    lines: tail.into_lines(),
+                });
+            }
         }
         Ok(log)
+    }
+
+    /// The newest lines of a running build's output.
+    pub async fn latest_build_output(&self, live: &BuildJob) -> Result<Vec<LogLine>> {
+        let mut tail = Tail::new(PROGRESS_LINES, LOG_BYTES);
+        let mut runs = live.pods.iter().filter(|pod| !is_terminating(*pod)).flat_map(logs::runs);
+        if let Some(run) = runs.find(|run| run.container == CLIENT_CONTAINER) {
+            self.read_tail(&run, &mut tail).await?;
+        }
+        Ok(tail.into_lines())
     }
 
     async fn build_pods(&self, namespace: &str, id: BuildId) -> Result<Vec<Pod>> {

@@ -1,85 +1,93 @@
-//! Renders a build's Job. Each step mounts only what it needs, so a Dockerfile can never read a
-//! login.
+//! Renders a build's Job, its Secret, and the namespace that they are in.
 
 use std::time::Duration;
 
 use berth_model::{
-    artifact::build::BuildStep,
-    identity::credential::Logins,
-    primitives::id::{BuildId, InstallId, OrganizationId},
+    artifact::build::{Architecture, BuildOptions, BuildPlan},
+    identity::credential::{self, Logins},
+    primitives::id::{BuildId, InstallId},
 };
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
     core::v1::{
-        Container, KeyToPath, Namespace, PodSpec, PodTemplateSpec, Secret, SecretVolumeSource,
-        Volume, VolumeMount,
+        Affinity, KeyToPath, Namespace, PersistentVolumeClaimVolumeSource, PodAffinityTerm,
+        PodAntiAffinity, PodSecurityContext, PodSpec, PodTemplateSpec, SeccompProfile, Secret,
+        SecretVolumeSource, Volume,
     },
     networking::v1::{NetworkPolicy, NetworkPolicySpec},
 };
 use kube::{Resource, api::ObjectMeta};
 
-use super::{BuilderSettings, REUSE_EXIT_CODE, RegistrySettings, name_of};
+use super::{BuilderSettings, LayerCache, RegistrySettings, containers::Containers, name_of};
 use crate::{
     disruptions::{Protection, consolidation_annotations},
     labels,
-    render::{
-        container::{literal, no_gpus, plain, requirements},
-        secrets, selecting,
-    },
+    render::{secrets, selecting},
 };
 
-const STORAGE: &str = "/var/lib/containers";
-const PULL_LOGIN: &str = "pull-login";
-const PUSH_LOGIN: &str = "push-login";
+const CA_KEY: &str = "ca.crt";
+/// The chart gives this label to Berth's own pods.
+const BERTH_PODS: (&str, &str) = ("app.kubernetes.io/name", "berth");
 /// Added to the Job's deadline. A worker normally ends an overdue build and saves its log, and
 /// Kubernetes steps in only if no worker does.
 const DEADLINE_MARGIN: Duration = Duration::from_secs(60);
 const FINISHED_JOB_TTL_SECONDS: i32 = 86_400;
 
+/// What keeps the root of a Dockerfile's step from Berth's own pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// On the node, it is an unprivileged user.
+    UserNamespace,
+    /// It is the root of an ordinary container, on a node that has none of those pods.
+    OwnNode,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct BuildRequest<'a> {
     pub id: BuildId,
-    pub organization: OrganizationId,
     pub namespace: &'a str,
     pub source_image: &'a str,
-    pub bases: &'a [String],
+    pub destination: &'a str,
+    pub plan: &'a BuildPlan,
+    pub options: &'a BuildOptions,
+    pub architecture: Architecture,
+    pub isolation: Isolation,
+    pub cache: Option<LayerCache>,
+    /// Whether cached steps may be used.
+    pub may_reuse: bool,
     /// The hashes of the base images with which this source was built before.
     pub built_before: &'a [String],
     pub time_left: Duration,
 }
 
+/// `cache` is the layer cache, or the reason why there is none.
 pub(super) fn job(
     install: InstallId,
     request: BuildRequest,
+    cache: Result<LayerCache, String>,
     builder: &BuilderSettings,
     registry: &RegistrySettings,
 ) -> Job {
-    let [fetch, build, load, push] =
-        BuildStep::ALL.map(|step| container(step, request, builder, registry));
-    let scratch = ["work", "bases", "archive", "image"].map(|name| Volume {
-        name: name.into(),
-        empty_dir: Some(Default::default()),
-        ..Default::default()
-    });
-    let logins = [PULL_LOGIN, PUSH_LOGIN].map(|key| {
-        let items = vec![KeyToPath { key: key.into(), path: "auth.json".into(), mode: None }];
-        let secret = SecretVolumeSource {
-            secret_name: Some(name_of(request.id)),
-            items: Some(items),
-            ..Default::default()
-        };
-        Volume { name: key.into(), secret: Some(secret), ..Default::default() }
-    });
+    let no_cache_cause = cache.as_ref().err().map(String::as_str);
+    let containers = Containers { request, builder, registry, no_cache_cause };
+    let mut node_selector = builder.node_selector.clone();
+    node_selector.insert(Architecture::NODE_LABEL.into(), request.architecture.to_string());
+    let seccomp = SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None };
     let pod = PodSpec {
-        init_containers: Some(vec![fetch, build, load]),
-        containers: vec![push],
-        volumes: Some(scratch.into_iter().chain(logins).collect()),
+        containers: vec![containers.daemon(), containers.client()],
+        volumes: Some(volumes(request.id, cache.as_ref().ok())),
+        security_context: Some(PodSecurityContext {
+            seccomp_profile: Some(seccomp),
+            ..Default::default()
+        }),
         restart_policy: Some("Never".into()),
         // A build has nothing to save on SIGTERM.
         termination_grace_period_seconds: Some(1),
         automount_service_account_token: Some(false),
         enable_service_links: Some(false),
-        node_selector: Some(builder.node_selector.clone()),
+        node_selector: Some(node_selector),
+        affinity: (request.isolation == Isolation::OwnNode).then(apart_from_berth),
+        tolerations: Some(builder.tolerations.clone()),
         runtime_class_name: builder.runtime_class.clone(),
         ..Default::default()
     };
@@ -108,75 +116,60 @@ pub(super) fn job(
     Job { metadata, spec: Some(spec), status: None }
 }
 
-fn container(
-    step: BuildStep,
-    request: BuildRequest,
-    builder: &BuilderSettings,
-    registry: &RegistrySettings,
-) -> Container {
-    let mut env = vec![
-        plain("BUILDAH_ISOLATION", "chroot"),
-        plain("STORAGE_DRIVER", builder.storage_driver.name()),
-        no_gpus(),
-    ];
-    let destination =
-        format!("docker://{}:{}", registry.location.images(request.organization), request.id);
-    let (command, mounts): (Vec<&str>, &[_]) = match step {
-        BuildStep::Fetch => {
-            env.extend([
-                plain("SOURCE", request.source_image),
-                plain(
-                    "INSECURE_HOST",
-                    if registry.is_insecure { registry.location.host() } else { "" },
-                ),
-                plain("BUILT_BEFORE", &request.built_before.join(" ")),
-                plain("REUSE_EXIT_CODE", &REUSE_EXIT_CODE.to_string()),
-            ]);
-            let script = ["sh", "-c", include_str!("fetch.sh"), "fetch"].into_iter();
-            (
-                script.chain(request.bases.iter().map(String::as_str)).collect(),
-                &[("work", "/work"), ("bases", STORAGE), (PULL_LOGIN, "/login")],
-            )
-        }
-        BuildStep::Build => (
-            vec!["sh", "-c", include_str!("build.sh")],
-            &[("work", "/work"), ("bases", STORAGE), ("archive", "/archive")],
-        ),
-        BuildStep::Load => {
-            let script = r#"image=$(buildah pull --quiet docker-archive:/archive/image.tar) && buildah tag "$image" localhost/built"#;
-            (vec!["sh", "-c", script], &[("archive", "/archive"), ("image", STORAGE)])
-        }
-        BuildStep::Push => {
-            let start = ["buildah", "push", "--digestfile", "/dev/termination-log"].into_iter();
-            let start = start.chain(registry.is_insecure.then_some("--tls-verify=false"));
-            (
-                start.chain(["localhost/built", &destination]).collect(),
-                &[("image", STORAGE), (PUSH_LOGIN, "/login")],
-            )
-        }
+fn volumes(build: BuildId, cache: Option<&LayerCache>) -> Vec<Volume> {
+    let named = |name: &str| Volume { name: name.into(), ..Default::default() };
+    let empty = |name| Volume { empty_dir: Some(Default::default()), ..named(name) };
+    let of_secret = |name, items| Volume {
+        secret: Some(SecretVolumeSource {
+            secret_name: Some(name_of(build)),
+            items,
+            ..Default::default()
+        }),
+        ..named(name)
     };
-    if matches!(step, BuildStep::Fetch | BuildStep::Push) {
-        env.push(plain("REGISTRY_AUTH_FILE", "/login/auth.json"));
-    }
-    let mount = |&(name, path): &(&str, &str)| VolumeMount {
-        name: name.into(),
-        mount_path: path.into(),
-        ..Default::default()
+    let claimed = |cache: &LayerCache| Volume {
+        persistent_volume_claim: Some(PersistentVolumeClaimVolumeSource {
+            claim_name: cache.claim_name(),
+            read_only: None,
+        }),
+        ..named("cache")
     };
-    Container {
-        name: step.container().into(),
-        image: Some(builder.image.clone()),
-        command: Some(command.into_iter().map(literal).collect()),
-        env: Some(env),
-        resources: Some(requirements(&builder.size)),
-        security_context: Some(builder.security_context.clone()),
-        volume_mounts: Some(mounts.iter().map(mount).collect()),
-        ..Default::default()
-    }
+    let only_ca = vec![KeyToPath { key: CA_KEY.into(), path: CA_KEY.into(), mode: None }];
+    vec![
+        cache.map_or_else(|| empty("cache"), claimed),
+        empty("shared"),
+        of_secret("secrets", None),
+        of_secret("ca", Some(only_ca)),
+    ]
 }
 
-/// Renders the Secret with the logins. The Job owns it, so it is deleted with the Job.
-pub(super) fn secret(job: &Job, mut pull: Logins, registry: &RegistrySettings) -> Option<Secret> {
+/// The scheduler applies this both ways, so Berth's pods also keep off the build's node.
+fn apart_from_berth() -> Affinity {
+    let term = PodAffinityTerm {
+        label_selector: Some(selecting(labels::from_pairs([BERTH_PODS]))),
+        namespace_selector: Some(Default::default()),
+        topology_key: "kubernetes.io/hostname".into(),
+        ..Default::default()
+    };
+    let apart = PodAntiAffinity {
+        required_during_scheduling_ignored_during_execution: Some(vec![term]),
+        ..Default::default()
+    };
+    Affinity { pod_anti_affinity: Some(apart), ..Default::default() }
+}
+
+/// The key of one of the build's own secrets.
+pub(super) fn secret_key(index: usize) -> String {
+    format!("secret-{index}")
+}
+
+/// Renders the Secret with the logins and the build's own secrets. The Job owns it, so it is deleted with the Job.
+pub(super) fn secret(
+    job: &Job,
+    mut pull: Logins,
+    own: &[credential::Secret],
+    registry: &RegistrySettings,
+) -> Option<Secret> {
     let scope = registry.location.as_str();
     pull.extend(registry.pull_login.clone().map(|login| (scope.into(), login)));
     let push: Logins =
@@ -188,10 +181,12 @@ pub(super) fn secret(job: &Job, mut pull: Logins, registry: &RegistrySettings) -
         ..Default::default()
     };
     let files = [
-        (PULL_LOGIN.into(), secrets::auth_file(&pull)),
-        (PUSH_LOGIN.into(), secrets::auth_file(&push)),
+        ("pull-login".into(), secrets::auth_file(&pull)),
+        ("push-login".into(), secrets::auth_file(&push)),
+        (CA_KEY.into(), registry.extra_ca.clone()),
     ];
-    secrets::with_data(files.into(), Secret { metadata, ..Default::default() })
+    let own = own.iter().enumerate().map(|(index, it)| (secret_key(index), it.expose().into()));
+    secrets::with_data(own.chain(files).collect(), Secret { metadata, ..Default::default() })
 }
 
 /// Returns metadata for an object that installs may share, and that therefore has no install label.
@@ -203,8 +198,12 @@ fn shared_metadata(name: &str) -> ObjectMeta {
     }
 }
 
+/// No other Pod Security Standard allows the daemon's SYS_ADMIN.
 pub(super) fn namespace(name: &str) -> Namespace {
-    Namespace { metadata: shared_metadata(name), ..Default::default() }
+    let mut metadata = shared_metadata(name);
+    let standard = labels::from_pairs([("pod-security.kubernetes.io/enforce", "privileged")]);
+    metadata.labels.get_or_insert_default().extend(standard);
+    Namespace { metadata, ..Default::default() }
 }
 
 /// Renders the policy that blocks all connections to builds, including those from other builds.

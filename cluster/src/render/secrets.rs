@@ -64,7 +64,7 @@ pub fn pull(
     with_data(entry.into_iter().collect(), for_pulling(install, site))
 }
 
-/// Renders logins in Docker's config format, which both the kubelet and buildah read.
+/// Renders logins in Docker's config format, which both the kubelet and skopeo read.
 pub(crate) fn auth_file(logins: &Logins) -> String {
     let entry = |RegistryLogin { user, password }: &RegistryLogin| json!({"auth": ByteString(format!("{user}:{}", password.expose()).into_bytes())});
     let auths: Map<_, _> =

@@ -158,7 +158,9 @@ impl Container {
                 faults.invalid(at.field("imageBuildConfig"), "is only for the primary container")
             }
             Some(config) => {
-                config.dockerfile.check(&at.field("imageBuildConfig").field("dockerfile"), faults)
+                let at = at.field("imageBuildConfig");
+                config.dockerfile.check(&at.field("dockerfile"), faults);
+                config.options.check(&at.field("options"), faults);
             }
             None if self.image_uri.is_empty() => {
                 faults.missing(at.field("imageUri"), "is required")

@@ -247,18 +247,22 @@ impl ArtifactSpec {
     }
 
     /// Carries over the image that was built for `previous`, if this spec also builds its image and
-    /// does not name one. It also keeps the protocol, which the vendor's clients do not write back.
+    /// does not name one. It also keeps the protocol and the build's options, which the vendor's
+    /// clients do not write back.
     pub fn following(mut self, mut previous: Self) -> Self {
         let protocol = previous.containers().find_map(|container| container.protocol);
         let containers = self.container_groups.iter_mut().flat_map(|group| &mut group.containers);
         for container in containers.filter(|container| container.port.is_some()) {
             container.protocol = container.protocol.or(protocol);
         }
-        if let Some((next, previous)) = self.built_container().zip(previous.built_container())
-            && next.awaits_build()
-            && !previous.awaits_build()
-        {
-            next.image_uri.clone_from(&previous.image_uri);
+        if let Some((next, previous)) = self.built_container().zip(previous.built_container()) {
+            if next.awaits_build() && !previous.awaits_build() {
+                next.image_uri.clone_from(&previous.image_uri);
+            }
+            let configs = next.image_build_config.as_mut().zip(previous.image_build_config.take());
+            if let Some((next, previous)) = configs {
+                next.options.inherit(previous.options);
+            }
         }
         self
     }

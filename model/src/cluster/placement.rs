@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     admission::queueing::RuntimeClassName,
     api::fault::{Fault, Faults, Path},
+    artifact::build::Architecture,
     primitives::text::{Quoted, is_label_value, is_qualified_name},
 };
 
@@ -141,6 +142,18 @@ pub(crate) fn check_taints(at: &Path, taints: &[Taint], faults: &mut Faults) {
 }
 
 impl Placement {
+    /// Narrows the placement to nodes of one architecture. Returns `None` if every group has another.
+    pub fn on(mut self, architecture: Architecture) -> Option<Self> {
+        if self.groups.is_empty() {
+            self.groups.push(NodeGroup::default());
+        }
+        let name = architecture.to_string();
+        self.groups.retain_mut(|group| {
+            *group.labels.entry(Architecture::NODE_LABEL.into()).or_insert(name.clone()) == name
+        });
+        (!self.groups.is_empty()).then_some(self)
+    }
+
     /// Returns the pod's RuntimeClass. Validation ensures that all groups of a GPU type have the
     /// same one.
     pub fn runtime_class(&self) -> Option<&str> {

@@ -257,6 +257,7 @@ fn workers(given: &Schema) -> Result<berth_workers::WorkerSettings, Error> {
             audit: given.audit_retention_days.non_zero(),
             usage: given.usage_retention_days.non_zero(),
             source: given.source_retention_days.non_zero(),
+            images: given.image_retention_days.non_zero(),
         },
         autoscaler: AutoscalerSettings {
             gateway_stale_limit: given

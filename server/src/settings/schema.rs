@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
 
-use berth_cluster::{EgressRules, MetadataCidrs, Peer, StorageDriver};
+use berth_cluster::{EgressRules, MetadataCidrs, Peer};
 use berth_model::{
     admission::AdmissionSettings,
     api::fault::{Fault, Faults, Path},
@@ -147,6 +147,9 @@ pub struct Schema {
     pub build_registry_insecure: bool,
     pub build_push_login: Option<RegistryLogin>,
     pub build_pull_login: Option<RegistryLogin>,
+    pub build_push_login_file: Option<PathBuf>,
+    pub build_pull_login_file: Option<PathBuf>,
+    pub builder_ca_file: Option<PathBuf>,
     pub builder_image: Option<String>,
     pub builder_namespace: Option<String>,
     #[serde(deserialize_with = "structure")]
@@ -157,13 +160,17 @@ pub struct Schema {
     #[serde(deserialize_with = "labels")]
     pub builder_node_selector: BTreeMap<String, String>,
     pub builder_runtime_class_name: Option<String>,
-    pub builder_storage_driver: StorageDriver,
+    #[serde(deserialize_with = "structure")]
+    pub builder_tolerations: Vec<Toleration>,
+    pub builder_cache_enabled: Option<bool>,
+    pub builder_cache_storage_class: Option<String>,
     pub build_timeout_seconds: Seconds<1_800>,
     pub max_concurrent_builds: Number<1, 1_000, 2>,
     pub max_source_bytes: Option<Memory>,
     pub max_source_files: Option<Number<1, 200_000>>,
     pub max_stored_source_bytes: Option<Memory>,
     pub source_retention_days: Days<7>,
+    pub image_retention_days: Days<7>,
 }
 
 /// A whole number from `MIN` to `MAX`.

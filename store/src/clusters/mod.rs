@@ -11,7 +11,7 @@ mod volumes;
 use std::time::Duration;
 
 use berth_model::{
-    admission::{ClusterState, queueing::FlavorName},
+    admission::{ClusterState, Node, queueing::FlavorName},
     cluster::{ClusterHealth, ClusterMode, ClusterName, ClusterView, isolation::NetworkPolicies},
     observability::audit::{AuditAction, AuditSubject},
 };
@@ -76,6 +76,15 @@ impl Store {
             }
         });
         Ok(clusters.fetch_all(&self.pool).await?)
+    }
+
+    /// The default cluster's nodes, as a worker last saw them.
+    pub async fn default_nodes(&self) -> Result<Vec<Node>> {
+        let state = sqlx::query_scalar!("SELECT observed FROM clusters WHERE name = 'default'");
+        Ok(match state.fetch_one(&self.pool).await? {
+            Some(Json(ClusterState::Available { nodes, .. })) => nodes,
+            _ => Vec::new(),
+        })
     }
 
     pub async fn cluster(&self, admin: &PlatformAdmin, name: &ClusterName) -> Result<ClusterView> {

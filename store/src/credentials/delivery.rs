@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
+    artifact::build::BuildSecret,
     identity::credential::{Logins, Secret, SecretMaterial, Secrets, login_of},
     primitives::id::{ApiKeyId, CredentialId, OrganizationId, WorkloadId},
     workload::proton::ProtonSpec,
@@ -42,6 +43,18 @@ impl Store {
             .values()
             .filter_map(login_of)
             .collect())
+    }
+
+    /// Returns the secrets' values in order, and `None` for one whose credential or field is gone.
+    pub async fn build_secrets(
+        &self,
+        organization: OrganizationId,
+        secrets: &[BuildSecret],
+    ) -> Result<Vec<Option<Secret>>> {
+        let ids = secrets.iter().map(|secret| &secret.dr_credential_id);
+        let credentials = self.open_credentials(organization, ids).await?;
+        let value = |it: &BuildSecret| credentials.get(&it.dr_credential_id)?.get(&it.key).cloned();
+        Ok(secrets.iter().map(value).collect())
     }
 
     /// Loads the logins of all the organization's `container_registry` credentials.

@@ -21,11 +21,18 @@ pub(crate) async fn check_references(
         .variables(at)
         .filter(|(_, variable)| variable.source != VariableSource::String)
         .collect();
-    if variables.is_empty() && pull.is_empty() {
+    let of_variables =
+        variables.iter().filter_map(|(at, variable)| Some((at.clone(), variable.credential()?)));
+    let of_build = spec.build_config(at).into_iter().flat_map(|(at, config)| {
+        let at = at.field("options").field("secrets");
+        let secrets = config.options.secrets().iter().enumerate();
+        secrets.map(move |(index, it)| (at.index(index), (it.dr_credential_id, it.key.as_str())))
+    });
+    let fields: Vec<_> = of_variables.chain(of_build).collect();
+    if variables.is_empty() && fields.is_empty() && pull.is_empty() {
         return Ok(());
     }
-    let ids =
-        variables.iter().filter_map(|(_, variable)| variable.dr_credential_id.as_ref()).chain(pull);
+    let ids = fields.iter().map(|(_, (id, _))| id).chain(pull);
     let known = sqlx::query!(
         "SELECT id, type AS kind, fields FROM credentials WHERE organization_id = $1 AND id = ANY($2)",
         caller.organization.as_str(),
@@ -41,9 +48,7 @@ pub(crate) async fn check_references(
             .ok_or_else(|| Fault::not_found(at, format!("there is no credential {id}")))
     };
     Faults::collect(|faults| {
-        for (at, (id, key)) in
-            variables.iter().filter_map(|(at, variable)| Some((at, variable.credential()?)))
-        {
+        for &(ref at, (id, key)) in &fields {
             match find(id, at.field("drCredentialId")) {
                 Ok(row) if row.fields.iter().any(|field| field == key) => {}
                 Ok(row) => faults.invalid(

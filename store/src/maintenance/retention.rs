@@ -22,6 +22,8 @@ pub struct Retention {
     pub usage: NonZeroU32,
     /// This applies to source versions that nothing refers to.
     pub source: NonZeroU32,
+    /// This applies to built images that nothing refers to, and to layer caches that no build uses.
+    pub images: NonZeroU32,
 }
 
 impl Store {
@@ -32,6 +34,7 @@ impl Store {
         self.prune_history(retention.events).await?;
         self.prune_builds(retention.events, retention.logs).await?;
         self.prune_source(retention.source).await?;
+        self.expire_images(retention.images).await?;
         self.prune_bookkeeping().await?;
         self.prune_jobs().await
     }

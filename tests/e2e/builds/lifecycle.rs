@@ -14,21 +14,22 @@ fn running(script: &str) -> String {
 
 /// Until the test lets it go on.
 fn pausing(name: &str) -> String {
-    running(&format!("echo {name} && until pidof tail; do sleep 0.1; done"))
+    running(&format!("echo {name} && {{ sleep 600 || true; }}"))
 }
 
 async fn resume_build(builder: &BuildInstall, build: &Build) {
     let job = format!("job/build-{}", build.id);
+    let script = r#"for each in /proc/[0-9]*; do [ "$(tr '\0' ' ' <$each/cmdline)" != "sleep 600 " ] || kill ${each#/proc/}; done; true"#;
     let command = [
         "exec",
         "--namespace",
         &builder.namespace,
         &job,
-        "--container=build",
+        "--container=buildkitd",
         "--",
         "sh",
         "-c",
-        "tail -f /dev/null >/dev/null 2>&1 &",
+        script,
     ];
     kubectl(&command).await;
 }
@@ -72,12 +73,18 @@ async fn source_is_built_served_changed_rebuilt_and_replaced_without_a_lost_requ
         (build.id.as_str(), "COMPLETED")
     );
     assert!(first["imageUri"].text().starts_with(&format!(
-        "{}/berth-{}/image@sha256:",
+        "{}/berth-{}/image:{}-amd64@sha256:",
         build_prefix(),
-        team.id
+        team.id,
+        build.id
     )));
     let workload = client.run(&from_artifact(&draft.id)).await;
     assert_eq!(workload.invoke("www/greeting").await.served(), "ONE");
+
+    assert_eq!(
+        team.object("pods", &workload).await["spec"]["nodeSelector"],
+        json!({"kubernetes.io/arch": "amd64"})
+    );
 
     let load = Load::on(&[&workload]);
     let change = format!("{}/fromFile?overwrite=REPLACE", catalog_path(&first["source"]));
@@ -103,7 +110,7 @@ async fn source_is_built_served_changed_rebuilt_and_replaced_without_a_lost_requ
             .text
     };
     until(read_tags, |tags| tags.contains(r#""tags":null"#)).await;
-    assert!(build.output().await.iter().any(|line| line.starts_with("STEP 4/4: RUN")));
+    assert!(build.output().await.iter().any(|line| line.contains("] RUN /src/tools/shout")));
     assert!(client.post_empty(&workload.sub("promote")).await.status < 300);
     assert_mentions(&client.post_empty(&draft.builds()).await.refuses(422), &["locked"]);
 }
@@ -114,7 +121,7 @@ async fn a_build_is_read_as_it_runs_and_outlives_its_worker() {
     let (worker, client) = (builder.worker(&[]).await, &builder.install.admin);
     let draft = client.draft_with(&pausing("begun")).await;
     let build = draft.build().await;
-    build.until_message("Running the Dockerfile").await;
+    build.until_message("] RUN echo begun").await;
     let job = builder.objects("jobs").await.remove(0);
     drop(worker);
     build.until_output_line("begun").await;
@@ -123,18 +130,15 @@ async fn a_build_is_read_as_it_runs_and_outlives_its_worker() {
         draft.id.text(),
         build.id
     );
-    assert_eq!(client.get(&otel).await.is(200)["data"][0]["message"], "begun");
+    assert!(client.get(&otel).await.is(200)["data"][0]["message"].text().ends_with(" begun"));
 
     // A second Job would pause again, and never end.
     resume_build(&builder, &build).await;
     let _worker = builder.worker(&[]).await;
     build.ends("COMPLETED").await;
     let pod = &job["spec"]["template"]["spec"];
-    for container in pod["initContainers"].list().iter().chain(pod["containers"].list()) {
-        assert_eq!(
-            (&container["resources"]["limits"]["memory"], &container["securityContext"]),
-            (&json!("512Mi"), &json!({}))
-        );
+    for container in pod["containers"].list() {
+        assert_eq!(container["resources"]["limits"]["memory"], "512Mi");
     }
     builder.until_empty().await;
     build.until_output_line("begun").await;
@@ -191,13 +195,14 @@ async fn the_same_source_and_base_image_are_built_once() {
         let image = base.build_with("noCache=true").await.ends("COMPLETED").await["imageUri"]
             .text()
             .to_owned();
-        let (repository, digest) = image.split_once('@').unwrap();
+        let (name, digest) = image.split_once('@').unwrap();
+        let (repository, _) = name.rsplit_once(':').unwrap();
         let manifests = format!("http://{}/manifests", repository.replacen('/', "/v2/", 1));
         let call = |method, name: &str| {
             anonymous(method, &format!("{manifests}/{name}"))
                 .basic_auth("pusher", Some(PUSH_PASSWORD))
         };
-        let kind = "application/vnd.docker.distribution.manifest.v2+json";
+        let kind = "application/vnd.oci.image.manifest.v1+json";
         let manifest = send(call(reqwest::Method::GET, digest).header("accept", kind)).await.text;
         assert_eq!(
             send(call(reqwest::Method::PUT, "moving").header("content-type", kind).body(manifest))
@@ -234,15 +239,15 @@ async fn a_failure_says_which_step_and_what_it_wrote() {
     let cases = [
         (
             running("seq 100 >&2 && echo no such $((6 * 7)) >&2 && exit 3"),
-            vec!["STEP 2/2: RUN seq 100", "no such 42", "exit status 3"],
+            vec!["] RUN seq 100", "no such 42", "exit code: 3"],
         ),
         (
             format!("FROM {}-absent", busybox()),
-            vec!["Fetching", "latest-absent", "manifest unknown"],
+            vec!["Pulling", "latest-absent", "manifest unknown"],
         ),
         (
             running("dd if=/dev/zero of=/dev/null bs=400M count=1"),
-            vec!["more memory than builderResources", "STEP 2/2: RUN dd"],
+            vec!["more memory than builderResources", "RUN dd"],
         ),
     ];
     for (dockerfile, parts) in cases {
@@ -335,7 +340,7 @@ async fn a_build_is_of_what_the_artifact_says() {
 
     let _worker = builder.worker(&[]).await;
     let base = draft.build().await.ends("COMPLETED").await;
-    let pinned = base["imageUri"].text().replace('@', ":any@");
+    let pinned = base["imageUri"].text();
     let dockerfile =
         format!("FROM {pinned}\nCOPY . /src\nRUN test -e /src/kept -a ! -e /src/.env\n");
     let files = [

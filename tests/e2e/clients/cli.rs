@@ -115,7 +115,7 @@ async fn a_folder_is_deployed_changed_and_deployed_again() {
 
     assert_mentions(
         &shell.fails(1, "echo 'RUN echo oh no; exit 9' >>site/Dockerfile; berth deploy site").await,
-        &["oh no", "exit code 9"],
+        &["oh no", "exit code: 9"],
     );
     assert_eq!(workload.read().await["artifactId"], again["artifactId"]);
     assert_mentions(&shell.fails(5, "berth deploy site/www").await, &["site/www/Dockerfile"]);

@@ -23,7 +23,7 @@ impl BuildInstall {
             ("BERTH_BUILD_REGISTRY_INSECURE", "true".into()),
             ("BERTH_BUILD_PUSH_LOGIN", format!("pusher:{PUSH_PASSWORD}")),
             ("BERTH_BUILD_PULL_LOGIN", format!("tester:{PULL_PASSWORD}")),
-            ("BERTH_BUILDER_IMAGE", format!("{}/testbed/builder:latest", open_registry())),
+            ("BERTH_BUILDER_IMAGE", builder_image()),
             ("BERTH_BUILDER_NAMESPACE", self.namespace.clone()),
             (
                 "BERTH_BUILDER_RESOURCES",
@@ -50,6 +50,21 @@ impl Drop for BuildInstall {
     fn drop(&mut self) {
         crate::harness::discard_namespace(&self.namespace);
     }
+}
+
+pub fn builder_image() -> String {
+    format!("{}/testbed/builder:latest", open_registry())
+}
+
+/// Offers one volume for a layer cache, and returns its StorageClass. It is on the node's own disk.
+pub async fn offer_cache_volume() -> String {
+    let name = fresh_name("cache");
+    let disk = json!({
+        "capacity": {"storage": "40Gi"}, "accessModes": ["ReadWriteOnce"], "storageClassName": name,
+        "hostPath": {"path": format!("/var/lib/{name}"), "type": "DirectoryOrCreate"},
+    });
+    kubectl_create(&[json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": disk})]).await;
+    name
 }
 
 /// The value of `BERTH_BUILD_REGISTRY`.
@@ -86,6 +101,12 @@ impl Client {
     pub async fn draft_from(&self, archive: &[u8]) -> Draft {
         let version = self.upload(archive).await.is(201);
         self.draft(&artifact_built_by(json!({"codeRef": code_ref(&version)}))).await
+    }
+
+    pub async fn draft_with_options(&self, files: &[(&str, &str)], options: Value) -> Draft {
+        let version = self.upload(&zip_of(files)).await.is(201);
+        self.draft(&artifact_built_by(json!({"codeRef": code_ref(&version), "options": options})))
+            .await
     }
 
     pub async fn draft_with(&self, dockerfile: &str) -> Draft {
@@ -139,7 +160,16 @@ impl Build {
         log.served().lines().map(message).collect()
     }
 
+    /// What the Dockerfile's steps have printed, without BuildKit's `#STEP SECONDS` before each line.
+    pub async fn printed(&self) -> Vec<String> {
+        let of_step = |line: &String| {
+            let (seconds, text) = line.strip_prefix('#')?.split_once(' ')?.1.split_once(' ')?;
+            seconds.parse::<f64>().ok().map(|_| text.to_owned())
+        };
+        self.output().await.iter().filter_map(of_step).collect()
+    }
+
     pub async fn until_output_line(&self, line: &str) {
-        until(async || self.output().await, |output| output.iter().any(|each| each == line)).await;
+        until(async || self.printed().await, |output| output.iter().any(|each| each == line)).await;
     }
 }

@@ -8,8 +8,9 @@ mod oidc;
 mod postgres;
 mod process;
 mod relay;
+mod token_registry;
 
 pub use self::{
     browsers::*, database::*, install::*, mock_server::*, oidc::*, postgres::*, process::*,
-    relay::*,
+    relay::*, token_registry::*,
 };

@@ -19,9 +19,6 @@ use sha2::{Digest, Sha256};
 use tar::{Builder, EntryType, Header};
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-/// The modification time of every file, in the year 2000. Tools that write zip files refuse
-/// anything before 1980.
-const MODIFIED: u64 = 946_684_800;
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// The layer is not compressed, since that would take a core away from reconciling.
@@ -57,7 +54,7 @@ pub async fn pack(
         if let Some(&entry) = recipe.ignore_file.and_then(|path| context.0.get(&path)) {
             archive.append_data(
                 &mut header(EntryType::Regular, 0o644, entry.size),
-                "ignore",
+                "Dockerfile.dockerignore",
                 open(entry),
             )?;
         }
@@ -105,7 +102,7 @@ fn header(kind: EntryType, mode: u32, size: u64) -> Header {
     header.set_size(size);
     header.set_uid(0);
     header.set_gid(0);
-    header.set_mtime(MODIFIED);
+    header.set_mtime(0);
     header
 }
 

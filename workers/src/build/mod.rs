@@ -1,27 +1,27 @@
 //! The job that advances a build by one step. All of a build's state is in Postgres and in its
 //! Kubernetes Job, so any worker can continue after another has died.
 
+pub mod garbage;
 mod layer;
+mod output;
 mod progress;
 mod registry;
+mod running;
+mod settings;
 
-use std::{num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, ops::ControlFlow, time::Duration};
 
-use berth_cluster::{AttemptState, BuildRequest, BuilderSettings, RegistrySettings};
 use berth_model::{
-    artifact::build::{BuildStatus, BuildStep},
+    artifact::build::Architecture,
     identity::{Namespace, credential::Logins},
     observability::logs::ContainerLog,
-    primitives::{
-        id::{BuildId, TreeId},
-        text::excerpt,
-    },
+    primitives::{id::BuildId, text::excerpt},
 };
-use berth_store::{BuildEnd, BuildGoal, BuildStart, BuiltImage, JobRun, NextRun};
+use berth_store::{BuildEnd, BuildGoal, BuildStart, JobRun, NextRun};
 use chrono::Utc;
-use url::Url;
 
-use self::{progress::BuildProgress, registry::Registry};
+use self::running::RunningBuild;
+pub use self::settings::{BuildSettings, RegistryFiles, UnusableFile};
 use crate::{Error, Workers};
 
 /// A change of its pod wakes a build, but a timeout, a warning or a deleted artifact does not, so
@@ -33,22 +33,13 @@ const MAX_REGISTRY_FAILURES: u32 = 4;
 const LOG_RETRY_DELAY: Duration = Duration::from_secs(1);
 const LOG_TIMEOUT: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Debug)]
-pub struct BuildSettings {
-    pub registry: Option<RegistrySettings>,
-    /// Where workers reach the registry, if not under the name that nodes use.
-    pub registry_url: Option<Url>,
-    pub builder: BuilderSettings,
-    pub timeout: Duration,
-    /// The most builds that one organization may run at once.
-    pub max_concurrent: NonZeroU32,
-}
-
 /// Gives the logins with which nodes pull an organization's built images. The install's login can
 /// read every organization's images, so a bound namespace, whose Secrets others may read, gets only
 /// the organization's own logins.
 pub(crate) async fn pull_logins(workers: &Workers, namespace: &Namespace) -> Result<Logins, Error> {
-    let Some(registry) = &workers.settings.builds.registry else { return Ok(Logins::new()) };
+    let Some(registry) = workers.settings.builds.current_registry().await? else {
+        return Ok(Logins::new());
+    };
     let folder = format!("{}/", registry.location.folder(namespace.organization));
     if !namespace.is_bound {
         return Ok(registry
@@ -85,176 +76,85 @@ pub async fn advance(workers: &Workers, run: JobRun, id: BuildId) -> Result<(), 
 
 async fn proceed(workers: &Workers, run: JobRun, build: &BuildGoal) -> Result<NextRun, Error> {
     let (store, settings) = (&workers.store, &workers.settings.builds);
-    let end = match (build.source, &settings.registry, &build.namespace) {
-        (None, ..) => BuildEnd::Abandoned,
-        (_, None, _) => BuildEnd::Failed("The workers have no buildRegistry.".into()),
-        (_, _, None) => {
-            let (cap, namespace) = (settings.max_concurrent, &settings.builder.namespace);
-            let requires_isolation = workers.settings.admission.requires_isolation;
-            return Ok(
-                match store.try_start_build(build, cap, namespace, requires_isolation).await? {
-                    BuildStart::Started => AT_ONCE,
-                    BuildStart::Waiting => NextRun::WhenWoken,
-                    BuildStart::NotIsolated => POLL_AGAIN,
-                },
-            );
-        }
-        (Some(source), Some(registry), Some(namespace)) => {
-            match (RunningBuild { workers, build, source, registry, namespace }).check().await {
-                Ok(Some(end)) => end,
-                Ok(None) => return Ok(POLL_AGAIN),
-                Err(error @ Error::Store(berth_store::Error::Database(_))) => return Err(error),
-                Err(error) => {
-                    let cause = excerpt(&error.to_string(), 1_000);
-                    let should_give_up = matches!(error, Error::Registry(_))
-                        && run.failures >= MAX_REGISTRY_FAILURES;
-                    if !should_give_up && build.elapsed < settings.timeout {
-                        store
-                            .report_build(
-                                build.id,
-                                build.status,
-                                &format!("Trying again, since {cause}"),
-                            )
-                            .await?;
-                        return Err(error);
-                    }
-                    let limit = if should_give_up {
-                        "after several tries"
-                    } else {
-                        "at buildTimeoutSeconds"
-                    };
-                    BuildEnd::Failed(format!("The build was abandoned {limit}, since {cause}"))
-                }
+    let end = match step(workers, build).await {
+        Ok(ControlFlow::Continue(next)) => return Ok(next),
+        Ok(ControlFlow::Break(end)) => end,
+        Err(error @ Error::Store(berth_store::Error::Database(_))) => return Err(error),
+        Err(error) => {
+            let cause = excerpt(&error.to_string(), 1_000);
+            let should_give_up = matches!(error, Error::Registry(_) | Error::File(_))
+                && run.failures >= MAX_REGISTRY_FAILURES;
+            if !should_give_up && build.elapsed < settings.timeout {
+                store
+                    .report_build(build.id, build.status, &format!("Trying again, since {cause}"))
+                    .await?;
+                return Err(error);
             }
+            let limit =
+                if should_give_up { "after several tries" } else { "at buildTimeoutSeconds" };
+            BuildEnd::Failed(format!("The build was abandoned {limit}, since {cause}"))
         }
     };
     store.end_build(build, end).await?;
     Ok(AT_ONCE)
 }
 
-/// A build that has started.
-struct RunningBuild<'a> {
-    workers: &'a Workers,
-    build: &'a BuildGoal,
-    source: TreeId,
-    registry: &'a RegistrySettings,
-    namespace: &'a str,
+async fn step(
+    workers: &Workers,
+    build: &BuildGoal,
+) -> Result<ControlFlow<BuildEnd, NextRun>, Error> {
+    let (store, settings) = (&workers.store, &workers.settings.builds);
+    let lacking =
+        |setting| ControlFlow::Break(BuildEnd::Failed(format!("The workers have no {setting}.")));
+    let Some(source) = build.source else { return Ok(ControlFlow::Break(BuildEnd::Abandoned)) };
+    let Some(registry) = &settings.current_registry().await? else {
+        return Ok(lacking("buildRegistry"));
+    };
+    if settings.builder.image.is_none() {
+        return Ok(lacking("builderImage"));
+    }
+    if let Some(namespace) = &build.namespace {
+        let end = RunningBuild { workers, build, source, registry, namespace }.check().await?;
+        return Ok(end.map_or(ControlFlow::Continue(POLL_AGAIN), ControlFlow::Break));
+    }
+    let nodes = store.default_nodes().await?;
+    let labels = nodes.iter().map(|node| &node.labels);
+    let architecture = match choose_architecture(
+        build.recipe.architecture(),
+        &settings.builder.node_selector,
+        labels,
+    ) {
+        Ok(architecture) => architecture,
+        Err(cause) => return Ok(ControlFlow::Break(BuildEnd::Failed(cause))),
+    };
+    let (cap, place) = (settings.max_concurrent, (&*settings.builder.namespace, architecture));
+    let requires_isolation = workers.settings.admission.requires_isolation;
+    Ok(ControlFlow::Continue(
+        match store.try_start_build(build, cap, place, requires_isolation).await? {
+            BuildStart::Started => AT_ONCE,
+            BuildStart::Waiting => NextRun::WhenWoken,
+            BuildStart::NotIsolated => POLL_AGAIN,
+        },
+    ))
 }
 
-impl RunningBuild<'_> {
-    /// Starts the build's Job if there is none, and reports its progress. Returns the result once
-    /// it has ended.
-    async fn check(&self) -> Result<Option<BuildEnd>, Error> {
-        let Self {
-            workers: Workers { store, fleet, settings, .. },
-            build,
-            registry,
-            namespace,
-            ..
-        } = *self;
-        let cluster = fleet.default_cluster();
-        let timeout = settings.builds.timeout;
-        let mut live = cluster.read_build(namespace, build.id).await?;
-        if live.is_gone(Utc::now()) && build.elapsed < timeout {
-            self.start(timeout - build.elapsed).await?;
-            live = cluster.read_build(namespace, build.id).await?;
-        } else if live.state() == Some(AttemptState::Running) {
-            // The build may have been started by an earlier release, or under other settings.
-            cluster.ensure_build_egress(namespace, &settings.builds.builder.egress).await?;
-        }
-        let repository = registry.location.images(build.organization);
-        let completed = |reference, bases, is_reused| {
-            Ok(Some(BuildEnd::Completed(BuiltImage { reference, bases, is_reused })))
-        };
-        let (status, activity) =
-            match BuildProgress::of(live.state(), live.replica().as_ref(), live.warning.as_ref()) {
-                BuildProgress::Pushed { digest, bases } => {
-                    return completed(format!("{repository}@{digest}"), bases, false);
-                }
-                BuildProgress::Reusable { bases } => {
-                    return match store.reusable_images(build.id, &repository).await?.remove(&bases)
-                    {
-                        Some(image) => completed(image, bases, true),
-                        None => Ok(Some(BuildEnd::Failed(
-                            "The image to reuse is no longer known. Build again.".into(),
-                        ))),
-                    };
-                }
-                BuildProgress::Failed { step, cause } => {
-                    return Ok(Some(self.failure(step, &cause).await));
-                }
-                BuildProgress::Waiting(why) => {
-                    let own = store.logins(build.organization, &build.pull_credentials).await?;
-                    cluster.create_login_secret(namespace, &live, own, registry).await?;
-                    (BuildStatus::InProgress, why)
-                }
-                BuildProgress::At(step @ (BuildStep::Fetch | BuildStep::Build)) => {
-                    (BuildStatus::InProgress, format!("{}.", step.activity()))
-                }
-                BuildProgress::At(step) => (BuildStatus::Built, format!("{}.", step.activity())),
-            };
-        if build.elapsed >= timeout {
-            let cause = format!(
-                "It did not end within buildTimeoutSeconds ({}). {activity}",
-                timeout.as_secs()
-            );
-            return Ok(Some(self.failure(Some(BuildStep::Build), &cause).await));
-        }
-        store.report_build(build.id, status, &activity).await?;
-        Ok(None)
-    }
+type Labels = BTreeMap<String, String>;
 
-    async fn start(&self, time_left: Duration) -> Result<(), Error> {
-        let Self {
-            workers: Workers { store, fleet, settings, .. },
-            build,
-            registry,
-            namespace,
-            ..
-        } = *self;
-        let cluster = fleet.default_cluster();
-        let source_image = match &build.source_image {
-            Some(image) => image.clone(),
-            None => {
-                let sent = tokio::time::timeout(time_left, self.send_source()).await;
-                sent.map_err(|_| Error::Registry("sending the source timed out".into()))??
-            }
-        };
-        // Sending may have taken long enough for someone to cancel.
-        if store.build_goal(build.id).await?.is_none_or(|build| build.status.is_final()) {
-            return Ok(());
-        }
-        let reusable =
-            store.reusable_images(build.id, &registry.location.images(build.organization)).await?;
-        let request = BuildRequest {
-            id: build.id,
-            organization: build.organization,
-            namespace,
-            source_image: &source_image,
-            bases: &build.recipe.bases,
-            built_before: &reusable.into_keys().collect::<Vec<_>>(),
-            time_left,
-        };
-        Ok(cluster.start_build(request, &settings.builds.builder, registry).await?)
-    }
-
-    async fn send_source(&self) -> Result<String, Error> {
-        let Self { workers: Workers { store, settings, .. }, build, registry, .. } = *self;
-        let source = store.source_tree(self.source).await?;
-        let layer = layer::pack(store, build.organization, source, build.recipe.clone()).await?;
-        let client =
-            Registry::new(registry, settings.builds.registry_url.as_ref(), build.organization)?;
-        let digest = client.push_source(build.id, layer).await?;
-        let image = format!("{}@{digest}", registry.location.sources(build.organization));
-        store.record_source_image(build.id, &image).await?;
-        Ok(image)
-    }
-
-    async fn failure(&self, step: Option<BuildStep>, cause: &str) -> BuildEnd {
-        let log = read_log(self.workers, self.namespace, self.build.id).await;
-        let output =
-            log.iter().find(|log| Some(log.container.as_str()) == step.map(BuildStep::container));
-        BuildEnd::Failed(progress::explain(cause, output.map_or(&[], |output| &output.lines)))
+/// Nodes come and go, so a mixed cluster does not follow the majority. It builds for amd64, which GPU nodes mostly are.
+fn choose_architecture<'a>(
+    asked_for: Option<Architecture>,
+    selector: &Labels,
+    nodes: impl Iterator<Item = &'a Labels>,
+) -> Result<Architecture, String> {
+    let architecture = |labels: &Labels| labels.get(Architecture::NODE_LABEL)?.parse().ok();
+    let selected =
+        nodes.filter(|node| selector.iter().all(|(key, value)| node.get(key) == Some(value)));
+    match (asked_for, architecture(selector)) {
+        (Some(wanted), Some(only)) if wanted != only => Err(format!(
+            "The build is for linux/{wanted}, but builderNodeSelector allows only {only} nodes."
+        )),
+        (Some(chosen), _) | (_, Some(chosen)) => Ok(chosen),
+        (None, None) => Ok(selected.filter_map(architecture).min().unwrap_or_default()),
     }
 }
 
@@ -284,16 +184,10 @@ async fn clean_up(workers: &Workers, build: &BuildGoal) -> Result<Option<NextRun
     if let Some(next) = remove(workers, namespace, build.id).await? {
         return Ok(Some(next));
     }
-    if let Some((image, registry)) =
-        build.source_image.as_ref().zip(settings.builds.registry.as_ref())
-    {
-        let client =
-            Registry::new(registry, settings.builds.registry_url.as_ref(), build.organization)?;
-        if let Err(error) = client.delete_source(image).await {
-            tracing::warn!(%error, image, "cannot delete a build's source from the registry");
-        }
-    }
     store.release_build(build).await?;
+    if let Err(error) = garbage::delete_images(workers, Some(build.id)).await {
+        tracing::warn!(%error, "cannot delete a build's source from the registry");
+    }
     Ok(None)
 }
 
@@ -309,4 +203,36 @@ pub(crate) async fn remove(
     }
     workers.fleet.default_cluster().remove_build(namespace, &live).await?;
     Ok(Some(POLL_AGAIN))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Architecture::*, *};
+
+    #[test]
+    fn a_build_is_for_what_it_asks_or_else_for_its_nodes() {
+        let labels = |text: &str| -> Labels {
+            let (architecture, pool) = text.split_once(' ').unwrap();
+            let pairs = [(Architecture::NODE_LABEL, architecture), ("pool", pool)].into_iter();
+            pairs
+                .filter(|(_, value)| !value.is_empty())
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect()
+        };
+        let nodes = ["arm64 builds", "arm64 other", "amd64 other"].map(labels);
+        let cases = [
+            (None, " ", Some(Amd64)),
+            (None, " builds", Some(Arm64)),
+            (None, "arm64 scaled-to-zero", Some(Arm64)),
+            (Some(Arm64), " ", Some(Arm64)),
+            (Some(Arm64), "amd64 ", None),
+        ];
+        for (asked_for, selector, expected) in cases {
+            assert_eq!(
+                choose_architecture(asked_for, &labels(selector), nodes.iter()).ok(),
+                expected,
+                "{selector}"
+            );
+        }
+    }
 }

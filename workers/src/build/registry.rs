@@ -1,18 +1,27 @@
-//! Source reaches a build's pod as an image, since that pod can reach the registry and need not reach Berth.
+//! Pushes source to the registry, and deletes images from it. Source reaches a build's pod as an image,
+//! since that pod can reach the registry and need not reach Berth.
 
 use std::time::Duration;
 
 use berth_cluster::RegistrySettings;
-use berth_model::primitives::id::{BuildId, OrganizationId};
+use berth_model::primitives::id::BuildId;
 use futures::TryStreamExt;
-use http::HeaderValue;
+use http::{
+    HeaderValue, Method, StatusCode,
+    header::{ACCEPT, WWW_AUTHENTICATE},
+};
 use itertools::Itertools;
 use oci_client::{
     Client, Reference, RegistryOperation,
     client::{ClientConfig, ClientProtocol},
-    manifest::{IMAGE_CONFIG_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE},
+    manifest::{
+        IMAGE_CONFIG_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE,
+        OCI_IMAGE_MEDIA_TYPE,
+    },
     secrets::RegistryAuth,
 };
+use reqwest::{RequestBuilder, Response};
+use serde::Deserialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio_util::io::ReaderStream;
@@ -24,13 +33,21 @@ use crate::Error;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const CHUNK_BYTES: usize = 256 << 10;
 
-/// One organization's repository of sources.
+/// The build registry, as workers reach it with the push login.
 pub struct Registry {
     client: Client,
+    /// `client` cannot delete.
+    http: reqwest::Client,
     auth: RegistryAuth,
     scheme: &'static str,
     host: String,
-    repository: String,
+}
+
+/// A token server may use either name.
+#[derive(Deserialize)]
+struct Token {
+    token: Option<String>,
+    access_token: Option<String>,
 }
 
 fn failed(error: impl std::error::Error) -> Error {
@@ -43,11 +60,7 @@ fn digest_of(document: &str) -> String {
 }
 
 impl Registry {
-    pub fn new(
-        settings: &RegistrySettings,
-        url: Option<&Url>,
-        organization: OrganizationId,
-    ) -> Result<Self, Error> {
+    pub fn new(settings: &RegistrySettings, url: Option<&Url>) -> Result<Self, Error> {
         let is_plain = url.map_or(settings.is_insecure, |url| url.scheme() == "http");
         let (scheme, protocol) = if is_plain {
             ("http", ClientProtocol::Http)
@@ -63,24 +76,25 @@ impl Registry {
         let auth = settings.push_login.as_ref().map_or(RegistryAuth::Anonymous, |login| {
             RegistryAuth::Basic(login.user.clone(), login.password.expose().into())
         });
-        let sources = settings.location.sources(organization);
-        let (host, repository) = sources.split_once('/').unwrap_or_default();
         Ok(Self {
             client: config.try_into().map_err(failed)?,
+            http: reqwest::Client::builder().timeout(TIMEOUT).build().map_err(failed)?,
             auth,
             scheme,
-            host: url.map_or(host, Url::authority).into(),
-            repository: repository.into(),
+            host: url.map_or(settings.location.host(), Url::authority).into(),
         })
     }
 
-    fn tagged(&self, tag: &str) -> Reference {
-        Reference::with_tag(self.host.clone(), self.repository.clone(), tag.into())
-    }
-
-    /// Gives the image's digest.
-    pub async fn push_source(&self, build: BuildId, layer: Layer) -> Result<String, Error> {
-        let (client, image) = (&self.client, self.tagged(build.as_str()));
+    /// Pushes the layer under that name, and gives the image's digest.
+    pub async fn push_source(
+        &self,
+        name: &str,
+        build: BuildId,
+        layer: Layer,
+    ) -> Result<String, Error> {
+        let (repository, tag) = repository_and_reference(name);
+        let image = Reference::with_tag(self.host.clone(), repository.into(), tag.into());
+        let client = &self.client;
         // The label makes the image unique to this build, so it is safe to delete when the build
         // ends.
         let config = json!({
@@ -113,34 +127,74 @@ impl Registry {
         Ok(digest)
     }
 
-    /// The registry's own garbage collection then frees the layer.
-    pub async fn delete_source(&self, image: &str) -> Result<(), Error> {
-        let Self { scheme, host, repository, .. } = self;
-        let (_, digest) = image.rsplit_once('@').unwrap_or_default();
-        // `oci_client` cannot delete a manifest, so the request is made directly.
-        let delete = async {
-            let token = self
-                .client
-                .auth(&self.tagged("latest"), &self.auth, RegistryOperation::Push)
-                .await
-                .map_err(failed)?;
-            let http = reqwest::Client::builder().build().map_err(failed)?;
-            let request =
-                http.delete(format!("{scheme}://{host}/v2/{repository}/manifests/{digest}"));
-            let request = match (token, &self.auth) {
-                (Some(token), _) => request.bearer_auth(token),
-                (None, RegistryAuth::Basic(user, password)) => {
-                    request.basic_auth(user, Some(password))
-                }
-                (None, _) => request,
-            };
-            request
-                .send()
-                .await
-                .and_then(reqwest::Response::error_for_status)
-                .map(drop)
-                .map_err(failed)
-        };
-        tokio::time::timeout(TIMEOUT, delete).await.map_err(failed)?
+    /// Deletes an image's manifest, if it exists. The registry's own garbage collection then frees the layers.
+    pub async fn delete(&self, name: &str) -> Result<(), Error> {
+        let (repository, reference) = repository_and_reference(name);
+        let found = self.call(Method::HEAD, repository, reference).await?;
+        if found.status() == StatusCode::NOT_FOUND {
+            return Ok(());
+        }
+        let found = found.error_for_status().map_err(failed)?;
+        let digest = found.headers().get("docker-content-digest").and_then(|it| it.to_str().ok());
+        // Some registries delete no manifest that has a tag, and others cannot delete a tag alone.
+        let mut answer = self.call(Method::DELETE, repository, reference).await?;
+        if let Some(digest) = digest.filter(|digest| *digest != reference) {
+            answer = self.call(Method::DELETE, repository, digest).await?;
+        }
+        match answer.status() {
+            StatusCode::NOT_FOUND => Ok(()),
+            _ => answer.error_for_status().map(drop).map_err(failed),
+        }
     }
+
+    /// Registries name the right to delete differently, so the request is first sent without a login,
+    /// and the refusal says which token to ask for.
+    async fn call(
+        &self,
+        method: Method,
+        repository: &str,
+        reference: &str,
+    ) -> Result<Response, Error> {
+        let url = format!("{}://{}/v2/{repository}/manifests/{reference}", self.scheme, self.host);
+        let accepted = format!("{OCI_IMAGE_MEDIA_TYPE}, {IMAGE_MANIFEST_MEDIA_TYPE}");
+        let request = || self.http.request(method.clone(), &url).header(ACCEPT, &accepted);
+        let first = request().send().await.map_err(failed)?;
+        if first.status() != StatusCode::UNAUTHORIZED {
+            return Ok(first);
+        }
+        let challenge = first.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok());
+        let request = match challenge.and_then(token_url) {
+            Some(url) => {
+                let answer = self.logged_in(self.http.get(url)).send().await;
+                let answer = answer.and_then(Response::error_for_status).map_err(failed)?;
+                let Token { token, access_token } = answer.json().await.map_err(failed)?;
+                request().bearer_auth(token.or(access_token).unwrap_or_default())
+            }
+            None => self.logged_in(request()),
+        };
+        request.send().await.map_err(failed)
+    }
+
+    fn logged_in(&self, request: RequestBuilder) -> RequestBuilder {
+        match &self.auth {
+            RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
+            _ => request,
+        }
+    }
+}
+
+/// Splits `host/repository:tag` or `host/repository@digest`.
+fn repository_and_reference(name: &str) -> (&str, &str) {
+    let (_host, path) = name.split_once('/').unwrap_or_default();
+    path.split_once(['@', ':']).unwrap_or_default()
+}
+
+/// Returns where to get the token that a `WWW-Authenticate` header asks for.
+fn token_url(header: &str) -> Option<Url> {
+    let challenges = http_auth::parse_challenges(header).ok()?;
+    let bearer = challenges.iter().find(|it| it.scheme.eq_ignore_ascii_case("bearer"))?;
+    let value =
+        |name| Some((name, bearer.params.iter().find(|(key, _)| *key == name)?.1.to_unescaped()));
+    Url::parse_with_params(&value("realm")?.1, ["service", "scope"].into_iter().filter_map(value))
+        .ok()
 }

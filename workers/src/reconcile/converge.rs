@@ -81,6 +81,7 @@ pub async fn converge(
             Err(
                 failure @ (Error::Cluster(_)
                 | Error::Registry(_)
+                | Error::File(_)
                 | Error::Store(StoreError::Keyring(_))),
             ) => (Some(failure), 0),
             Err(Error::Store(error)) => return Err(error),

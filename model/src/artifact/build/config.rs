@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::BuildOptions;
 use crate::{
     api::fault::{Faults, Path},
     artifact::source::{SourcePath, VersionRef},
@@ -14,6 +15,8 @@ pub struct ImageBuildConfig {
     /// The uploaded source. It must be set before a build can start.
     pub code_ref: Option<CodeRef>,
     pub dockerfile: DockerfileConfig,
+    #[serde(skip_serializing_if = "BuildOptions::is_absent")]
+    pub options: BuildOptions,
 }
 
 /// The source that an image is built from.

@@ -2,9 +2,13 @@
 
 use serde::Deserialize;
 
+use super::Architecture;
 use crate::{
     identity::credential::Secret,
-    primitives::{id::OrganizationId, text::Quoted},
+    primitives::{
+        id::{BuildId, OrganizationId},
+        text::Quoted,
+    },
 };
 
 const FOLDER_PREFIX: &str = "berth-";
@@ -53,6 +57,16 @@ impl BuildRegistry {
         format!("{}/image", self.folder(organization))
     }
 
+    /// The tag says which nodes can run the image, wherever its name is copied to.
+    pub fn image(
+        &self,
+        organization: OrganizationId,
+        build: BuildId,
+        architecture: Architecture,
+    ) -> String {
+        format!("{}:{build}-{architecture}", self.images(organization))
+    }
+
     pub fn sources(&self, organization: OrganizationId) -> String {
         format!("{}/source", self.folder(organization))
     }
@@ -84,6 +98,13 @@ fn owners(image: &str) -> impl Iterator<Item = OrganizationId> {
 /// Whether Berth built the image, which shows in it being in an organization's folder.
 pub fn is_built(image: &str) -> bool {
     owners(image).next().is_some()
+}
+
+/// Returns the architecture of an image that Berth built, if its tag has one.
+pub fn architecture_of(image: &str) -> Option<Architecture> {
+    let (name, _digest) = image.split_once('@').unwrap_or((image, ""));
+    let (build, architecture) = name.rsplit_once(':')?.1.split_once('-')?;
+    architecture.parse().ok().filter(|_| is_built(image) && build.parse::<BuildId>().is_ok())
 }
 
 /// Refuses a malformed image name, and an image built for an organization other than `user`. It

@@ -1,16 +1,29 @@
 //! Building an image from uploaded source.
 
+mod architecture;
+mod arguments;
 mod config;
 mod dockerfile;
 mod environment;
+mod generated;
 mod image;
+mod instructions;
+mod options;
 mod recipe;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::{config::*, environment::*, image::*, recipe::*};
+pub use self::{
+    architecture::*,
+    config::*,
+    dockerfile::{BaseImage, BuildPlan},
+    environment::*,
+    image::*,
+    options::*,
+    recipe::*,
+};
 use crate::{
     artifact::source::VersionRef,
     identity::UserSummary,
@@ -79,42 +92,6 @@ pub struct BuildSummary {
 pub struct StartedBuilds {
     /// Always has one id, because only the primary container is built.
     pub build_ids: Vec<BuildId>,
-}
-
-/// A step of a build. The build's pod runs the steps in order, each in its own container.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BuildStep {
-    /// Pulls the source and the base images. Only this step has the pull logins.
-    Fetch,
-    /// Runs the Dockerfile. This step has no registry login.
-    Build,
-    /// Loads the built archive into fresh storage. The archive is untrusted, so this step has no
-    /// login either.
-    Load,
-    /// Pushes the image. Only this step has the push login.
-    Push,
-}
-
-impl BuildStep {
-    pub const ALL: [Self; 4] = [Self::Fetch, Self::Build, Self::Load, Self::Push];
-
-    pub fn container(self) -> &'static str {
-        match self {
-            Self::Fetch => "fetch",
-            Self::Build => "build",
-            Self::Load => "load",
-            Self::Push => "push",
-        }
-    }
-
-    pub fn activity(self) -> &'static str {
-        match self {
-            Self::Fetch => "Fetching the source and the base images",
-            Self::Build => "Running the Dockerfile",
-            Self::Load => "Reading the built image",
-            Self::Push => "Pushing the image",
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{check_image, dockerfile};
+use super::{Architecture, BuildOptions, BuildPlan, check_image, dockerfile, generated};
 use crate::{
     artifact::source::{FileEntry, FileKind, FileTree, SourcePath},
     decode,
@@ -18,7 +18,10 @@ pub struct Recipe {
     pub folder: Option<String>,
     /// The Dockerfile's text, with Unix line endings.
     pub dockerfile: String,
+    /// The base images, which are not deleted while the build is kept.
     pub bases: Vec<String>,
+    #[serde(default)]
+    pub options: BuildOptions,
     /// The Dockerfile's own ignore file within the context, which overrides `.dockerignore`.
     pub ignore_file: Option<SourcePath>,
 }
@@ -71,13 +74,14 @@ impl Recipe {
     pub fn provided(
         located: ProvidedDockerfile,
         content: &[u8],
+        options: BuildOptions,
         user: OrganizationId,
     ) -> Result<Self, String> {
         let text = decode::parse_text(content)
             .map_err(|fault| format!("the Dockerfile cannot be read: {fault}"))?;
         Ok(Self {
             ignore_file: located.ignore_file,
-            ..Self::new(located.folder, text.replace("\r\n", "\n"), user)?
+            ..Self::new(located.folder, text.replace("\r\n", "\n"), options, user)?
         })
     }
 
@@ -85,37 +89,61 @@ impl Recipe {
         source: &FileTree,
         base: &str,
         entrypoint: &[String],
+        options: BuildOptions,
         user: OrganizationId,
     ) -> Result<Self, String> {
         let folder = source
             .wrapper()
             .filter(|folder| !is_package(folder, &source.inside(folder), entrypoint));
         let context = folder.map(|folder| source.inside(folder));
-        let text = dockerfile::generate(base, context.as_ref().unwrap_or(source), entrypoint);
-        Self::new(folder.map(Into::into), text, user)
+        let text = generated::generate(base, context.as_ref().unwrap_or(source), entrypoint);
+        Self::new(folder.map(Into::into), text, options, user)
     }
 
     fn new(
         folder: Option<String>,
         dockerfile: String,
+        options: BuildOptions,
         user: OrganizationId,
     ) -> Result<Self, String> {
         if dockerfile.contains('\0') {
             return Err("the Dockerfile contains a NUL byte, so it is not text".into());
         }
-        let bases = dockerfile::bases(&dockerfile)
-            .map_err(|cause| format!("the Dockerfile cannot be read: {}", cause.escape_debug()))?;
-        if bases.len() > MAX_BASES {
-            return Err(format!(
-                "the Dockerfile names {} images; the limit is {MAX_BASES}",
-                bases.len()
-            ));
+        let recipe = Self { folder, dockerfile, bases: Vec::new(), options, ignore_file: None };
+        // Which nodes there are is known only when the build starts.
+        let bases = recipe.plan(recipe.architecture().unwrap_or_default(), user)?.bases;
+        Ok(Self { bases: bases.into_iter().map(|base| base.image).collect(), ..recipe })
+    }
+
+    /// Returns the architecture that the options or the Dockerfile insist on.
+    pub fn architecture(&self) -> Option<Architecture> {
+        let asked_for =
+            |builder| dockerfile::plan(&self.dockerfile, &self.options, builder).ok()?.architecture;
+        // A platform such as `$BUILDPLATFORM` suits any builder.
+        let of_dockerfile = || {
+            asked_for(Architecture::Amd64)
+                .filter(|first| Some(*first) == asked_for(Architecture::Arm64))
+        };
+        self.options.architecture().ok().flatten().or_else(of_dockerfile)
+    }
+
+    /// Refuses base images that `user` may not use.
+    pub fn plan(&self, builder: Architecture, user: OrganizationId) -> Result<BuildPlan, String> {
+        let plan = dockerfile::plan(&self.dockerfile, &self.options, builder)?;
+        if plan.bases.len() > MAX_BASES {
+            let count = plan.bases.len();
+            return Err(format!("the Dockerfile uses {count} images; the limit is {MAX_BASES}"));
         }
-        for base in &bases {
-            check_image(base, Some(user))
+        for name in plan.bases.iter().flat_map(|base| [&base.image, &base.context]) {
+            check_image(name, Some(user))
                 .map_err(|cause| format!("an image in the Dockerfile {cause}"))?;
         }
-        Ok(Self { folder, dockerfile, bases: bases.into_iter().collect(), ignore_file: None })
+        match plan.architecture.filter(|asked_for| *asked_for != builder) {
+            Some(other) => Err(format!(
+                "the Dockerfile's FROM --platform asks for linux/{other}, but the build is for linux/{builder}"
+            )),
+            None => Ok(plan),
+        }
     }
 
     pub fn context(&self, source: FileTree) -> FileTree {
@@ -127,6 +155,7 @@ impl Recipe {
     pub fn fingerprint(&self, source: FileTree) -> [u8; 32] {
         let mut hasher = Sha256::new_with_prefix(Sha256::digest(&self.dockerfile));
         hasher.update(Sha256::digest(self.ignore_file.as_ref().map_or("", SourcePath::as_str)));
+        hasher.update(Sha256::digest(serde_json::json!(self.options).to_string()));
         for (path, entry) in self.context(source).0 {
             hasher.update(path.as_str());
             hasher.update([0, entry.kind as u8]);
@@ -143,6 +172,6 @@ fn is_package(folder: &str, inside: &FileTree, entrypoint: &[String]) -> bool {
         |text: &str| text.trim_start_matches("./").split(['/', '.', ':']).next() == Some(folder);
     let is_named = entrypoint.iter().flat_map(|word| word.split(' ')).any(starts_with_it);
     is_named
-        && dockerfile::installer(inside).is_none()
+        && generated::installer(inside).is_none()
         && !inside.0.keys().any(|path| starts_with_it(path.as_str()))
 }

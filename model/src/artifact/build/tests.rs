@@ -1,6 +1,10 @@
+use itertools::Itertools;
+use serde_json::json;
+
 use super::*;
 use crate::{
     artifact::source::{FileTree, SourcePath, tests::tree},
+    cluster::placement::Placement,
     primitives::id::{OrganizationId, RawId},
 };
 
@@ -12,6 +16,7 @@ fn recipe(source: &FileTree, dockerfile: &[u8]) -> Result<Recipe, String> {
     Recipe::provided(
         ProvidedDockerfile::find(source, &SourcePath::dockerfile())?,
         dockerfile,
+        BuildOptions::default(),
         organization(1),
     )
 }
@@ -33,10 +38,116 @@ fn every_way_to_name_an_image_is_found() {
         ("# FROM b\nFROM a\nRUN <<END\nFROM c\nEND\n", "a"),
         ("\u{feff}FROM a", "a"),
         ("ARG R=r/ E=\nFROM ${R:+x/}${E:+y}${E-z}${I-a}", "x/a"),
+        ("FROM a AS for-amd64\nFROM b AS for-arm64\nFROM for-${TARGETARCH}", "a"),
+        ("FROM unused\nFROM a\nFROM b\nCOPY --from=1 / /", "a b"),
+        (
+            "FROM a\nRUN cat <<A >a && python3 3<< -B <<-'C'\nFROM b\nA\n-B\n\tFROM c\n\tC\nCOPY --from=d / /",
+            "a d",
+        ),
+        ("FROM a\nRUN echo '<<A' $((1<<2)) <<<b \\\n\n# note\n  FROM b", "a"),
+        ("# escape=`\nFROM `\n a AS x\nRUN dir c:\\\nFROM x AS x", "a"),
+        ("FROM a\nONBUILD COPY --from=b / /", "a"),
+        ("FROM r.example:1/a:2@sha256:00", "r.example:1/a@sha256:00"),
     ];
     for (dockerfile, expected) in cases {
         assert_eq!(bases(dockerfile).as_deref(), Ok(expected), "{dockerfile}");
     }
+}
+
+fn with_options(dockerfile: &str, options: serde_json::Value) -> Result<Recipe, String> {
+    let located = ProvidedDockerfile::find(&tree(&["Dockerfile"], 0), &SourcePath::dockerfile())?;
+    let options = serde_json::from_value(options).unwrap();
+    Recipe::provided(located, dockerfile.as_bytes(), options, organization(1))
+}
+
+#[test]
+fn options_choose_the_stages_and_so_the_images() {
+    let dockerfile =
+        "ARG V=1\nFROM a:$V AS amd64\nFROM b AS arm64\nFROM $TARGETARCH AS Test\nFROM c";
+    let cases = [
+        (json!({}), "c"),
+        (json!({"target": ""}), "c"),
+        (json!({"target": "test"}), "a:1"),
+        (json!({"target": "test", "buildArgs": {"V": "2"}}), "a:2"),
+        (json!({"target": "test", "platform": "linux/arm64/v8"}), "b"),
+    ];
+    let fingerprints = cases.map(|(options, expected)| {
+        let recipe = with_options(dockerfile, options).unwrap();
+        assert_eq!(recipe.bases, [expected]);
+        recipe.fingerprint(tree(&["Dockerfile"], 0))
+    });
+    assert!(fingerprints.iter().all_unique());
+    let refusal = with_options(dockerfile, json!({"target": "prod"})).unwrap_err();
+    assert!(
+        refusal.ends_with(r#"no stage "prod" for the target; it has "amd64", "arm64", "Test""#)
+    );
+}
+
+#[test]
+fn only_the_images_own_stages_choose_its_architecture() {
+    let cases = [
+        ("FROM a", None),
+        ("FROM --platform=$BUILDPLATFORM a", None),
+        ("FROM --platform=linux/arm64 a AS tool\nFROM b\nCOPY --from=tool / /", None),
+        ("FROM --platform=linux/amd64 a", Some(Architecture::Amd64)),
+        ("FROM --platform=linux/aarch64 a AS base\nFROM base", Some(Architecture::Arm64)),
+    ];
+    for (dockerfile, expected) in cases {
+        assert_eq!(
+            with_options(dockerfile, json!({})).unwrap().architecture(),
+            expected,
+            "{dockerfile}"
+        );
+    }
+    let refusal = with_options("FROM --platform=linux/amd64 a", json!({"platform": "linux/arm64"}));
+    assert!(refusal.unwrap_err().contains("asks for linux/amd64"));
+}
+
+#[test]
+fn the_builder_gets_names_that_it_reads_as_berth_does() {
+    let cases = [
+        ("FROM docker.io/library/a:latest", "FROM docker.io/library/a:latest", "a"),
+        (
+            "FROM index.docker.io/library/a/b:1",
+            "FROM index.docker.io/library/a/b:1",
+            "library/a/b:1",
+        ),
+        ("FROM node AS node\nFROM node", "FROM node:image AS node\nFROM node", "node:image"),
+        (
+            "ARG I=b\nFROM scratch\nCOPY --from=$I / /\nRUN --mount=from=${I},dst=/m true",
+            "ARG I=b\nFROM scratch\nCOPY --from=b / /\nRUN --mount=from=b,dst=/m true",
+            "b",
+        ),
+    ];
+    for (dockerfile, edited, context) in cases {
+        let recipe = with_options(dockerfile, json!({})).unwrap();
+        let plan = recipe.plan(Architecture::Amd64, organization(1)).unwrap();
+        assert_eq!(plan.dockerfile, edited);
+        assert_eq!(plan.bases.iter().map(|base| &base.context).join(" "), context);
+    }
+}
+
+#[test]
+fn a_built_image_goes_only_to_nodes_of_its_architecture() {
+    let registry = BuildRegistry::try_from("r.example:5000".to_owned()).unwrap();
+    let build = RawId::new(0, 7).into();
+    let image = registry.image(organization(1), build, Architecture::Arm64);
+    assert_eq!(architecture_of(&format!("{image}@sha256:00")), Some(Architecture::Arm64));
+    assert_eq!(architecture_of(&format!("r.example/app:{build}-arm64")), None);
+
+    let narrowed = |architectures: &[&str]| {
+        let labels = architectures.iter().map(|it| json!({"labels": {"kubernetes.io/arch": it}}));
+        let placement: Placement =
+            serde_json::from_value(json!({"groups": labels.collect_vec()})).unwrap();
+        placement
+            .on(Architecture::Arm64)
+            .map(|it| json!(it.groups.iter().map(|it| &it.labels).collect_vec()))
+    };
+    let only_arm = Some(json!([{"kubernetes.io/arch": "arm64"}]));
+    assert_eq!(
+        [&[][..], &["amd64", "arm64"], &["amd64"]].map(narrowed),
+        [only_arm.clone(), only_arm, None]
+    );
 }
 
 #[test]
@@ -48,11 +159,19 @@ fn a_faulty_dockerfile_is_refused_with_the_cause() {
         ("FROM a\nRUNN true".into(), "line 2"),
         ("FROM a\0".into(), "NUL"),
         ("FROM $UNSET".into(), "must look like"),
+        ("FROM --platform=windows/amd64 a".into(), "not a platform"),
+        ("FROM a\nRUN cat <<END\n END".into(), "heredoc of line 2"),
+        ("RUN true\nFROM a".into(), "before the first FROM"),
         ("FROM --a".into(), "cannot be read"),
         (doubling, "must look like"),
         (format!("FROM {theirs}"), "another organization"),
         (format!("ARG I={theirs}\nFROM a\nCOPY --from=$I / /"), "another organization"),
-        ((0..33).map(|number| format!("FROM a{number}\n")).collect(), "the limit is 32"),
+        (
+            (0..33).fold("FROM a\n".into(), |text, number| {
+                format!("{text}COPY --from=a{number} / /\n")
+            }),
+            "the limit is 32",
+        ),
     ];
     for (dockerfile, cause) in cases {
         let refusal = bases(&dockerfile).unwrap_err();
@@ -82,8 +201,14 @@ fn a_missing_dockerfile_is_refused_with_a_hint() {
 #[test]
 fn a_generated_dockerfile_installs_from_the_lock_file() {
     let generated = |paths: &[&str], word: &str| {
-        Recipe::generated(&tree(paths, 0), "base:1", &["run".into(), word.into()], organization(1))
-            .unwrap()
+        Recipe::generated(
+            &tree(paths, 0),
+            "base:1",
+            &["run".into(), word.into()],
+            BuildOptions::default(),
+            organization(1),
+        )
+        .unwrap()
     };
     for (file, step) in [
         ("uv.lock", "uv sync --frozen"),

@@ -7,10 +7,7 @@ mod resources;
 use self::container::ContainerRequest;
 pub use self::{container::Bursting, resolved::*, resources::Resources};
 use crate::{
-    admission::{
-        budget::{Policies, Requirements},
-        queueing::ResourceName,
-    },
+    admission::budget::{Policies, Requirements},
     api::fault::{Fault, Faults, Path},
     artifact::{Container, ContainerGroup},
     primitives::{quantity::Memory, text::Quoted},
@@ -20,8 +17,6 @@ use crate::{
         preset::Attribution,
     },
 };
-
-const BUILDER_DISK_REQUEST: Memory = Memory::from_mebibytes(1 << 10);
 
 /// The inputs to sizing other than the runtime.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +74,7 @@ pub fn alternatives<'a>(
     sized.collect()
 }
 
-/// Sizes the containers of a build, which run one at a time.
+/// Sizes the container that runs a build's steps.
 pub fn of_builder(allocation: ResourceAllocation, disk: Memory) -> Result<Requirements, Faults> {
     let rules = SizingRules {
         catalog: &Catalog::new(Vec::new(), &Default::default()),
@@ -98,14 +93,7 @@ pub fn of_builder(allocation: ResourceAllocation, disk: Memory) -> Result<Requir
         shared_memory: None,
         scratch_space: Some(disk),
     };
-    let mut needs = resolved.requirements(None, &Default::default()).pop().unwrap_or_default();
-    // Request less disk than the limit: few builds need it all, and few nodes could reserve it.
-    for (_, amount) in
-        needs.requests.iter_mut().filter(|(name, _)| &***name == ResourceName::STORAGE)
-    {
-        *amount = disk.min(BUILDER_DISK_REQUEST).into();
-    }
-    Ok(needs)
+    Ok(resolved.requirements(None, &Default::default()).pop().unwrap_or_default())
 }
 
 /// Looks up the runtime's bundles, and fails if any of them cannot be used.

@@ -7,7 +7,10 @@ use super::{ProtonSpec, RunMode, Size};
 use crate::{
     admission::{PodShape, budget::Policies},
     api::fault::{Fault, Faults, Path},
-    artifact::{ArtifactSpec, ArtifactType, Container, ContainerGroup, EnvironmentVariable},
+    artifact::{
+        ArtifactSpec, ArtifactType, Container, ContainerGroup, EnvironmentVariable,
+        build::{Architecture, architecture_of},
+    },
     cluster::{ClusterName, placement::NodeGroups},
     primitives::quantity::Memory,
     primitives::{id::CredentialId, quantity::BurstFactor},
@@ -142,12 +145,17 @@ pub fn freeze(
     let sizings = sizing::alternatives(&group_path(), group, &group_runtime, rules)?;
     let volumes = organization.grant(group_runtime.volumes.as_deref().unwrap_or_default())?;
     let cluster = organization.cluster_of(&volumes)?;
+    let architectures = group.containers.iter().filter_map(|it| architecture_of(&it.image_uri));
+    let architecture = architectures.dedup().at_most_one().map_err(|mut all| {
+        let message = format!("has images for different processors: {}", all.join(", "));
+        Fault::invalid(Path::of("artifact"), message)
+    })?;
     let spec = ProtonSpec {
         containers: group.containers.iter().map(Container::as_defined).collect(),
         pull_credentials: pull_credentials.to_vec(),
         sizes: sizings
             .into_iter()
-            .map(|sizing| size(sizing, cluster.clone(), install, organization))
+            .map(|sizing| size(sizing, cluster.clone(), architecture, install, organization))
             .collect::<Result<_, _>>()?,
         volumes,
         mode,
@@ -216,6 +224,7 @@ fn mode(
 fn size(
     Sizing { resolved, pod, bundle }: Sizing,
     cluster: Option<ClusterName>,
+    architecture: Option<Architecture>,
     install: InstallPolicy,
     organization: &OrganizationPolicy,
 ) -> Result<Size, Fault> {
@@ -223,7 +232,15 @@ fn size(
     let placement = bundle
         .map(|bundle| bundle.placement(install.node_groups))
         .transpose()
-        .map_err(|cause| Fault::invalid(group_path().field("resourceBundles"), cause))?;
+        .map_err(|cause| Fault::invalid(group_path().field("resourceBundles"), cause))?
+        .unwrap_or_default();
+    let placement = match architecture {
+        Some(architecture) => placement.on(architecture).ok_or_else(|| {
+            let message = format!("has no nodes for the image, which was built for {architecture}");
+            Fault::invalid(group_path().field("resourceBundles"), message)
+        })?,
+        None => placement,
+    };
     let extra_resources = bundle.map(|bundle| bundle.extra_resources.clone()).unwrap_or_default();
     let mut containers = resolved.requirements(gpu_resource, &extra_resources);
     organization.policies.zero_default_devices(&mut containers);
@@ -237,7 +254,7 @@ fn size(
             .into_iter()
             .map(|(name, amount)| (name, amount.to::<Memory>().bytes()))
             .collect(),
-        placement: placement.unwrap_or_default(),
+        placement,
         cluster,
         containers,
     };

@@ -1,5 +1,6 @@
 //! Starting and cancelling builds. Every change of a build is made under its organization's lock.
 
+mod images;
 mod progress;
 mod read;
 
@@ -19,7 +20,7 @@ use serde_json::json;
 use sqlx::types::Json;
 
 pub use self::{
-    progress::{BuildEnd, BuildGoal, BuildStart, BuiltImage},
+    progress::{BuildEnd, BuildGoal, BuildStart, BuilderChange, BuiltImage},
     read::BuildLog,
 };
 use crate::{
@@ -174,6 +175,7 @@ async fn resolve_inputs(
             &tree,
             &base,
             dockerfile.entrypoint.as_deref().unwrap_or_default(),
+            config.options.clone(),
             caller.organization,
         ),
         None => {
@@ -190,21 +192,10 @@ async fn resolve_inputs(
             for chunk in chunks.fetch_all(&mut **tx).await? {
                 content.extend(objects.content(chunk.content, chunk.object_key).await?);
             }
-            Recipe::provided(located, &content, caller.organization)
+            Recipe::provided(located, &content, config.options.clone(), caller.organization)
         }
     };
     let recipe = recipe.map_err(refuse)?;
-    // The source is sent as an image layer, in which a name that starts with `.wh.` marks a deleted
-    // file.
-    if let Some(path) =
-        tree.0.keys().find(|path| path.as_str().split('/').any(|name| name.starts_with(".wh.")))
-    {
-        return Err(Fault::invalid(
-            at.field("codeRef"),
-            format!("has {path}; no name in an image can start with .wh."),
-        )
-        .into());
-    }
     Ok(BuildInputs { source, fingerprint: recipe.fingerprint(tree), recipe })
 }
 

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use berth_model::{
-    artifact::build::{BuildStatus, Recipe},
+    artifact::build::{Architecture, BuildStatus, Recipe},
     observability::logs::ContainerLog,
     primitives::id::{BuildId, CredentialId, OrganizationId, TreeId},
 };
@@ -32,6 +32,12 @@ pub struct BuildGoal {
     /// This is set from the build's start until its pod is gone.
     pub namespace: Option<String>,
     pub source_image: Option<String>,
+    pub architecture: Architecture,
+    /// Which of the organization's layer caches the build has to itself.
+    pub cache_slot: Option<u16>,
+    /// The build's first node allowed no user namespace.
+    pub needs_own_node: bool,
+    pub may_reuse: bool,
     pub has_log: bool,
     /// The time since the build started.
     pub elapsed: Duration,
@@ -44,6 +50,13 @@ pub enum BuildStart {
     /// The cluster might not isolate the build from another organization. Nothing wakes the build
     /// when that changes, so it must poll.
     NotIsolated,
+}
+
+/// How a build whose pod could not work is tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuilderChange {
+    WithoutCache,
+    OnOwnNode,
 }
 
 #[derive(Debug)]
@@ -65,6 +78,7 @@ impl Store {
     pub async fn build_goal(&self, id: BuildId) -> Result<Option<BuildGoal>> {
         let goal = sqlx::query!(
             r#"SELECT b.organization_id, b.status, b.source_id, b.recipe, b.pull_credentials, b.namespace, b.source_image,
+                      b.architecture, b.cache_slot, b.needs_own_node, b.may_reuse,
                       b.artifact_id IS NOT NULL AND NOT o.is_suspended AS "is_wanted!", b.log IS NOT NULL AS "has_log!",
                       coalesce(extract(epoch FROM now() - b.started_at), 0)::float8 AS "elapsed!"
                FROM builds b JOIN organizations o ON o.id = b.organization_id WHERE b.id = $1"#,
@@ -79,6 +93,10 @@ impl Store {
             pull_credentials: row.pull_credentials.0,
             namespace: row.namespace,
             source_image: row.source_image,
+            architecture: row.architecture.and_then(|name| name.parse().ok()).unwrap_or_default(),
+            cache_slot: row.cache_slot.map(i16::cast_unsigned),
+            needs_own_node: row.needs_own_node,
+            may_reuse: row.may_reuse,
             has_log: row.has_log,
             elapsed: seconds(row.elapsed),
         });
@@ -91,10 +109,10 @@ impl Store {
         &self,
         build: &BuildGoal,
         cap: NonZeroU32,
-        namespace: &str,
+        (namespace, architecture): (&str, Architecture),
         requires_isolation: bool,
     ) -> Result<BuildStart> {
-        let mut tx = self.begin_for_build(build).await?;
+        let mut tx = self.begin_for_builds_of(build.organization).await?;
         let queue = sqlx::query!(
             r#"WITH active AS (
                    SELECT id, position, fingerprint, is_open, artifact_id, namespace IS NOT NULL AS runs FROM builds
@@ -131,9 +149,15 @@ impl Store {
             return Ok(tx.commit().await.map(|()| BuildStart::NotIsolated)?);
         }
         sqlx::query!(
-            "UPDATE builds SET namespace = $2, started_at = now() WHERE id = $1",
+            "UPDATE builds SET namespace = $2, started_at = now(), architecture = $3, cache_slot = (
+                 SELECT generate_series(0, $5) EXCEPT SELECT cache_slot FROM builds WHERE organization_id = $4 AND namespace IS NOT NULL
+                 ORDER BY 1 LIMIT 1
+             ) WHERE id = $1",
             build.id.as_str(),
             namespace,
+            architecture.to_string(),
+            build.organization.as_str(),
+            cap.get().cast_signed(),
         )
         .execute(&mut *tx)
         .await?;
@@ -152,6 +176,19 @@ impl Store {
         message: &str,
     ) -> Result<()> {
         report(&self.pool, id, status, message).await
+    }
+
+    /// Changes how the build's next pod runs.
+    pub async fn change_builder(&self, id: BuildId, change: BuilderChange) -> Result<()> {
+        sqlx::query!(
+            "UPDATE builds SET cache_slot = CASE WHEN NOT $2 THEN cache_slot END, needs_own_node = needs_own_node OR $3 WHERE id = $1",
+            id.as_str(),
+            change == BuilderChange::WithoutCache,
+            change == BuilderChange::OnOwnNode,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
     }
 
     pub async fn record_source_image(&self, id: BuildId, image: &str) -> Result<()> {
@@ -185,7 +222,7 @@ impl Store {
 
     /// Records how a build has ended. The artifact gets its image in the same transaction.
     pub async fn end_build(&self, build: &BuildGoal, end: BuildEnd) -> Result<()> {
-        let mut tx = self.begin_for_build(build).await?;
+        let mut tx = self.begin_for_builds_of(build.organization).await?;
         let (status, message, image) = match &end {
             BuildEnd::Completed(image) if image.is_reused => (
                 BuildStatus::Completed,
@@ -213,7 +250,8 @@ impl Store {
         {
             let is_applied = artifacts::apply_image(&mut tx, artifact, &image.reference).await?;
             sqlx::query!(
-                "WITH build AS (UPDATE builds SET image = $2, is_applied = $4, is_reused = $5 WHERE id = $1 RETURNING organization_id, fingerprint)
+                "WITH build AS (UPDATE builds SET image = $2, is_applied = $4, is_reused = $5 WHERE id = $1 RETURNING organization_id, fingerprint),
+                 pushed AS (UPDATE pushed_images SET digest = split_part($2, '@', 2), used_at = now() WHERE name = split_part($2, '@', 1))
                  INSERT INTO built_images (organization_id, fingerprint, bases, image) SELECT *, $3, $2 FROM build
                  ON CONFLICT (organization_id, fingerprint, bases) DO UPDATE SET image = excluded.image, created_at = now()",
                 build.id.as_str(),
@@ -243,7 +281,7 @@ impl Store {
 
     /// Frees the slot of a build that has ended and whose pod is gone.
     pub async fn release_build(&self, build: &BuildGoal) -> Result<()> {
-        let mut tx = self.begin_for_build(build).await?;
+        let mut tx = self.begin_for_builds_of(build.organization).await?;
         sqlx::query!(
             "WITH removed AS (DELETE FROM builds WHERE id = $1 AND artifact_id IS NULL)
              UPDATE builds SET namespace = NULL, source_image = NULL WHERE id = $1 AND artifact_id IS NOT NULL",
@@ -256,11 +294,14 @@ impl Store {
     }
 
     /// Takes the organization's lock, even if it is being deleted.
-    async fn begin_for_build(&self, build: &BuildGoal) -> Result<Transaction> {
+    pub(super) async fn begin_for_builds_of(
+        &self,
+        organization: OrganizationId,
+    ) -> Result<Transaction> {
         let mut tx = self.pool.begin().await?;
         sqlx::query!(
             "SELECT FROM organizations WHERE id = $1 FOR NO KEY UPDATE",
-            build.organization.as_str(),
+            organization.as_str(),
         )
         .execute(&mut *tx)
         .await?;
