@@ -75,6 +75,11 @@ publish_slow_images() {
   export BERTH_TEST_RELEASED_IMAGE BERTH_TEST_PYTHON_IMAGE BERTH_TEST_WEB_IMAGE
 }
 
+publish_released_builder() {
+  BERTH_TEST_RELEASED_BUILDER=$(testbed publish "$TEST/cluster" buildah /usr/bin/buildah)
+  export BERTH_TEST_RELEASED_BUILDER
+}
+
 prepare_for_slow_tests() {
   need_test_node
   run_cargo test --locked --workspace --no-run --test slow
@@ -90,6 +95,13 @@ run_slow_tests() {
   start_test_cluster
   publish_chart_images
   publish_slow_images "$TEST/cluster"
+  publish_released_builder
+  SELECTED=$(run_cargo test --locked --quiet --workspace --test slow -- --list "$@" | sed -n 's/: test$//p')
+  if is_selected installs::; then
+    need_index
+    publish_languages_image
+    prepare_installs
+  fi
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-2}
   run_cargo_in_cluster test --workspace --test slow -- "$@"
 }
@@ -99,6 +111,7 @@ cmd_record_release() {
   prepare_for_slow_tests
   start_test_postgres "${TEST_POSTGRES[@]}"
   start_test_cluster
+  publish_released_builder
   run_cargo_in_cluster test --workspace --test slow record::
   cp "$(target_dir)"/tmp/release/* "$ROOT/tests/release/"
   say "recorded $LAST_RELEASE in tests/release"

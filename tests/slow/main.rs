@@ -6,6 +6,7 @@ mod applications;
 mod chart_upgrade;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod installs;
 mod memory;
 mod record;
 mod released;

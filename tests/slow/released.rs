@@ -4,13 +4,22 @@ use std::process::{Command, Stdio};
 
 use crate::harness::*;
 
-/// As [`Database::command`], with the release's binary.
 fn command(database: &Database, name: &str, environment: Environment) -> Command {
+    command_of(&required_env("BERTH_TEST_RELEASED_BINARY"), database, name, environment)
+}
+
+/// As [`Database::command`], with another binary.
+pub fn command_of(
+    binary: &str,
+    database: &Database,
+    name: &str,
+    environment: Environment,
+) -> Command {
     let current = database.command(name, environment);
     let variables = current.get_envs().filter_map(|(name, value)| Some((name, value?)));
-    let mut released = Command::new(required_env("BERTH_TEST_RELEASED_BINARY"));
-    released.args(current.get_args()).env_clear().envs(variables).stdin(Stdio::null());
-    released
+    let mut other = Command::new(binary);
+    other.args(current.get_args()).env_clear().envs(variables).stdin(Stdio::null());
+    other
 }
 
 /// Starts the release's `serve` or `work`.

@@ -125,7 +125,7 @@ async fn migrate(options: &PgConnectOptions) -> Result<Timeline, ConnectError> {
     if encoding != "UTF8" {
         return Err(ConnectError::Encoding(encoding));
     }
-    for mut migrator in [PostgresStorage::migrations(), sqlx::migrate!("../migrations")] {
+    for mut migrator in [PostgresStorage::migrations(), sqlx::migrate!()] {
         // During an upgrade, a replica of the older release may restart on the newer schema.
         migrator.set_ignore_missing(true).run(&mut connection).await?;
     }
