@@ -20,6 +20,12 @@ bench_with_node() {
     BERTH_TEST_NGINX_IMAGE=$(testbed publish "$TEST/cluster" nginx "$TOOLS/nginx")
     export BERTH_TEST_NGINX_IMAGE BERTH_TEST_NGINX=$TOOLS/nginx/sbin/nginx
   fi
+  if [[ $1 == deploy ]]; then
+    need_applications
+    publish_languages_image
+    BERTH_TEST_PYTHON_IMAGE=$(testbed publish-python "$TEST/cluster" "$TOOLS/applications")
+    export BERTH_TEST_PYTHON_IMAGE
+  fi
   run_cargo_in_cluster bench --package berth --bench system -- "$1"
 }
 
@@ -58,7 +64,7 @@ cmd_bench() {
       ;;
     simulation) need_rust && run_cargo bench --locked --package berth-simulation --bench simulation ;;
     admission | create | fleet | read | topology | upload | users) bench_without_pods "$1" ;;
-    faults | gateway | logs | moves | neighbours | start | wake) bench_with_node "$1" ;;
+    deploy | faults | gateway | logs | moves | neighbours | start | wake) bench_with_node "$1" ;;
     *) die "there is no benchmark '$1'; docs/performance.md lists them" ;;
   esac
 }

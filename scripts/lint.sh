@@ -12,7 +12,7 @@ shell_files() {
 
 lint_shell() (cd "$ROOT" && shell_files | xargs -0 "$TOOLS/shellcheck/bin/shellcheck")
 
-run_ruff() (cd "$ROOT" && "$TOOLS/ruff/bin/ruff" "$@" --no-cache tests/clients tests/slow openapi/examples)
+run_ruff() (cd "$ROOT" && "$TOOLS/ruff/bin/ruff" "$@" --no-cache tests/bench tests/clients tests/slow openapi/examples)
 
 run_mypy() { MYPYPATH=$CLIENTS/python "$GENERATORS/bin/mypy" --strict --follow-imports silent --cache-dir "$TOOLS/mypy-cache" "$OPENAPI"/examples/*.py; }
 

@@ -6,6 +6,7 @@
 
 mod admission;
 mod create;
+mod deploy;
 mod fleet;
 mod gateway;
 #[path = "../../harness/mod.rs"]
@@ -45,6 +46,7 @@ async fn run(name: &str) -> (f64, f64) {
     match name {
         "admission" => admission::run().await,
         "create" => create::run().await,
+        "deploy" => deploy::run().await,
         "faults" => faults().await,
         "fleet" => fleet::run().await,
         "gateway" => gateway::run().await,
