@@ -820,7 +820,8 @@ paths:
       description: |-
         Applies Kueue's manifests, ResourceQuotas, LimitRanges and Berth's own kinds, all or nothing.
         The body is YAML documents, a JSON array, or a `List`. Each document replaces the one with the
-        same kind and name, and all others are kept. Lowering a quota evicts no workload.
+        same kind and name, and all others are kept. Lowering a quota evicts no workload. A `Namespace`
+        creates the organization of its name. Kinds that are meant for other programs are skipped and listed.
       operationId: applyConfig
       parameters:
       - name: dryRun
@@ -11603,10 +11604,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/DocumentChange'
-          description: One entry for each document, in the order given.
+          description: One entry for each document that is not skipped, in the order given.
+        createdOrganizations:
+          type: array
+          items:
+            type: string
+          description: The names of the organizations that `Namespace` documents create.
         dryRun:
           type: boolean
           description: Whether this was a dry run, which stores nothing.
+        skipped:
+          type: array
+          items:
+            $ref: '#/components/schemas/SkippedDocument'
+          description: The documents that are meant for other programs. Berth stores nothing of them.
         warnings:
           type: array
           items:
@@ -12243,7 +12254,9 @@ components:
       description: The kind of a configuration document. Each kind refers only to kinds that are listed before it.
       enum:
       - Configuration
+      - Namespace
       - Bundle
+      - PriorityClass
       - WorkloadPriorityClass
       - Cluster
       - Topology
@@ -14574,12 +14587,11 @@ components:
     QuotaUse:
       type: object
       description: |-
-        The quota and usage of one resource on one flavor, in cores, bytes or devices. A null limit
-        means unlimited.
+        The quota and usage of one resource on one flavor, in cores, bytes or devices. A null quota
+        or limit means unlimited.
       required:
       - flavor
       - resource
-      - nominalQuota
       - used
       - borrowed
       properties:
@@ -14600,7 +14612,9 @@ components:
           - 'null'
           format: double
         nominalQuota:
-          type: number
+          type:
+          - number
+          - 'null'
           format: double
         resource:
           $ref: '#/components/schemas/ResourceName'
@@ -15959,6 +15973,29 @@ components:
         - id: 6b2e43a0c1d94f27a85e10b3
           role: READ_WRITE
           shareRecipientType: user
+    SkippedDocument:
+      type: object
+      description: A document that is meant for another program.
+      required:
+      - kind
+      properties:
+        advice:
+          type:
+          - string
+          - 'null'
+          description: Says what to do if the document holds something that Berth could use.
+        kind:
+          type: string
+          examples:
+          - PodMonitoring
+        name:
+          type:
+          - string
+          - 'null'
+        namespace:
+          type:
+          - string
+          - 'null'
     SortOrder:
       type: string
       description: |-

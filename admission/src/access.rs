@@ -36,14 +36,15 @@ pub struct AccessibleQueue<'a> {
 
 impl<'a> QueueAccess<'a> {
     pub fn new(snapshot: &Snapshot<'a>, tree: &'a CohortTree<'a>) -> Self {
-        let (mut accessible_queues, no_labels) = (HashMap::default(), Default::default());
+        let mut accessible_queues = HashMap::default();
         for (organization, name, local) in snapshot.inputs.config.local_queues() {
             let Some(queue) = tree.queue(&local.cluster_queue) else { continue };
-            let labels = snapshot.inputs.labels.get(&organization).unwrap_or(&no_labels);
             let accessible_queue = AccessibleQueue {
                 queue,
                 stop_policy: local.stop_policy.max(queue.spec.stop_policy),
-                is_selected: queue.spec.namespace_selector.matches(labels),
+                is_selected: snapshot
+                    .inputs
+                    .is_selected(organization, &queue.spec.namespace_selector),
             };
             accessible_queues.insert((organization, name), accessible_queue);
             // A workload may also name the ClusterQueue, unless a LocalQueue has that name. A

@@ -17,7 +17,7 @@
 //! | `assess` | Which flavors does it get now, in which cluster, and with how many pods? |
 //! | `moves` | Which replicas could run on other nodes? |
 //! | `preemption` | Which workloads must be evicted to make room? |
-//! | `waitlist`, `queue_order` | Which workload is next, within a queue and among queues? |
+//! | `line`, `waitlist`, `queue_order` | Which workload is next, within a queue and among queues? |
 //! | `competition` | Whose reservations does a pass need, when only some have changed? |
 
 mod access;
@@ -31,6 +31,7 @@ mod holders;
 mod isolation;
 mod ledger;
 mod ledgers;
+mod line;
 mod moves;
 mod node_fit;
 mod options;
@@ -44,7 +45,7 @@ mod tree;
 mod waitlist;
 
 use berth_model::{
-    admission::{AdmissionSettings, Decision, Reservation, SchedulerInputs},
+    admission::{AdmissionSettings, Decision, Reservation, SchedulerInputs, usage::UsagePolicy},
     primitives::id::{OrganizationId, ReservationId},
 };
 use chrono::{DateTime, Utc};
@@ -86,7 +87,8 @@ pub fn schedule(snapshot: &Snapshot) -> PassOutcome {
 
 fn schedule_by(method: PreemptionMethod, snapshot: &Snapshot) -> PassOutcome {
     let tree = CohortTree::new(&snapshot.inputs.config, snapshot.reservations);
-    Pass::new(snapshot, &tree, method).run()
+    let usage_policy = UsagePolicy::of(&snapshot.inputs.config);
+    Pass::new(snapshot, &tree, &usage_policy, method).run()
 }
 
 #[cfg(test)]

@@ -6,8 +6,8 @@ use std::{iter::successors, ops::Index};
 use berth_model::admission::{
     QuotaState, Reservation,
     queueing::{
-        Amount, ClusterQueue, FlavorName, InstallConfig, MAX_DEPTH, QueueName, ResourceGroup,
-        ResourceName, quotas,
+        Amount, ClusterQueue, FlavorName, InstallConfig, MAX_DEPTH, QueueName, QuotaAmount,
+        ResourceGroup, ResourceName, quotas,
     },
 };
 use foldhash::HashMap;
@@ -148,9 +148,9 @@ impl<'a> CohortTree<'a> {
         for (flavor, quota) in quotas(groups) {
             let id = self.open_account(node, flavor, &quota.name);
             let account = &mut self.accounts[id.0];
-            account.total = quota.nominal_quota;
-            account.borrowing_limit = quota.borrowing_limit;
-            account.lending_limit = quota.lending_limit;
+            account.total = quota.nominal_quota.total();
+            account.borrowing_limit = quota.borrowing_limit.and_then(QuotaAmount::limit);
+            account.lending_limit = quota.lending_limit.and_then(QuotaAmount::limit);
         }
         node
     }

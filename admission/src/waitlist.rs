@@ -1,7 +1,7 @@
 //! The workloads that wait in one queue, and the results that a pass caches while it goes through
 //! them.
 
-use std::{cmp::Reverse, collections::VecDeque, ptr, rc::Rc, sync::Arc};
+use std::{cmp::Reverse, ptr, rc::Rc, sync::Arc};
 
 use berth_model::{
     admission::{
@@ -18,6 +18,7 @@ use crate::{
     budgets::BudgetId,
     isolation::Isolation,
     ledger::Charge,
+    line::Line,
     options::ClusterOptions,
     tree::{AccountId, QueueNode},
 };
@@ -43,7 +44,9 @@ impl QueueRank {
 
 pub struct Waitlist<'a> {
     pub queue: &'a QueueNode<'a>,
-    pub waiting: VecDeque<Waiter<'a>>,
+    pub line: Line<'a>,
+    /// The rank of the waiter that last left the line.
+    last_rank: Option<QueueRank>,
     pub head: Option<Nominee<'a>>,
     pub blocked_flavors: BlockedFlavors<'a>,
     pub cache: AssessmentCache<'a>,
@@ -73,11 +76,23 @@ impl<'a> Waitlist<'a> {
     pub fn new(queue: &'a QueueNode<'a>) -> Self {
         Self {
             queue,
-            waiting: VecDeque::new(),
+            line: Line::default(),
+            last_rank: None,
             head: None,
             blocked_flavors: BlockedFlavors::default(),
             cache: AssessmentCache::default(),
         }
+    }
+
+    /// Takes the next waiter from the line. In a queue that is ordered by usage, it may outrank the last one. It
+    /// may then preempt where earlier waiters could not, so their failures are forgotten.
+    pub fn next_waiter(&mut self) -> Option<Waiter<'a>> {
+        let waiter = self.line.pop()?;
+        if self.last_rank.replace(waiter.rank) > Some(waiter.rank) {
+            self.cache.rejections.clear();
+            self.cache.failed_searches.clear();
+        }
+        Some(waiter)
     }
 
     /// Returns when a reservation will have waited for the queue's `maxOvertakeSeconds`.

@@ -11,16 +11,14 @@ import { live } from "./live.js";
 /** @type {(quota: QuotaUse) => HTMLElement} */
 const meter = ({ flavor, resource, nominalQuota, used, borrowed }) => {
   const amount = /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource) ? bytes : number;
-  const figures = `${amount(used)} used of ${amount(nominalQuota)} owned${borrowed > 0 ? `, ${amount(borrowed)} borrowed` : ""}`;
-  const whole = Math.max(nominalQuota, used) || 1;
+  const limit = typeof nominalQuota === "number" ? `${amount(nominalQuota)} owned` : "an unlimited quota";
+  const figures = `${amount(used)} used of ${limit}${borrowed > 0 ? `, ${amount(borrowed)} borrowed` : ""}`;
+  const owned = nominalQuota ?? Number.MAX_SAFE_INTEGER;
+  const whole = Math.max(owned, used) || 1;
   /** @type {(kind: string, x: number, width: number) => SVGElement} */
   const part = (kind, x, width) => svg("rect", { class: kind, x: x / whole, width: width / whole, height: 1 });
   const frame = { viewBox: "0 0 1 1", preserveAspectRatio: "none" };
-  const parts = [
-    part("owned", 0, nominalQuota),
-    part("used", 0, used - borrowed),
-    part("borrowed", nominalQuota, borrowed),
-  ];
+  const parts = [part("owned", 0, owned), part("used", 0, used - borrowed), part("borrowed", owned, borrowed)];
   return h(
     "div",
     { class: "meter" },

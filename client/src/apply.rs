@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use berth_model::{
-    admission::queueing::{ChangeAction, ConfigChanges, FieldChange},
+    admission::queueing::{
+        ChangeAction, ConfigChanges, DocumentChange, FieldChange, SkippedDocument,
+    },
     api::fault::PathStep,
     workload::WorkloadInput,
 };
@@ -25,10 +27,13 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Apply {
-    /// A YAML or JSON file, or - for standard input. A document with a `kind` is an admin's configuration,
+    /// A YAML or JSON file, a folder of them, or - for standard input. A document with a `kind` is an admin's configuration,
     /// and any other is a workload.
     #[arg(long = "file", short, required = true)]
     files: Vec<PathBuf>,
+    /// The organization of each LocalQueue, ResourceQuota, LimitRange and Preset that names none itself.
+    #[arg(long, short, value_name = "ORGANIZATION")]
+    namespace: Option<String>,
     /// Only show what would change.
     #[arg(long, conflicts_with = "wait")]
     dry_run: bool,
@@ -54,16 +59,22 @@ struct WorkloadChange {
 impl Apply {
     /// The admin's documents go first, all or none, since the workloads may need them.
     pub async fn run(self, api: &Api) -> Result {
-        let all: Vec<_> =
-            self.files.iter().map(|path| manifest::read(path)).flatten_ok().try_collect()?;
+        let files: Vec<_> =
+            self.files.iter().map(|path| manifest::files_at(path)).flatten_ok().try_collect()?;
+        let mut all: Vec<_> =
+            files.iter().map(|path| manifest::read(path)).flatten_ok().try_collect()?;
+        if let Some(namespace) = &self.namespace {
+            all.iter_mut().try_for_each(|each| each.default_namespace_to(namespace))?;
+        }
         let (documents, workloads): (Vec<_>, Vec<_>) =
             all.iter().partition(|each| each.is_admin_document());
         let workloads = read_workloads(&workloads)?;
 
-        let mut changes = match documents.is_empty() {
-            true => Vec::new(),
+        let mut report = match documents.is_empty() {
+            true => json!({"dryRun": self.dry_run}),
             false => self.apply_documents(api, &documents).await?,
         };
+        let mut changes = report["changes"].as_array().cloned().unwrap_or_default();
         let mut applied = Vec::new();
         for (manifest, input) in workloads {
             let (change, submitted) = (self.apply_workload(api, &input).await)
@@ -78,22 +89,33 @@ impl Apply {
             }
             changes.push(json!(change));
         }
-        self.printer.show(&json!({"dryRun": self.dry_run, "changes": changes}), || Ok(()))
+        report["changes"] = changes.into();
+        self.printer.show(&report, || Ok(()))
     }
 
-    /// Returns the changes as the server sent them.
-    async fn apply_documents(&self, api: &Api, documents: &[&Manifest]) -> Result<Vec<Value>> {
+    /// Returns the server's answer.
+    async fn apply_documents(&self, api: &Api, documents: &[&Manifest]) -> Result<Value> {
         let body = documents.iter().map(|each| &each.body).collect_vec();
         let applied: Received<ConfigChanges> =
             (api.post(&format!("admin/config?dryRun={}", self.dry_run), &body).await)
                 .map_err(|failure| with_document_locations(documents, failure))?;
         applied.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
-        for change in &applied.changes {
-            let parts =
-                [Some(text(&change.kind)), change.namespace.clone(), Some(change.name.clone())];
-            self.print_change(&parts.iter().flatten().join("/"), change.action, &change.fields)?;
+        let label = |parts: [Option<&str>; 3]| parts.into_iter().flatten().join("/");
+        for name in &applied.created_organizations {
+            self.print_change(&format!("Organization/{name}"), ChangeAction::Created, &[])?;
         }
-        Ok(applied.json["changes"].as_array().cloned().unwrap_or_default())
+        for DocumentChange { kind, name, namespace, action, fields } in &applied.changes {
+            let label = label([Some(&text(kind)), namespace.as_deref(), Some(name)]);
+            self.print_change(&label, *action, fields)?;
+        }
+        for SkippedDocument { kind, name, namespace, advice } in &applied.skipped {
+            let label = label([Some(kind), namespace.as_deref(), name.as_deref()]);
+            if self.printer.is_table() {
+                line(format_args!("{label} skipped: it is not one of Berth's kinds"))?;
+            }
+            advice.iter().for_each(|advice| note(format_args!("warning: {label}: {advice}")));
+        }
+        Ok(applied.json)
     }
 
     async fn apply_workload(

@@ -170,7 +170,9 @@ pub async fn queues(api: &Api, printer: Printer) -> Result {
     const COLUMNS: &[Column<QuotaUse>] = &[
         ("  FLAVOR", |quota| format!("  {}", quota.flavor)),
         ("RESOURCE", |quota| text(&quota.resource)),
-        ("OWNED", |quota| amount(quota, quota.nominal_quota)),
+        ("OWNED", |quota| {
+            quota.nominal_quota.map_or("unlimited".into(), |owned| amount(quota, owned))
+        }),
         ("USED", |quota| amount(quota, quota.used)),
         ("BORROWED", |quota| amount(quota, quota.borrowed)),
     ];

@@ -2,13 +2,14 @@
 
 use std::{
     fmt,
-    fs::File,
+    fs::{self, File},
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     rc::Rc,
 };
 
 use berth_model::{
+    admission::queueing::{Document, DocumentKind},
     api::fault::PathStep,
     decode::{YamlBooleans, parse_documents, parse_yaml},
 };
@@ -35,6 +36,25 @@ pub struct Manifest {
 struct Source {
     name: String,
     bytes: Vec<u8>,
+}
+
+/// Returns the YAML and JSON files directly inside a folder, by name, or else the path itself.
+pub fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if path == "-" || !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let refuse = |cause: &dyn fmt::Display| {
+        Exit::Refused.because(format_args!("{}: {cause}", path.display()))
+    };
+    let entries =
+        fs::read_dir(path).and_then(|entries| entries.map_ok(|entry| entry.path()).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(|error| refuse(&error))?;
+    files.retain(|file| {
+        let is_manifest = |end| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+        ["yaml", "yml", "json"].into_iter().any(is_manifest) && file.is_file()
+    });
+    files.sort();
+    if files.is_empty() { Err(refuse(&"has no .yaml, .yml or .json file")) } else { Ok(files) }
 }
 
 pub fn read(path: &Path) -> Result<Vec<Manifest>> {
@@ -86,11 +106,30 @@ impl Manifest {
         !self.body["kind"].is_null()
     }
 
+    /// Gives the document this namespace, if its kind can have one and it names none.
+    pub fn default_namespace_to(&mut self, namespace: &str) -> Result {
+        if !self.is_admin_document() {
+            let cause = "--namespace cannot apply to a workload, which always belongs to your own organization";
+            return Err(self.with_location(Exit::Refused.because(cause)));
+        }
+        let may_have_one = DocumentKind::deserialize(&self.body["kind"])
+            .is_ok_and(DocumentKind::may_have_organization);
+        let metadata = self.body.get_mut("metadata").and_then(Value::as_object_mut);
+        if let Some(metadata) = metadata.filter(|_| may_have_one) {
+            let own = metadata.entry("namespace").or_insert(Value::Null);
+            if own.is_null() || own == "" {
+                *own = namespace.into();
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the server would refer to this admin's document as `label`. The document is read as plain JSON,
     /// because the server has just found it invalid.
     pub fn has_label(&self, label: &str) -> bool {
         let [kind, namespace, name] = ["/kind", "/metadata/namespace", "/metadata/name"]
             .map(|pointer| self.body.pointer(pointer).and_then(Value::as_str));
+        let name = if kind == Some("Configuration") { Some(Document::SOLE_NAME) } else { name };
         [namespace, None]
             .into_iter()
             .any(|scope| [kind, scope, name].iter().flatten().join("/") == label)

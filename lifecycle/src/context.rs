@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    admission::queueing::{ClassName, Requeuing},
+    admission::queueing::{ClassName, DocumentKind, PriorityClass, Requeuing},
     cluster::ClusterName,
     identity::Namespace,
     workload::{Importance, WorkloadAttributes},
@@ -27,8 +27,10 @@ pub struct ClusterContext {
 
 #[derive(Clone, Debug, Default)]
 pub struct Priorities {
-    /// The value of each WorkloadPriorityClass.
+    /// The value of each class.
     pub values: BTreeMap<String, i32>,
+    /// The value of the `globalDefault` PriorityClass, or 0. The importances count up from it.
+    pub base: i32,
     /// The classes that the organization may use. `None` allows all.
     pub allowed: Option<Vec<ClassName>>,
 }
@@ -40,6 +42,20 @@ impl Context {
 }
 
 impl Priorities {
+    /// Takes the classes of both kinds. Where they share a name, the WorkloadPriorityClass counts.
+    pub fn new(
+        mut classes: Vec<(DocumentKind, String, PriorityClass)>,
+        allowed: Option<Vec<ClassName>>,
+    ) -> Self {
+        // Kubernetes too takes the lowest, should there be several.
+        let defaults = classes.iter().filter(|(.., class)| class.global_default);
+        let base = defaults.map(|(.., class)| class.value).min().unwrap_or(0);
+        classes.sort_by_key(|(kind, ..)| *kind == DocumentKind::WorkloadPriorityClass);
+        let mut values = BTreeMap::new();
+        values.extend(classes.into_iter().map(|(_, name, class)| (name, class.value)));
+        Self { values, base, allowed }
+    }
+
     pub fn allows(&self, class: &str) -> bool {
         self.allowed.as_ref().is_none_or(|allowed| allowed.iter().any(|name| **name == *class))
     }
@@ -54,12 +70,12 @@ impl Priorities {
                 true => of_importance,
                 false => importance_class(Importance::Low),
             };
-            self.values.get(class).copied().unwrap_or(default)
+            self.values.get(class).copied().unwrap_or(self.base.saturating_add(default))
         })
     }
 }
 
-/// Gives the class that stands for an importance, and its value unless an admin defines the class.
+/// Gives the class that stands for an importance, and what it adds to the base unless an admin defines the class.
 fn importance_class(importance: Importance) -> (&'static str, i32) {
     match importance {
         Importance::Low => ("importance-low", 0),

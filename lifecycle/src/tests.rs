@@ -405,12 +405,36 @@ fn a_priority_comes_from_the_first_class_that_the_organization_may_use() {
     for (allowed, class, importance, expected) in cases {
         let priorities = Priorities {
             values: values.map(|(name, value)| (name.into(), value)).into(),
+            base: 0,
             allowed: from_value(allowed).unwrap(),
         };
         let mut attributes = Case::pending(json!({})).state.attributes;
         attributes.scheduling.priority_class = from_value(class).unwrap();
         attributes.importance = from_value(json!(importance)).unwrap();
         assert_eq!(priorities.priority_of(&attributes), expected, "{attributes:?}");
+    }
+}
+
+#[test]
+fn a_priority_class_counts_where_no_workload_priority_class_does() {
+    let classes = json!([
+        ["WorkloadPriorityClass", "both", {"value": 1}],
+        ["PriorityClass", "both", {"value": 2}],
+        ["PriorityClass", "pods", {"value": 3}],
+        ["PriorityClass", "usual", {"value": 1_000, "globalDefault": true}],
+    ]);
+    let priorities = Priorities::new(from_value(classes).unwrap(), None);
+    let cases = [
+        (Some("both"), "low", 1),
+        (Some("pods"), "high", 3),
+        (None, "low", 1_000),
+        (None, "high", 1_200),
+    ];
+    for (class, importance, expected) in cases {
+        let mut attributes = Case::pending(json!({})).state.attributes;
+        attributes.scheduling.priority_class = from_value(json!(class)).unwrap();
+        attributes.importance = from_value(json!(importance)).unwrap();
+        assert_eq!(priorities.priority_of(&attributes), expected, "{class:?} {importance}");
     }
 }
 

@@ -17,6 +17,7 @@ mod access {
 mod admission {
     mod budget_arithmetic;
     mod budgets;
+    mod fair_usage;
     mod handovers;
     mod long_answers;
     mod preemption;

@@ -41,6 +41,7 @@ mod artifacts {
 
 mod cli {
     mod errors;
+    mod manifests;
     mod races;
     mod simulate;
 }

@@ -50,7 +50,7 @@ impl<'a> Pass<'a> {
             let waitlist = waitlists.entry(queue.node).or_insert_with(|| Waitlist::new(queue));
             match claim.filter(|claim| claim.assignment.queue.as_ref() == Some(&queue.name)) {
                 Some(claim) => claimants.push((queue.node, waiter, claim)),
-                None => waitlist.waiting.push_back(waiter),
+                None => waitlist.line.add(waiter),
             }
         }
         claimants.sort_by_key(|(_, waiter, _)| waiter.rank);
@@ -185,7 +185,7 @@ impl<'a> Pass<'a> {
             }
             Err(_) => {}
         }
-        waitlist.waiting.push_back(waiter);
+        waitlist.line.add(waiter);
     }
 
     pub(super) fn awaits_own_pods(&self, reservation: &Reservation) -> bool {

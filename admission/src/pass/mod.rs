@@ -15,6 +15,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use berth_model::admission::{
     Decision, DisplayAmount, Reason, ReasonCode, Reservation, WaitDetails,
     queueing::{Amount, Reclaim},
+    usage::UsagePolicy,
 };
 use chrono::{DateTime, Utc};
 use foldhash::HashMap;
@@ -34,6 +35,7 @@ use crate::{
     isolation::Isolation,
     ledger::Charge,
     ledgers::Ledgers,
+    line::FairUsage,
     moves::Defragmenter,
     options::FlavorCatalog,
     preemption::PreemptionMethod,
@@ -55,6 +57,7 @@ pub struct Pass<'a> {
     defragmenter: Defragmenter<'a>,
     awaited: Awaited,
     queue_order: QueueOrder,
+    fair_usage: Option<FairUsage<'a>>,
     outcome: PassOutcome,
 }
 
@@ -64,6 +67,7 @@ impl<'a> Pass<'a> {
     pub fn new(
         snapshot: &'a Snapshot<'a>,
         tree: &'a CohortTree<'a>,
+        usage_policy: &'a UsagePolicy,
         method: PreemptionMethod<'a>,
     ) -> Self {
         Self {
@@ -79,6 +83,7 @@ impl<'a> Pass<'a> {
             defragmenter: Defragmenter::new(snapshot),
             awaited: Awaited::default(),
             queue_order: QueueOrder::new(tree, method),
+            fair_usage: FairUsage::new(snapshot, usage_policy),
             outcome: PassOutcome {
                 decisions: Vec::with_capacity(snapshot.reservations.len()),
                 ..PassOutcome::default()
@@ -121,7 +126,13 @@ impl<'a> Pass<'a> {
 
     fn serve(&mut self, mut waitlists: Waitlists<'a>) {
         for waitlist in waitlists.values_mut() {
-            waitlist.waiting.make_contiguous().sort_unstable_by_key(|waiter| waiter.rank);
+            let queue = waitlist.queue;
+            waitlist.line.sort_by_rank();
+            if let Some(usage) =
+                self.fair_usage.as_mut().filter(|_| queue.spec.is_ordered_by_usage())
+            {
+                waitlist.line.sort_by_usage(&queue.name, usage);
+            }
             self.submit_bid(waitlist);
         }
         while let Some(waitlist) =
@@ -133,7 +144,7 @@ impl<'a> Pass<'a> {
                     self.submit_bid(waitlist);
                 }
                 outdated => {
-                    outdated.into_iter().for_each(|head| waitlist.waiting.push_front(head.waiter));
+                    outdated.into_iter().for_each(|head| waitlist.line.put_back(head.waiter));
                     self.nominate(waitlist);
                 }
             }
@@ -147,8 +158,8 @@ impl<'a> Pass<'a> {
         if self.method.is_fair() {
             return self.nominate(waitlist);
         }
-        let bid = waitlist.waiting.front().map(|waiter| Bid {
-            rank: waiter.rank,
+        let bid = waitlist.line.first_rank().map(|rank| Bid {
+            rank,
             borrow_level: 0,
             charges: Vec::new(),
         });
@@ -158,7 +169,7 @@ impl<'a> Pass<'a> {
     /// Finds the first waiter that needs a turn, and rejects the waiters before it.
     fn nominate(&mut self, waitlist: &mut Waitlist<'a>) {
         let mut bid = None;
-        while let Some(waiter) = waitlist.waiting.pop_front() {
+        while let Some(waiter) = waitlist.next_waiter() {
             let reservation = waiter.request.reservation;
             if waiter.has_claim {
                 self.block(waitlist, reservation, None);
@@ -259,6 +270,11 @@ impl<'a> Pass<'a> {
         Nominee { waiter, plan, .. }: Nominee<'a>,
     ) {
         let (queue, reservation) = (waitlist.queue, waiter.request.reservation);
+        if let Ok(proposal) = &plan {
+            let tree = self.catalog.tree;
+            let amounts = proposal.charges.iter().map(|it| (tree[it.account].resource, it.amount));
+            waitlist.line.charge(reservation, amounts);
+        }
         match plan {
             Ok(proposal) if waiter.request.has_predecessor() => {
                 if let Some(predecessor) = self.predecessor(queue, &waiter.request) {

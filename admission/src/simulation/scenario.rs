@@ -7,9 +7,9 @@ use berth_model::{
         Assignment, ClusterFacts, Flavors, HeldService, Movability, PodDemand, QuotaState,
         Reservation, SchedulerInputs, SizePool,
         queueing::{
-            Amount, ClusterQueue, Configuration, Document, DocumentKey, DocumentKind, DocumentSpec,
-            FairSharing, FlavorName, InstallConfig, LocalQueue, NodeName, QueueName, ResourceName,
-            Scheduling, Selector, TopologyRequest,
+            Amount, ClusterQueue, Configuration, Document, DocumentKey, DocumentKind, DocumentSet,
+            DocumentSpec, FairSharing, FlavorName, InstallConfig, LocalQueue, NodeName, QueueName,
+            ResourceName, Scheduling, Selector, TopologyRequest,
         },
     },
     api::fault::{Fault, Faults, Path},
@@ -165,12 +165,15 @@ fn organization() -> OrganizationId {
     RawId::new(0, 0).into()
 }
 
-/// Builds the scenario's configuration. LocalQueues and bundles are ignored, so that a whole export
-/// can be pasted in.
+/// Builds the scenario's configuration. Namespaces, LocalQueues and bundles are ignored, so that a
+/// whole export can be pasted in.
 fn configure(values: &[Value], fair_sharing: Option<FairSharing>) -> Result<InstallConfig, Faults> {
-    let mut documents = Document::read_all(values)?;
+    let mut documents = DocumentSet::read(values)?.documents;
     documents.retain(|document| {
-        !matches!(document.spec, DocumentSpec::LocalQueue(_) | DocumentSpec::Bundle(_))
+        !matches!(
+            document.spec,
+            DocumentSpec::Namespace(_) | DocumentSpec::LocalQueue(_) | DocumentSpec::Bundle(_)
+        )
     });
     if let Some(sharing) = fair_sharing {
         documents.retain(|document| document.spec.kind() != DocumentKind::Configuration);

@@ -1,10 +1,7 @@
 //! Workloads with several reservations or several sizes, and organizations with and without queues.
 
 use berth_model::{
-    admission::{
-        AdmissionSettings, Assignment, Decision, QuotaState,
-        queueing::{DocumentSpec, InstallConfig},
-    },
+    admission::{AdmissionSettings, Assignment, Decision, QuotaState},
     primitives::id::RawId,
 };
 
@@ -167,28 +164,6 @@ fn only_an_organization_without_any_queue_runs_free_of_quota() {
         [answer(true, None, true), answer(true, Some("q"), false), answer(false, None, false)]
     {
         assert_eq!(refused.as_deref(), Some("NoQueue"));
-    }
-}
-
-#[test]
-fn a_namespace_selector_is_a_further_condition() {
-    let selector =
-        json!({"matchExpressions": [{"key": "team", "operator": "In", "values": ["ml"]}]});
-    for (team, expected) in [("ml", "+new:x"), ("web", "?new:NamespaceNotSelected")] {
-        let mut world =
-            World::new(&scenario(&[queue("q", 1, json!({}))], &[], &[work("new", "q", 1, 0)]));
-        let organization = world.get("new").organization;
-        let inputs = &mut world.simulation.inputs;
-        let selecting = inputs.config.iter().map(|(key, spec)| {
-            let mut spec = spec.clone();
-            if let DocumentSpec::ClusterQueue(queue) = &mut spec {
-                queue.namespace_selector = serde_json::from_value(selector.clone()).unwrap();
-            }
-            (key.clone(), spec)
-        });
-        inputs.config = InstallConfig::from_iter(selecting);
-        inputs.labels.insert(organization, [("team".into(), team.into())].into());
-        assert_eq!(world.pass(), expected);
     }
 }
 

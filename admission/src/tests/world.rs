@@ -3,9 +3,10 @@
 use berth_model::{
     admission::{
         ClusterFacts, Decision, Evacuation, Movability, QuotaState, Relocation, ReplicaMove,
-        Reservation, queueing::NodeName,
+        Reservation,
+        queueing::{DocumentSet, NodeName, OrganizationRef},
     },
-    primitives::id::ReservationId,
+    primitives::id::{RawId, ReservationId},
 };
 use chrono::TimeDelta;
 use itertools::Itertools;
@@ -121,6 +122,20 @@ impl World {
             .clusters
             .entry(name.to_owned().try_into().unwrap())
             .or_insert(ClusterFacts::with_nodes(Vec::new()))
+    }
+
+    /// Applies documents as an admin would. The scenario's organization is called `team`.
+    pub fn apply(&mut self, documents: &[Value]) {
+        let team = OrganizationRef {
+            id: RawId::new(0, 0).into(),
+            name: "team".to_owned().try_into().unwrap(),
+            namespace: "berth-0".into(),
+            is_bound: false,
+        };
+        let (inputs, set) = (&mut self.simulation.inputs, DocumentSet::read(documents).unwrap());
+        inputs.organization_names.insert(team.id, team.name.clone());
+        inputs.config =
+            inputs.config.apply(&set.documents, &[team], &Default::default()).unwrap().config;
     }
 
     pub fn reasons(&self, name: &str) -> Vec<String> {

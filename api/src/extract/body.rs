@@ -2,7 +2,7 @@ use std::{num::NonZeroU32, time::Duration};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header, web};
 use berth_model::{
-    admission::queueing::Document,
+    admission::queueing::DocumentSet,
     api::fault::{Fault, Path},
     decode::{self, Dialect},
 };
@@ -106,7 +106,7 @@ fn creator(request: &HttpRequest, body: &[u8]) -> Result<Caller> {
 }
 
 /// Configuration documents, as YAML or JSON, from a platform admin.
-pub struct Documents(pub PlatformAdmin, pub Vec<Document>);
+pub struct Documents(pub PlatformAdmin, pub DocumentSet);
 
 impl FromRequest for Documents {
     type Error = Error;
@@ -124,7 +124,7 @@ impl FromRequest for Documents {
                     "At least one YAML or JSON document is required.",
                 )
                 .into()),
-                values => Document::read_all(values),
+                values => DocumentSet::read(values),
             };
             Ok(Self(admin, web::block(parse).await.map_err(Error::internal)??))
         })

@@ -12,21 +12,27 @@ use super::{ClusterUse, Node, NodeAutoscaler, NodeCondition, OwnPods, Reason, Re
 use crate::{
     admission::{
         budget::Budget,
-        queueing::{InstallConfig, NodeName},
+        queueing::{InstallConfig, NodeName, Selector},
+        usage::UsageSample,
     },
     cluster::{
         ClusterMode, ClusterName, isolation::PolicyEnforcement, unknown_objects::UnknownPod,
     },
-    primitives::id::OrganizationId,
+    primitives::{id::OrganizationId, text::Name},
 };
+
+/// Kubernetes gives each namespace this label.
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Debug, Default)]
 pub struct SchedulerInputs {
-    /// Increases whenever any other field changes, except `node_use`.
+    /// Increases whenever any other field changes, except `node_use` and `usage`.
     pub revision: i64,
     pub config: InstallConfig,
     /// The labels of each organization's namespace in the default cluster.
     pub labels: HashMap<OrganizationId, BTreeMap<String, String>>,
+    pub organization_names: HashMap<OrganizationId, Name>,
+    pub usage: UsageSample,
     pub clusters: BTreeMap<ClusterName, ClusterFacts>,
     /// A cluster is absent until its pods have been counted.
     pub node_use: BTreeMap<ClusterName, ClusterUse>,
@@ -38,6 +44,22 @@ pub struct SchedulerInputs {
 }
 
 impl SchedulerInputs {
+    /// Whether a queue's `namespaceSelector` lets the organization in. Manifests call a namespace by its
+    /// organization's name, and take its labels from its `Namespace` document, so those count too.
+    pub fn is_selected(&self, organization: OrganizationId, selector: &Selector) -> bool {
+        if selector.is_empty() {
+            return true;
+        }
+        let declared = self.config.namespace(organization).map(|namespace| &namespace.labels);
+        let (live, name) =
+            (self.labels.get(&organization), self.organization_names.get(&organization));
+        selector.matches(|key| {
+            let value = [live, declared].into_iter().flatten().find_map(|labels| labels.get(key));
+            let alias = name.filter(|_| key == NAME_LABEL).map(Name::as_str);
+            value.map(String::as_str).into_iter().chain(alias)
+        })
+    }
+
     /// Returns Berth's pods on cordoned nodes, leaving out Deployments that have only terminating ones there.
     pub fn pods_on_cordoned_nodes(&self) -> impl Iterator<Item = (&NodeName, &OwnPods)> {
         self.node_use.iter().flat_map(|(cluster, uses)| {

@@ -10,6 +10,7 @@ pub mod queueing;
 mod reason;
 mod reservation;
 mod service;
+pub mod usage;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

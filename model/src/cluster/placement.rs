@@ -127,7 +127,10 @@ impl NodeGroup {
 
 pub fn check_labels(at: &Path, labels: &BTreeMap<String, String>, faults: &mut Faults) {
     for (key, value) in labels {
-        if !is_qualified_name(key) || !is_label_value(value) {
+        if value.contains('$') {
+            let rule = "is not a valid Kubernetes label. If its $ marks a variable, fill that in first, as envsubst does";
+            faults.invalid(at.field(key), rule);
+        } else if !is_qualified_name(key) || !is_label_value(value) {
             faults.invalid(at.field(key), "is not a valid Kubernetes label");
         }
     }

@@ -61,6 +61,8 @@ pub trait Quantity: Sized {
     /// and products cannot overflow.
     const MAX: u64;
     const EXPECTED: &str;
+    /// What a value above `MAX` is read as. By default it is refused.
+    const ABOVE_MAX: Option<Self> = None;
 
     fn from_units(units: u64) -> Self;
 
@@ -74,6 +76,7 @@ pub trait Quantity: Sized {
             .and_then(|scaled| u64::try_from(scaled.div_ceil(denominator)).ok())
             .filter(|units| *units <= Self::MAX)
             .map(Self::from_units)
+            .or(Self::ABOVE_MAX)
             .ok_or_else(|| {
                 refuse(&format!("the maximum is {}", u128::from(Self::MAX) / Self::SCALE))
             })

@@ -2,8 +2,8 @@
 
 use berth_model::{
     admission::queueing::{
-        Applied, ChangeAction, ConfigChanges, Document, DocumentKey, DocumentKind, DocumentSpec,
-        InstallConfig, OrganizationRef, QueueName,
+        Applied, ChangeAction, ConfigChanges, Document, DocumentKey, DocumentKind, DocumentSet,
+        DocumentSpec, InstallConfig, OrganizationRef, QueueName,
     },
     api::fault::Fault,
     cluster::placement::NodeGroups,
@@ -14,6 +14,7 @@ use itertools::Itertools;
 use serde_json::json;
 use sqlx::PgConnection;
 
+use super::organizations;
 use crate::{
     Error, Result, Store, Transaction,
     access::caller::PlatformAdmin,
@@ -51,16 +52,17 @@ impl Store {
     pub async fn apply_config(
         &self,
         admin: &PlatformAdmin,
-        documents: &[Document],
+        DocumentSet { documents, skipped }: DocumentSet,
         context: ConfigContext<'_>,
         dry_run: bool,
     ) -> Result<ConfigChanges> {
         let mut tx = self.pool.begin().await?;
         bump_revision(&mut tx).await?;
+        let created_organizations = create_organizations(&mut tx, admin, &documents).await?;
         let (present, tenants) = load(&mut tx).await?;
         let Applied { config, mut changes } =
-            present.apply(documents, &tenants, context.node_groups)?;
-        for ((key, change), document) in changes.iter_mut().zip(documents) {
+            present.apply(&documents, &tenants, context.node_groups)?;
+        for ((key, change), document) in changes.iter_mut().zip(&documents) {
             match (present.get(key), &document.spec) {
                 (before, DocumentSpec::Cluster(_)) => {
                     match context.clusters.iter().find(|each| *each.registration.name == key.name) {
@@ -117,6 +119,8 @@ impl Store {
         Ok(ConfigChanges {
             dry_run,
             changes,
+            created_organizations,
+            skipped,
             warnings: config.warnings(&tenants, context.requires_queue),
         })
     }
@@ -183,9 +187,14 @@ impl DocumentName<'_> {
         let tenant = namespace
             .map(|name| OrganizationRef::named(tenants, name).ok_or(NOT_FOUND))
             .transpose()?;
-        let key = DocumentKey {
-            organization: tenant.map(|tenant| tenant.id),
-            ..DocumentKey::new(self.kind, self.name)
+        let key = match self.kind {
+            DocumentKind::Namespace => {
+                DocumentKey::of_namespace_named(tenants, self.name).ok_or(NOT_FOUND)?
+            }
+            kind => DocumentKey {
+                organization: tenant.map(|tenant| tenant.id),
+                ..DocumentKey::new(kind, self.name)
+            },
         };
         config.get(&key).map(|spec| (key, spec)).ok_or(NOT_FOUND)
     }
@@ -205,21 +214,32 @@ async fn load(db: &mut PgConnection) -> Result<(InstallConfig, Vec<OrganizationR
     })
     .fetch_all(&mut *db)
     .await?;
+    let others = documents(db, &DocumentKind::all().collect_vec()).await?;
+    Ok((others.into_iter().chain(bundles).collect(), tenants(db).await?))
+}
+
+async fn tenants(db: &mut PgConnection) -> Result<Vec<OrganizationRef>> {
     let tenants = sqlx::query_as!(
         OrganizationRef,
         "SELECT o.id, o.name, n.name AS namespace, n.is_bound FROM organizations o JOIN namespaces n ON n.organization_id = o.id
          WHERE o.deleted_at IS NULL AND n.cluster = 'default' ORDER BY o.id",
-    )
-    .fetch_all(&mut *db)
-    .await?;
-    Ok((
-        documents(db, &[DocumentKind::OF_QUEUEING.as_slice(), &DocumentKind::OTHERS].concat())
-            .await?
-            .into_iter()
-            .chain(bundles)
-            .collect(),
-        tenants,
-    ))
+    );
+    Ok(tenants.fetch_all(db).await?)
+}
+
+/// Creates an organization for each `Namespace` document that names none yet, and returns their names.
+async fn create_organizations(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    documents: &[Document],
+) -> Result<Vec<String>> {
+    let tenants = tenants(tx).await?;
+    let missing = documents.iter().filter_map(|document| document.missing_organization(&tenants));
+    let names = missing.unique().map(String::from).collect_vec();
+    for name in &names {
+        organizations::create_with_defaults(tx, admin, name).await?;
+    }
+    Ok(names)
 }
 
 async fn workloads_using(
@@ -243,6 +263,7 @@ async fn workloads_using(
              WHEN 'LocalQueue' THEN w.organization_id = $3 AND coalesce(coalesce(r.scheduling, w.scheduling) ->> 'queue', $5) IN ($2, $4)
              WHEN 'ResourceFlavor' THEN $2 IN (SELECT value FROM jsonb_each_text(r.flavors))
              WHEN 'WorkloadPriorityClass' THEN w.scheduling ->> 'priorityClass' = $2
+             WHEN 'PriorityClass' THEN w.scheduling ->> 'priorityClass' = $2
          END ORDER BY w.id",
         key.kind,
         key.name,

@@ -20,6 +20,7 @@ use crate::{
         organization_lock::lock_organization,
     },
     clusters::namespaces,
+    new_id,
     outbox::{Outbox, audit::Audit, scheduler_row},
     workloads::volume_grants,
 };
@@ -122,6 +123,10 @@ impl Store {
             volume_claims: patch.volume_claims.as_ref().unwrap_or(&current.volume_claims),
         };
         grants.store(&mut tx, id).await?;
+        if patch.name.as_ref().is_some_and(|name| *name != current.name) {
+            // A queue's `namespaceSelector` can match the name.
+            scheduler_row::bump_revision(&mut tx).await?;
+        }
         let outbox = if patch.suspended == Some(true) {
             wind_down::begin(&mut tx, id, admin.0.user, Goal::Stop).await?
         } else if patch.volume_claims.is_some() {
@@ -214,6 +219,17 @@ async fn audit(
     let audit =
         Audit::new(action, AuditSubject::Organization, id).details(serde_json::json!(organization));
     audit.record_in(tx, Some(id), Some(&admin.0)).await.map(|()| organization)
+}
+
+/// Creates an organization that has the default limits and permissions.
+pub(super) async fn create_with_defaults(
+    tx: &mut Transaction,
+    admin: &PlatformAdmin,
+    name: &str,
+) -> Result<()> {
+    let id = new_id();
+    insert(tx, id, name, None).await?;
+    audit(tx, admin, AuditAction::Create, id).await.map(drop)
 }
 
 /// Without `bound_to`, Berth creates a namespace for the organization.

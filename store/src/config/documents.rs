@@ -42,7 +42,7 @@ pub(crate) async fn write(
     let nominal = |spec: Option<&DocumentSpec>, sign: &str| {
         let Some(DocumentSpec::ClusterQueue(queue)) = spec else { return Vec::new() };
         let changes = quotas(&queue.resource_groups).map(|(flavor, quota)| {
-            let change = format!("{sign}{}e-3", quota.nominal_quota.thousandths());
+            let change = format!("{sign}{}e-3", quota.nominal_quota.total().thousandths());
             json!({"flavor": flavor, "resource": quota.name, "change": change})
         });
         changes.collect()

@@ -8,8 +8,8 @@ use berth_model::{
     admission::{
         Reason,
         queueing::{
-            ClusterQueue, Position, Queue, QueueName, QuotaUse, Scheduling, StopPolicy, Topology,
-            quotas,
+            ClusterQueue, Position, Queue, QueueName, QuotaAmount, QuotaUse, Scheduling,
+            StopPolicy, Topology, quotas,
         },
     },
     api::{
@@ -60,13 +60,14 @@ async fn visible(db: &mut PgConnection, caller: &Caller) -> Result<Vec<Queue>> {
         caller.organization.as_str(),
         caller.is_platform_admin,
     );
+    let shown = |amount: QuotaAmount| Some(amount.limit()?.as_f64());
     let queues = queues.map(|row| {
         let unused = quotas(&row.spec.resource_groups).map(|(flavor, quota)| QuotaUse {
             flavor: flavor.clone(),
             resource: quota.name.clone(),
-            nominal_quota: quota.nominal_quota.as_f64(),
-            borrowing_limit: quota.borrowing_limit.map(|limit| limit.as_f64()),
-            lending_limit: quota.lending_limit.map(|limit| limit.as_f64()),
+            nominal_quota: shown(quota.nominal_quota),
+            borrowing_limit: quota.borrowing_limit.and_then(shown),
+            lending_limit: quota.lending_limit.and_then(shown),
             used: 0.0,
             borrowed: 0.0,
         });
@@ -126,10 +127,11 @@ async fn add_usage(db: &mut PgConnection, caller: &Caller, queue: &mut Queue) ->
     (queue.admitted, queue.waiting) =
         (counts.admitted.unsigned_abs(), counts.waiting.unsigned_abs());
     queue.positions = sqlx::query!(
-        r#"SELECT w.id, w.name, w.organization_id, o.name AS organization, line.position AS "position!", line.reasons AS "reasons: Json<Vec<Reason>>"
+        r#"SELECT w.id, w.name, w.organization_id, o.name AS organization, line.position AS "position!", line.reasons AS "reasons!: Json<Vec<Reason>>"
            FROM (
                SELECT proton_id, reasons, row_number() OVER (ORDER BY -priority::bigint, queued_at, id) AS position
-               FROM reservations WHERE state = 'pending' AND queue = $1
+               FROM reservations WHERE state = 'pending' AND queue = $1 AND NOT EXISTS (SELECT FROM local_queue_usage WHERE queue = $1)
+               UNION ALL SELECT * FROM line_by_usage($1)
            ) AS line
            JOIN protons p ON p.id = line.proton_id JOIN workloads w ON w.id = p.workload_id
            JOIN organizations o ON o.id = w.organization_id
@@ -179,9 +181,10 @@ pub(crate) async fn check_scheduling<'a>(
         }
     }
     match scheduling.priority_class.as_deref() {
-        Some(class) if !priorities.values.contains_key(class) => {
-            unknown("priorityClass", format!("there is no WorkloadPriorityClass {class}"))
-        }
+        Some(class) if !priorities.values.contains_key(class) => unknown(
+            "priorityClass",
+            format!("there is no WorkloadPriorityClass or PriorityClass {class}"),
+        ),
         Some(class) if !priorities.allows(class) => Err(Error::Forbidden(format!(
             "The organization's priorityClasses do not include {class}."
         ))),

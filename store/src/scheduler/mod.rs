@@ -6,6 +6,7 @@ mod leadership;
 pub(crate) mod node_use;
 mod snapshot;
 mod unreadable;
+mod usage;
 
 pub(crate) use self::dry_run::dry_run;
 pub use self::{

@@ -8,15 +8,19 @@ use berth_model::{
         ClusterFacts, ClusterUse, SchedulerInputs, SizePool,
         budget::{Budget, Policies, Survey},
         queueing::DocumentKind,
+        usage::UsageSample,
     },
     cluster::ClusterName,
-    primitives::id::{ProtonId, ReservationId, WorkloadId},
+    primitives::{
+        id::{ProtonId, ReservationId, WorkloadId},
+        text::Name,
+    },
 };
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use sqlx::{PgConnection, types::Json};
 
-use super::{LeaderTerm, node_use, unreadable};
+use super::{LeaderTerm, node_use, unreadable, usage};
 use crate::{
     Result, Store, clusters::unknown_objects, config::documents::documents, db::in_batches, state,
 };
@@ -37,6 +41,7 @@ pub struct ReservationPage {
 pub struct Revisions {
     inputs: i64,
     node_use: i64,
+    usage: Option<DateTime<Utc>>,
 }
 
 /// What has changed since the scheduler last looked, all as of one moment.
@@ -48,6 +53,8 @@ pub struct SchedulerUpdate {
     pub inputs: Option<SchedulerInputs>,
     /// This is `None` if neither the inputs nor any node's pods have changed.
     pub node_use: Option<BTreeMap<ClusterName, ClusterUse>>,
+    /// A newer sample of usage. It is `None` if `inputs` has it.
+    pub usage: Option<UsageSample>,
     pub revisions: Revisions,
     /// The scheduler must drop these from its cache, unless they are also in `reservations`.
     pub outdated: Vec<ReservationId>,
@@ -102,7 +109,8 @@ impl Store {
     ) -> Result<Option<SchedulerUpdate>> {
         let mut tx = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
         let head = sqlx::query!(
-            r#"SELECT revision, now() AS "now!", (SELECT coalesce(sum(version), 0)::bigint FROM node_use_versions) AS "node_use!"
+            r#"SELECT revision, now() AS "now!", (SELECT coalesce(sum(version), 0)::bigint FROM node_use_versions) AS "node_use!",
+                      (SELECT max(taken_at) FROM local_queue_usage) AS usage
                FROM scheduler WHERE epoch = $1"#,
             term.epoch,
         );
@@ -118,14 +126,19 @@ impl Store {
         let changes = changes.fetch_all(&mut *tx).await?;
         let workloads = changes.iter().filter_map(|change| change.workload).unique().collect_vec();
         let reservations = load(&mut tx, &workloads, sizes).await?;
-        let revisions = Revisions { inputs: head.revision, node_use: head.node_use };
-        let node_use = match known == Some(revisions) {
+        let revisions =
+            Revisions { inputs: head.revision, node_use: head.node_use, usage: head.usage };
+        let has_inputs = known.filter(|known| known.inputs == revisions.inputs);
+        let node_use = match has_inputs.is_some_and(|known| known.node_use == revisions.node_use) {
             true => None,
             false => Some(node_use::load(&mut tx, Some(term)).await?),
         };
-        let inputs = match known.is_some_and(|known| known.inputs == revisions.inputs) {
-            true => None,
-            false => Some(scheduler_inputs(&mut tx).await?),
+        let (inputs, usage) = match has_inputs {
+            None => (Some(scheduler_inputs(&mut tx).await?), None),
+            Some(known) if known.usage != revisions.usage => {
+                (None, Some(usage::load(&mut tx).await?))
+            }
+            Some(_) => (None, None),
         };
         tx.commit().await?;
         let outdated = changes.into_iter().map(|change| change.id).collect();
@@ -133,6 +146,7 @@ impl Store {
             now: head.now,
             inputs,
             node_use,
+            usage,
             revisions,
             outdated,
             reservations,
@@ -167,7 +181,8 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
         .fetch_all(&mut *db)
         .await?;
     let namespaces = sqlx::query!(
-        r#"SELECT organization_id, cluster, name, labels, survey, (SELECT * FROM policies_of(organization_id)) AS "documents!: Json<Policies>" FROM namespaces
+        r#"SELECT organization_id, cluster, name, labels, survey, (SELECT * FROM policies_of(organization_id)) AS "documents!: Json<Policies>",
+                  (SELECT o.name FROM organizations o WHERE o.id = organization_id) AS "organization!: Name" FROM namespaces
            WHERE organization_id IN (SELECT organization_id FROM documents WHERE kind <> 'Preset') OR survey IS DISTINCT FROM $1"#,
         Json(Survey::default()) as _,
     )
@@ -181,6 +196,7 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
         config: documents(db, &DocumentKind::OF_QUEUEING).await?.into_iter().collect(),
         clusters: clusters.into_iter().collect(),
         unknown_pods: unknown_objects::pods(db).await?,
+        usage: usage::load(db).await?,
         ..SchedulerInputs::default()
     };
     for row in namespaces {
@@ -190,6 +206,7 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
         }
         if row.cluster.is_default() {
             inputs.labels.insert(row.organization_id, row.labels.0);
+            inputs.organization_names.insert(row.organization_id, row.organization);
         }
     }
     Ok(inputs)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use berth_lifecycle::{ClusterContext, Context, Priorities};
 use berth_model::{
-    admission::queueing::{ClassName, Configuration, PriorityClass},
+    admission::queueing::{ClassName, Configuration, DocumentKind, PriorityClass},
     identity::Namespace,
     primitives::id::OrganizationId,
 };
@@ -28,8 +28,8 @@ pub(crate) async fn load_contexts(
     let rows = sqlx::query!(
         r#"SELECT o.id, o.priority_classes, o.allow_root_images, n.cluster, n.name AS namespace, n.is_bound,
                   c.unreachable_since IS NOT NULL AS "is_unreachable!", c.mode = 'draining' AS "is_draining!",
-                  (SELECT jsonb_object_agg(name, spec) FROM documents WHERE kind = 'WorkloadPriorityClass')
-                      AS "classes: Json<HashMap<String, PriorityClass>>",
+                  (SELECT jsonb_agg(jsonb_build_array(kind, name, spec)) FROM documents
+                   WHERE kind IN ('PriorityClass', 'WorkloadPriorityClass')) AS "classes: StoredClasses",
                   (SELECT spec FROM documents WHERE kind = 'Configuration' LIMIT 1) AS "configuration: Json<Configuration>"
            FROM organizations o JOIN namespaces n ON n.organization_id = o.id JOIN clusters c ON c.name = n.cluster
            WHERE o.id = ANY((SELECT $1::text[])::text[])"#,
@@ -56,14 +56,13 @@ pub(crate) async fn load_contexts(
     Ok(contexts)
 }
 
-/// Takes the install's classes by name, and those that an organization may use.
+/// The install's classes of both kinds. A WorkloadPriorityClass has some of the fields of a PriorityClass.
+pub(crate) type StoredClasses = Json<Vec<(DocumentKind, String, PriorityClass)>>;
+
+/// Takes the install's classes, and the names of those that an organization may use.
 pub(crate) fn priorities(
-    classes: Option<Json<HashMap<String, PriorityClass>>>,
+    classes: Option<StoredClasses>,
     allowed: Option<Json<Vec<ClassName>>>,
 ) -> Priorities {
-    let classes = classes.unwrap_or_default().0.into_iter();
-    Priorities {
-        values: classes.map(|(name, class)| (name, class.value)).collect(),
-        allowed: allowed.map(|allowed| allowed.0),
-    }
+    Priorities::new(classes.unwrap_or_default().0, allowed.map(|allowed| allowed.0))
 }

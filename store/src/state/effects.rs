@@ -100,7 +100,7 @@ async fn resume_charging(tx: &mut Transaction, reservation: ReservationId) -> Re
     sqlx::query!(
         "INSERT INTO usage_records
          SELECT reservation_id, workload_id, organization_id, organization_name, user_id, username, cluster, queue,
-                flavors, pods, requests, now()
+                flavors, pods, requests, now(), NULL, extra_requests, named_queue
          FROM usage_records
          WHERE reservation_id = $1 AND coalesce(ended_at, 'infinity') >= (SELECT state_since FROM reservations WHERE id = $1)
          ORDER BY started_at DESC LIMIT 1

@@ -27,7 +27,7 @@ use itertools::Itertools;
 use sqlx::types::Json;
 
 pub(crate) use self::{
-    context::{load_context, load_contexts, priorities},
+    context::{StoredClasses, load_context, load_contexts, priorities},
     load::{Loaded, load},
 };
 use crate::{

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use berth_lifecycle::Priorities;
 use berth_model::{
-    admission::{budget::Policies, queueing::PriorityClass},
+    admission::budget::Policies,
     api::revision::Revision,
     artifact::{ArtifactSpec, ArtifactType},
     primitives::id::{ArtifactId, OrganizationId},
@@ -16,7 +16,10 @@ use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use sqlx::{PgExecutor, types::Json};
 
-use crate::{Error, Result, Transaction, state::priorities};
+use crate::{
+    Error, Result, Transaction,
+    state::{StoredClasses, priorities},
+};
 
 pub(super) struct OrganizationRules {
     pub policy: OrganizationPolicy,
@@ -55,8 +58,8 @@ pub(super) async fn load_all<'a>(
         r#"SELECT o.id, o.revision, o.max_burst_factor, o.allow_unbounded_burst, o.priority_classes, n.survey,
                   grants_of(o.id) AS "volume_claims!: Json<Vec<ClaimGrant>>",
                   (SELECT * FROM policies_of(o.id)) AS "documents!: Json<Policies>",
-                  (SELECT jsonb_object_agg(name, spec) FROM documents WHERE kind = 'WorkloadPriorityClass')
-                      AS "classes: Json<HashMap<String, PriorityClass>>",
+                  (SELECT jsonb_agg(jsonb_build_array(kind, name, spec)) FROM documents
+                   WHERE kind IN ('PriorityClass', 'WorkloadPriorityClass')) AS "classes: StoredClasses",
                   wanted.artifact AS "artifact: ArtifactId", a.type AS "kind?", a.spec AS "spec?", now() AS "now!"
            FROM unnest((SELECT $1::text[]), $2::text[]) AS wanted (organization, artifact)
            CROSS JOIN LATERAL (SELECT * FROM organizations WHERE id = wanted.organization LIMIT 1) AS o

@@ -87,7 +87,7 @@ impl SchedulerCache {
 
     pub fn apply(
         &mut self,
-        SchedulerUpdate { now, inputs, node_use, revisions, outdated, reservations }: SchedulerUpdate,
+        SchedulerUpdate { now, inputs, node_use, usage, revisions, outdated, reservations }: SchedulerUpdate,
     ) {
         (self.now, self.revisions) = (now, Some(revisions));
         if node_use.is_some() || outdated.iter().any(|id| self.holders.contains(id)) {
@@ -102,6 +102,10 @@ impl SchedulerCache {
             }
             self.due = self.by_organization.keys().map(|id| (*id, now)).collect();
             self.inputs = inputs;
+        }
+        if let Some(usage) = usage {
+            self.due.extend(usage.averages.keys().map(|key| (key.organization, now)));
+            self.inputs.usage = usage;
         }
         if let Some(node_use) = node_use {
             self.inputs.node_use = node_use;

@@ -5,13 +5,14 @@ mod cache;
 mod first_read;
 mod launcher;
 mod node_use;
+mod usage;
 
 use std::time::{Duration, Instant};
 
-use berth_model::admission::SizePool;
+use berth_model::admission::{SizePool, usage::UsagePolicy};
 use berth_store::{CommitOutcome, LeaderTerm, Result, Signal};
 use berth_telemetry::metrics;
-use tokio::time::sleep;
+use tokio::{sync::watch, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -34,8 +35,10 @@ pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
     while let Some(term) = shutdown.run_until_cancelled(become_leader(workers)).await {
         tracing::info!(?term, "leading the scheduler");
         metrics::set_leader(true);
+        let (usage_policy, usage_policies) = watch::channel(None);
         let outcome = tokio::select! {
-            outcome = schedule_loop(workers, term) => outcome,
+            outcome = schedule_loop(workers, term, &usage_policy) => outcome,
+            () = usage::sample(workers, term, usage_policies) => Ok(()),
             () = renew_lease(workers, term) => Ok(()),
             () = node_use::record(workers, term) => Ok(()),
             () = autoscaler::run(workers) => Ok(()),
@@ -81,7 +84,11 @@ async fn renew_lease(workers: &Workers, term: LeaderTerm) {
 
 /// Returns when the term has ended. The cache is never updated from a decision directly: what is
 /// committed comes back as a change in step 1, so the cache holds only what the database does.
-async fn schedule_loop(workers: &Workers, term: LeaderTerm) -> Result<()> {
+async fn schedule_loop(
+    workers: &Workers,
+    term: LeaderTerm,
+    usage_policy: &watch::Sender<Option<UsagePolicy>>,
+) -> Result<()> {
     let (store, settings) = (&workers.store, workers.settings.admission);
     let signals = store.subscribe(Signal::Admission);
     let mut sizes = SizePool::default();
@@ -92,7 +99,10 @@ async fn schedule_loop(workers: &Workers, term: LeaderTerm) -> Result<()> {
         let update = store.take_scheduler_update(term, cache.revisions(), &mut sizes).await?;
         let Some(update) = update else { return Ok(()) };
 
-        // 2. Apply the changes to the cache.
+        // 2. Apply the changes to the cache, and tell the sampler of usage about a new configuration.
+        if let Some(policy) = update.inputs.as_ref().map(|inputs| UsagePolicy::of(&inputs.config)) {
+            usage_policy.send_if_modified(|known| known.replace(policy) != *known);
+        }
         cache.apply(update);
 
         if cache.needs_pass() {

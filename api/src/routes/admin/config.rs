@@ -71,7 +71,8 @@ fn named<'a>(path: &'a DocumentPath, scope: &'a NamespaceQuery) -> DocumentName<
 ///
 /// Applies Kueue's manifests, ResourceQuotas, LimitRanges and Berth's own kinds, all or nothing.
 /// The body is YAML documents, a JSON array, or a `List`. Each document replaces the one with the
-/// same kind and name, and all others are kept. Lowering a quota evicts no workload.
+/// same kind and name, and all others are kept. Lowering a quota evicts no workload. A `Namespace`
+/// creates the organization of its name. Kinds that are meant for other programs are skipped and listed.
 #[utoipa::path(tag = "Administration", operation_id = "applyConfig", params(DryRun),
     request_body(content((DocumentList = "application/json"), (String = "application/yaml"))), responses(
     (status = OK, description = "What changed, or would change in a dry run.", body = ConfigChanges),
@@ -82,16 +83,16 @@ fn named<'a>(path: &'a DocumentPath, scope: &'a NamespaceQuery) -> DocumentName<
 async fn apply(
     api: Data<Api>,
     Query(DryRun { dry_run }): Query<DryRun>,
-    Documents(admin, documents): Documents,
+    Documents(admin, set): Documents,
 ) -> Result<Json<ConfigChanges>> {
-    let (settings, clusters) = (&api.settings, inspect_clusters(&api.fleet, &documents).await?);
+    let (settings, clusters) = (&api.settings, inspect_clusters(&api.fleet, &set.documents).await?);
     let context = ConfigContext {
         node_groups: &settings.node_groups,
         bundles: &settings.bundles,
         requires_queue: settings.admission.requires_queue,
         clusters: &clusters,
     };
-    Ok(Json(api.store.apply_config(&admin, &documents, context, dry_run).await?))
+    Ok(Json(api.store.apply_config(&admin, set, context, dry_run).await?))
 }
 
 /// Export the configuration

@@ -1,10 +1,12 @@
 //! Kubernetes' ResourceQuota: how much a namespace's pods may have together.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Amounts, Requirements, pod::POD_OBJECTS};
 use crate::{
-    admission::queueing::{Amount, ResourceName},
+    admission::queueing::{Amount, QuotaAmount, ResourceName},
     api::fault::{Faults, Path},
 };
 
@@ -31,11 +33,17 @@ const OBJECT_COUNT_ENTRIES: [&str; 8] = [
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ResourceQuota {
+    #[serde(deserialize_with = "capped")]
     pub hard: Amounts,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<QuotaScope>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scope_selector: Option<ScopeSelector>,
+}
+
+fn capped<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Amounts, D::Error> {
+    let given = BTreeMap::<ResourceName, QuotaAmount>::deserialize(deserializer)?;
+    Ok(given.into_iter().map(|(entry, amount)| (entry, amount.capped())).collect())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,10 @@ impl Amount {
     /// The largest amount that can be parsed back after it is stored.
     pub const MAX_VALUE: Self = Self(<Self as Quantity>::MAX as i128);
 
+    /// Stands in for an unlimited quota in sums. No install can use this much: it is the memory of
+    /// eight million pods of the largest size.
+    const INEXHAUSTIBLE: Self = Self(Self::MAX_VALUE.0 << 20);
+
     pub const fn whole(units: u64) -> Self {
         Self(units as i128 * 1_000)
     }
@@ -147,6 +151,69 @@ impl Serialize for Amount {
 }
 
 impl<'de> Deserialize<'de> for Amount {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(QuantityVisitor(PhantomData))
+    }
+}
+
+/// A quota, or a limit on one. Kueue has no word for "unlimited", so people write a huge number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum QuotaAmount {
+    Limited(Amount),
+    /// Any quantity from [`Amount::MAX_VALUE`] up.
+    Unlimited,
+}
+
+impl QuotaAmount {
+    pub fn limit(self) -> Option<Amount> {
+        match self {
+            Self::Limited(amount) => Some(amount),
+            Self::Unlimited => None,
+        }
+    }
+
+    /// Returns an amount that can be added up and lent.
+    pub fn total(self) -> Amount {
+        self.limit().unwrap_or(Amount::INEXHAUSTIBLE)
+    }
+
+    /// Returns the nearest amount that can be stored.
+    pub fn capped(self) -> Amount {
+        self.limit().unwrap_or(Amount::MAX_VALUE)
+    }
+}
+
+impl Quantity for QuotaAmount {
+    const SCALE: u128 = Amount::SCALE;
+    const MAX: u64 = <Amount as Quantity>::MAX - 1;
+    const EXPECTED: &str = Amount::EXPECTED;
+    const ABOVE_MAX: Option<Self> = Some(Self::Unlimited);
+
+    fn from_units(units: u64) -> Self {
+        Self::Limited(Amount::from_units(units))
+    }
+}
+
+impl fmt::Display for QuotaAmount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Limited(amount) => amount.fmt(f),
+            Self::Unlimited => f.write_str("unlimited"),
+        }
+    }
+}
+
+impl Serialize for QuotaAmount {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Limited(amount) => amount.serialize(serializer),
+            // This is `MAX_VALUE`, in the shortest form that Kueue also reads.
+            Self::Unlimited => serializer.serialize_str("8Pi"),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for QuotaAmount {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(QuantityVisitor(PhantomData))
     }

@@ -11,7 +11,7 @@ use crate::{
     cluster::placement::NodeGroups,
     primitives::{
         id::OrganizationId,
-        text::{Name, Quoted},
+        text::{Name, Quoted, is_dns_label},
     },
 };
 
@@ -50,12 +50,18 @@ impl InstallConfig {
                 document.check(node_groups, faults);
                 match key_of(document, tenants) {
                     Err(fault) => faults.push(fault),
-                    Ok(key) if !seen.insert(key.clone()) => {
-                        faults.invalid(document.path(), "is given twice")
+                    // Files that are applied together often repeat a flavor or a Namespace that each of them needs.
+                    Ok(key)
+                        if !seen.insert(key.clone())
+                            && config.get(&key) != Some(&document.spec) =>
+                    {
+                        faults.invalid(document.path(), "is given twice, with different fields")
                     }
                     Ok(key) => {
-                        changes
-                            .push((key.clone(), DocumentChange::between(self.get(&key), document)));
+                        changes.push((
+                            key.clone(),
+                            DocumentChange::between(config.get(&key), document),
+                        ));
                         config.0.insert(key, document.spec.clone());
                     }
                 }
@@ -78,10 +84,12 @@ impl InstallConfig {
                 OrganizationRef::named(tenants, name.as_str()).is_some_and(|found| found.id == id);
             Some(if is_clear { name.as_str() } else { namespace }.into())
         };
-        let document = |(key, spec): (&DocumentKey, &DocumentSpec)| Document {
-            name: key.name.clone(),
-            namespace: key.organization.and_then(name_of),
-            spec: spec.clone(),
+        let document = |(key, spec): (&DocumentKey, &DocumentSpec)| {
+            let (name, namespace) = match (key.kind, key.organization.and_then(name_of)) {
+                (DocumentKind::Namespace, Some(organization)) => (organization, None),
+                (_, organization) => (key.name.clone(), organization),
+            };
+            Document { name, namespace, spec: spec.clone() }
         };
         self.iter().map(document).collect()
     }
@@ -244,21 +252,40 @@ impl OrganizationRef {
     }
 }
 
+impl DocumentKey {
+    /// Returns the key of the `Namespace` document of this name, or `None` if it names no organization.
+    pub fn of_namespace_named(tenants: &[OrganizationRef], name: &str) -> Option<Self> {
+        OrganizationRef::named(tenants, name).map(|tenant| Self::of_namespace(tenant.id))
+    }
+}
+
 fn key_of(document: &Document, tenants: &[OrganizationRef]) -> Result<DocumentKey, Fault> {
     let key = DocumentKey::new(document.spec.kind(), &document.name);
+    if key.kind == DocumentKind::Namespace {
+        return DocumentKey::of_namespace_named(tenants, &key.name).ok_or_else(|| {
+            let rule = "must be at most 63 lowercase letters, digits and -, with a letter or digit at each end";
+            Fault::invalid(document.spec_path().field("name"), rule)
+        });
+    }
     if !key.kind.needs_organization() && document.namespace.is_none() {
         return Ok(key);
     }
     let at = || document.path().field("metadata").field("namespace");
-    let name = document
-        .namespace
-        .as_deref()
-        .ok_or_else(|| Fault::missing(at(), "must name an organization"))?;
-    let unknown = || {
-        Fault::not_found(
+    let name = document.namespace.as_deref().ok_or_else(|| {
+        Fault::missing(
             at(),
-            format!("no organization has the name or the namespace {}", Quoted(name)),
+            "must name an organization. Add it, or use: berth apply -n ORGANIZATION",
         )
+    })?;
+    let unknown = || {
+        // People paste the command into a shell, so it holds only a name that needs no quoting.
+        let argument = if is_dns_label(name) { name } else { "NAME" };
+        let message = format!(
+            "no organization has the name or the namespace {}. Add a Namespace document, or run: \
+             berth admin organizations create {argument}",
+            Quoted(name)
+        );
+        Fault::not_found(at(), message)
     };
     let tenant = OrganizationRef::named(tenants, name).ok_or_else(unknown)?;
     if tenant.is_bound && key.kind.is_policy() {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{Document, DocumentKind, DocumentSpec};
+use super::{Document, DocumentKind, DocumentSpec, SkippedDocument};
 use crate::api::fault::Path;
 
 /// What applying the documents changed, or would change in a dry run.
@@ -15,8 +15,14 @@ use crate::api::fault::Path;
 pub struct ConfigChanges {
     /// Whether this was a dry run, which stores nothing.
     pub dry_run: bool,
-    /// One entry for each document, in the order given.
+    /// One entry for each document that is not skipped, in the order given.
     pub changes: Vec<DocumentChange>,
+    /// The names of the organizations that `Namespace` documents create.
+    #[serde(default)]
+    pub created_organizations: Vec<String>,
+    /// The documents that are meant for other programs. Berth stores nothing of them.
+    #[serde(default)]
+    pub skipped: Vec<SkippedDocument>,
     /// Warnings about the whole resulting configuration, such as organizations without a queue.
     pub warnings: Vec<String>,
 }

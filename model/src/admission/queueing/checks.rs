@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, time::Duration};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{CheckName, FlavorName, ResourceName, unsupported};
+use super::{CheckName, FlavorName, ResourceName, multi_kueue_refusal, unsupported};
 use crate::{
     admission::PodDemand,
     api::fault::{Faults, Path},
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const CONTROLLER: &str = "kueue.x-k8s.io/provisioning-request";
+const MULTI_KUEUE_CONTROLLER: &str = "kueue.x-k8s.io/multikueue";
 const API_GROUP: &str = "kueue.x-k8s.io";
 const CONFIG_KIND: &str = "ProvisioningRequestConfig";
 /// These are the limits of a ProvisioningRequest.
@@ -70,8 +71,14 @@ pub struct ProvisioningConfig {
     /// A workload has only one set of pods, so there is nothing to merge.
     #[serde(skip_serializing)]
     pod_set_merge_policy: Option<Ignored>,
-    #[serde(skip_serializing)]
-    pod_set_updates: Option<Ignored>,
+    #[serde(default, skip_serializing)]
+    pod_set_updates: PodSetUpdates,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct PodSetUpdates {
+    node_selector: Vec<Ignored>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,19 +112,20 @@ impl AdmissionCheck {
     }
 
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {
-        if self.controller_name != CONTROLLER {
-            let controller = Quoted(&self.controller_name);
-            let message =
-                format!("is {controller}; the only controller that Berth has is {CONTROLLER}");
-            return faults.invalid(at.field("controllerName"), message);
-        }
+        let (controller_at, parameters_at) = (at.field("controllerName"), at.field("parameters"));
+        let names_config =
+            |given: &CheckParameters| given.api_group == API_GROUP && given.kind == CONFIG_KIND;
         let rule = format!("must name a {CONFIG_KIND} of the apiGroup {API_GROUP}");
-        match &self.parameters {
-            None => faults.missing(at.field("parameters"), rule),
-            Some(given) if given.api_group != API_GROUP || given.kind != CONFIG_KIND => {
-                faults.invalid(at.field("parameters"), rule)
-            }
-            Some(_) => {}
+        match (self.controller_name.as_str(), &self.parameters) {
+            (MULTI_KUEUE_CONTROLLER, _) => faults.push(multi_kueue_refusal(controller_at)),
+            // Such parameters say all that the check does, whatever its controller is called.
+            (_, Some(given)) if names_config(given) => {}
+            (CONTROLLER, Some(_)) => faults.invalid(parameters_at, rule),
+            (CONTROLLER, None) => faults.missing(parameters_at, rule),
+            (other, _) => faults.invalid(
+                controller_at,
+                format!("is {}; the only controller that Berth has is {CONTROLLER}", Quoted(other)),
+            ),
         }
     }
 }
@@ -146,7 +154,7 @@ impl ProvisioningConfig {
             );
             faults.invalid(at.field("parameters"), rule);
         }
-        if self.pod_set_updates.is_some() {
+        if !self.pod_set_updates.node_selector.is_empty() {
             faults.push(unsupported(
                 at.field("podSetUpdates"),
                 "node selectors from a request's details",

@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::{
-    AdmissionCheck, ClusterQueue, Cohort, Configuration, Flavor, LocalQueue, PriorityClass,
-    ProvisioningConfig, QueueName, Topology, configuration::OPERATIONAL_FIELDS,
+    AdmissionCheck, ClusterQueue, Cohort, Configuration, Flavor, LocalQueue, NamespaceSpec,
+    PriorityClass, ProvisioningConfig, QueueName, SkippedDocument, Topology, WorkloadPriorityClass,
+    configuration::OPERATIONAL_FIELDS,
 };
 use crate::{
     admission::budget::{LimitRange, ResourceQuota},
@@ -40,7 +41,9 @@ use crate::{
 #[sqlx(type_name = "document_kind")]
 pub enum DocumentKind {
     Configuration,
+    Namespace,
     Bundle,
+    PriorityClass,
     WorkloadPriorityClass,
     Cluster,
     Topology,
@@ -59,8 +62,10 @@ pub enum DocumentKind {
 #[serde(untagged)]
 pub enum DocumentSpec {
     Configuration(Configuration),
+    Namespace(NamespaceSpec),
     Bundle(Bundle),
     PriorityClass(PriorityClass),
+    WorkloadPriorityClass(WorkloadPriorityClass),
     Cluster(ClusterSpec),
     Topology(Topology),
     Flavor(Flavor),
@@ -82,6 +87,13 @@ pub struct Document {
     pub spec: DocumentSpec,
 }
 
+/// The documents of one request.
+#[derive(Debug, Default)]
+pub struct DocumentSet {
+    pub documents: Vec<Document>,
+    pub skipped: Vec<SkippedDocument>,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct DocumentHeader {
@@ -91,7 +103,7 @@ struct DocumentHeader {
     metadata: Metadata,
 }
 
-/// The part of `metadata` that Berth reads. Labels, annotations and server-set fields are ignored.
+/// The part of `metadata` that names a document.
 #[derive(Default, Deserialize)]
 struct Metadata {
     name: Option<String>,
@@ -101,8 +113,9 @@ struct Metadata {
 const ENVELOPE: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
 impl DocumentKind {
-    pub const OF_QUEUEING: [Self; 9] = [
+    pub const OF_QUEUEING: [Self; 10] = [
         Self::Configuration,
+        Self::Namespace,
         Self::WorkloadPriorityClass,
         Self::Topology,
         Self::ResourceFlavor,
@@ -112,8 +125,18 @@ impl DocumentKind {
         Self::ClusterQueue,
         Self::LocalQueue,
     ];
-    pub const OTHERS: [Self; 5] =
-        [Self::Bundle, Self::Cluster, Self::ResourceQuota, Self::LimitRange, Self::Preset];
+    const OTHERS: [Self; 6] = [
+        Self::Bundle,
+        Self::PriorityClass,
+        Self::Cluster,
+        Self::ResourceQuota,
+        Self::LimitRange,
+        Self::Preset,
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::OF_QUEUEING.into_iter().chain(Self::OTHERS)
+    }
 
     /// Returns the accepted API versions. Exports use the first.
     fn api_versions(self) -> &'static [&'static str] {
@@ -122,7 +145,8 @@ impl DocumentKind {
                 &["config.kueue.x-k8s.io/v1beta2", "config.kueue.x-k8s.io/v1beta1"]
             }
             Self::Bundle | Self::Cluster | Self::Preset => &["berth/v1"],
-            Self::ResourceQuota | Self::LimitRange => &["v1"],
+            Self::Namespace | Self::ResourceQuota | Self::LimitRange => &["v1"],
+            Self::PriorityClass => &["scheduling.k8s.io/v1"],
             Self::Cohort | Self::Topology => {
                 &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"]
             }
@@ -144,10 +168,23 @@ impl DocumentKind {
         matches!(self, Self::ResourceQuota | Self::LimitRange)
     }
 
-    /// Whether the kind has a `spec`. The other kinds have their fields at the top level.
-    fn has_spec_field(self) -> bool {
-        !matches!(self, Self::Configuration | Self::WorkloadPriorityClass)
+    fn layout(self) -> Layout {
+        match self {
+            Self::Configuration | Self::PriorityClass | Self::WorkloadPriorityClass => {
+                Layout::TopLevel
+            }
+            Self::Namespace => Layout::Metadata,
+            _ => Layout::Spec,
+        }
     }
+}
+
+/// Where a kind of document has its fields.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Spec,
+    TopLevel,
+    Metadata,
 }
 
 impl fmt::Display for DocumentKind {
@@ -168,7 +205,11 @@ impl DocumentSpec {
         match kind {
             DocumentKind::Configuration => read(fields, dialect, Self::Configuration),
             DocumentKind::Bundle => read(fields, dialect, Self::Bundle),
-            DocumentKind::WorkloadPriorityClass => read(fields, dialect, Self::PriorityClass),
+            DocumentKind::Namespace => read(fields, dialect, Self::Namespace),
+            DocumentKind::PriorityClass => read(fields, dialect, Self::PriorityClass),
+            DocumentKind::WorkloadPriorityClass => {
+                read(fields, dialect, Self::WorkloadPriorityClass)
+            }
             DocumentKind::Cluster => read(fields, dialect, Self::Cluster),
             DocumentKind::ResourceFlavor => read(fields, dialect, Self::Flavor),
             DocumentKind::Topology => read(fields, dialect, Self::Topology),
@@ -187,7 +228,9 @@ impl DocumentSpec {
         match self {
             Self::Configuration(_) => DocumentKind::Configuration,
             Self::Bundle(_) => DocumentKind::Bundle,
-            Self::PriorityClass(_) => DocumentKind::WorkloadPriorityClass,
+            Self::Namespace(_) => DocumentKind::Namespace,
+            Self::PriorityClass(_) => DocumentKind::PriorityClass,
+            Self::WorkloadPriorityClass(_) => DocumentKind::WorkloadPriorityClass,
             Self::Cluster(_) => DocumentKind::Cluster,
             Self::Flavor(_) => DocumentKind::ResourceFlavor,
             Self::Topology(_) => DocumentKind::Topology,
@@ -203,23 +246,32 @@ impl DocumentSpec {
     }
 }
 
-impl Document {
-    /// The name of the `Configuration`, of which an install has only one.
-    pub const SOLE_NAME: &str = "default";
-
+impl DocumentSet {
     /// Reads documents, and those inside any `List` among them.
-    pub fn read_all(values: &[Value]) -> Result<Vec<Self>, Faults> {
-        let mut documents = Vec::new();
+    pub fn read(values: &[Value]) -> Result<Self, Faults> {
+        let mut set = Self::default();
         Faults::collect(|faults| {
             for (index, value) in values.iter().flat_map(list_items).enumerate() {
-                match Self::read(value, &Path::of("documents").index(index)) {
-                    Ok(document) => documents.push(document),
-                    Err(fault) => faults.push(fault),
+                if let Err(fault) = set.add(value, &Path::of("documents").index(index)) {
+                    faults.push(fault);
                 }
             }
         })?;
-        Ok(documents)
+        Ok(set)
     }
+
+    fn add(&mut self, value: &Value, position: &Path) -> Result<(), Fault> {
+        match SkippedDocument::of(value).map_err(|fault| fault.under(position))? {
+            Some(skipped) => self.skipped.push(skipped),
+            None => self.documents.push(Document::read(value, position)?),
+        }
+        Ok(())
+    }
+}
+
+impl Document {
+    /// The name of the `Configuration`, of which an install has only one.
+    pub const SOLE_NAME: &str = "default";
 
     /// Reads one document. `position` identifies it in faults until its name has been read.
     fn read(value: &Value, position: &Path) -> Result<Self, Fault> {
@@ -246,6 +298,9 @@ impl Document {
             }
             DocumentSpec::LimitRange(range) => range.complete(),
             DocumentSpec::ClusterQueue(queue) => queue.upgrade_checks(),
+            DocumentSpec::Configuration(configuration) if api_version.ends_with("/v1beta1") => {
+                configuration.upgrade()
+            }
             _ => {}
         }
         Ok(Self { name, namespace, spec })
@@ -266,7 +321,8 @@ impl Document {
         match &self.spec {
             DocumentSpec::Configuration(configuration) => configuration.check(&at, faults),
             DocumentSpec::Bundle(bundle) => bundle.check(&at, node_groups, faults),
-            DocumentSpec::PriorityClass(_) => {}
+            DocumentSpec::Namespace(namespace) => namespace.check(&at, faults),
+            DocumentSpec::PriorityClass(_) | DocumentSpec::WorkloadPriorityClass(_) => {}
             DocumentSpec::Cluster(cluster) => cluster.check(&at, faults),
             DocumentSpec::Flavor(flavor) => flavor.check(&at, faults),
             DocumentSpec::Topology(topology) => topology.check(&at, faults),
@@ -297,11 +353,13 @@ impl Serialize for Document {
             fields: Option<&'a DocumentSpec>,
         }
         let (kind, spec) = (self.spec.kind(), Some(&self.spec));
-        let metadata = match &self.namespace {
-            Some(namespace) => json!({"name": self.name, "namespace": namespace}),
-            None => json!({"name": self.name}),
+        let metadata = match (&self.spec, &self.namespace) {
+            (DocumentSpec::Namespace(it), _) => json!({"name": self.name, "labels": it.labels}),
+            (_, Some(namespace)) => json!({"name": self.name, "namespace": namespace}),
+            (_, None) => json!({"name": self.name}),
         };
-        let (spec, fields) = if kind.has_spec_field() { (spec, None) } else { (None, spec) };
+        let [spec, fields] =
+            [Layout::Spec, Layout::TopLevel].map(|layout| spec.filter(|_| kind.layout() == layout));
         Written { api_version: kind.api_versions().first(), kind, metadata, spec, fields }
             .serialize(serializer)
     }
@@ -321,6 +379,8 @@ fn checked_name(kind: DocumentKind, name: Option<String>) -> Result<String, Faul
         (_, None) => Err(Fault::missing(Path::ROOT, "is required")),
         // A bundle's id follows different rules, which `Bundle::check` applies.
         (DocumentKind::Bundle, Some(id)) => Ok(id),
+        // An organization that already exists can have any name.
+        (DocumentKind::Namespace, Some(name)) => Ok(name),
         (DocumentKind::Cluster, Some(name)) => match ClusterName::try_from(name.clone()) {
             Ok(cluster) if cluster.is_default() => Err(Fault::invalid(
                 Path::ROOT,
@@ -345,12 +405,16 @@ fn fields_of(kind: DocumentKind, document: &Value) -> Result<Value, Fault> {
         .flatten()
         .filter(|(key, value)| !is_ignored(key) && !value.is_null());
     let mut fields: Map<_, _> = given.map(|(key, value)| (key.clone(), value.clone())).collect();
-    if !kind.has_spec_field() {
+    if kind.layout() == Layout::TopLevel {
         return Ok(fields.into());
     }
     let spec = fields.remove("spec").unwrap_or_else(|| json!({}));
     match fields.keys().next() {
         Some(stray) => Err(Fault::unknown_field(stray)),
+        // A Namespace's `spec` has only finalizers.
+        None if kind.layout() == Layout::Metadata => {
+            Ok(json!({"labels": document["metadata"]["labels"]}))
+        }
         None => Ok(spec),
     }
 }
@@ -363,5 +427,9 @@ fn label(kind: DocumentKind, namespace: Option<&str>, name: &str) -> Path {
 }
 
 fn spec_path(kind: DocumentKind, document: Path) -> Path {
-    if kind.has_spec_field() { document.field("spec") } else { document }
+    match kind.layout() {
+        Layout::Spec => document.field("spec"),
+        Layout::TopLevel => document,
+        Layout::Metadata => document.field("metadata"),
+    }
 }

@@ -7,9 +7,13 @@ mod changes;
 mod checks;
 mod configuration;
 mod document;
+mod duration;
 mod flavor;
+mod foreign;
 mod names;
+mod namespace;
 mod policy;
+mod priority;
 mod queue;
 mod quota;
 mod scheduling;
@@ -23,15 +27,18 @@ use std::{
 };
 
 pub use self::{
-    amount::Amount,
+    amount::{Amount, QuotaAmount},
     apply::{Applied, MAX_DEPTH, OrganizationRef},
     changes::*,
     checks::*,
     configuration::*,
     document::*,
     flavor::*,
+    foreign::SkippedDocument,
     names::*,
+    namespace::NamespaceSpec,
     policy::*,
+    priority::*,
     queue::*,
     quota::{FairShare, FlavorQuotas, Quota, ResourceGroup, quotas},
     scheduling::*,
@@ -62,6 +69,14 @@ pub struct DocumentKey {
 impl DocumentKey {
     pub fn new(kind: DocumentKind, name: &str) -> Self {
         Self { kind, organization: None, name: name.into() }
+    }
+
+    /// The key of a `Namespace` document has no name of its own, because its organization can be renamed.
+    fn of_namespace(organization: OrganizationId) -> Self {
+        Self {
+            organization: Some(organization),
+            ..Self::new(DocumentKind::Namespace, Document::SOLE_NAME)
+        }
     }
 }
 
@@ -137,6 +152,13 @@ impl InstallConfig {
         }
     }
 
+    pub(super) fn orders_any_queue_by_usage(&self) -> bool {
+        let mut specs = self.0.values();
+        specs.any(
+            |spec| matches!(spec, DocumentSpec::ClusterQueue(queue) if queue.is_ordered_by_usage()),
+        )
+    }
+
     /// Returns how to ask for the nodes of such pods, if the queue has a check for them on this flavor.
     pub fn provisioning(
         &self,
@@ -207,12 +229,29 @@ impl InstallConfig {
             _ => None,
         })
     }
+
+    /// Returns the organization's `Namespace` document.
+    pub fn namespace(&self, organization: OrganizationId) -> Option<&NamespaceSpec> {
+        match self.get(&DocumentKey::of_namespace(organization))? {
+            DocumentSpec::Namespace(namespace) => Some(namespace),
+            _ => None,
+        }
+    }
 }
 
 /// Refuses a Kueue feature that Berth lacks. Ignoring the field would admit workloads that the
 /// admin did not expect.
 fn unsupported(at: Path, feature: &str) -> Fault {
     Fault::invalid(at, format!("is not supported: Berth does not implement {feature}"))
+}
+
+fn multi_kueue_refusal(at: Path) -> Fault {
+    Fault::invalid(
+        at,
+        "is part of MultiKueue, which Berth does not use: it runs workloads in other clusters itself. \
+         Register each one with a Cluster document, and name it in a ResourceFlavor's spec.cluster. \
+         See docs/clusters.md",
+    )
 }
 
 #[cfg(test)]

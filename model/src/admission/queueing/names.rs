@@ -117,6 +117,10 @@ impl ResourceName {
         self.starts_with("hugepages-")
     }
 
+    pub fn is_bytes(&self) -> bool {
+        [Self::MEMORY, Self::STORAGE].contains(&&**self) || self.is_huge_pages()
+    }
+
     pub fn pods() -> Self {
         Self(Self::PODS.into())
     }

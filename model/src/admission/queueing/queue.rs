@@ -1,7 +1,7 @@
 //! Queues, the cohorts that they borrow in, and the grants that let organizations use them.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{
     CheckName, CheckRule, ChecksStrategy, CohortName, FairShare, FlavorName, Fungibility,
@@ -11,13 +11,17 @@ use super::{
 };
 use crate::{
     api::fault::{Faults, Path},
-    primitives::text::Description,
+    decode::Ignored,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ClusterQueue {
-    #[serde(alias = "cohort", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        alias = "cohort",
+        deserialize_with = "cohort_or_empty",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub cohort_name: Option<CohortName>,
     pub namespace_selector: Selector,
     pub resource_groups: Vec<ResourceGroup>,
@@ -40,20 +44,54 @@ pub struct ClusterQueue {
     admission_checks: Vec<CheckName>,
     #[serde(skip_serializing_if = "ChecksStrategy::is_empty")]
     pub admission_checks_strategy: ChecksStrategy,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "AdmissionScope::is_off")]
     admission_scope: AdmissionScope,
+    #[serde(skip_serializing)]
+    concurrent_admission_policy: Option<ConcurrentAdmission>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct AdmissionScope {
+    admission_mode: AdmissionMode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum AdmissionMode {
+    #[default]
+    NoAdmissionFairSharing,
+    UsageBasedAdmissionFairSharing,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct AdmissionScope {
-    admission_mode: Option<String>,
+#[serde(default)]
+struct ConcurrentAdmission {
+    migration: Migration,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Migration {
+    mode: MigrationMode,
+    constraints: Option<Ignored>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+enum MigrationMode {
+    #[default]
+    TryPreferredFlavors,
+    /// A workload stays on the first flavor that admits it, as it always does in Berth.
+    RetainFirstAdmission,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Cohort {
-    #[serde(alias = "parent", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        alias = "parent",
+        deserialize_with = "cohort_or_empty",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub parent_name: Option<CohortName>,
     pub resource_groups: Vec<ResourceGroup>,
     pub fair_sharing: FairShare,
@@ -66,18 +104,31 @@ pub struct LocalQueue {
     pub cluster_queue: QueueName,
     #[serde(default)]
     pub stop_policy: StopPolicy,
-    #[serde(skip_serializing)]
-    fair_sharing: Option<FairShare>,
+    /// The weight counts only in a queue that is ordered by usage.
+    #[serde(default, skip_serializing_if = "FairShare::is_default")]
+    pub fair_sharing: FairShare,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PriorityClass {
-    pub value: i32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub description: Option<Description>,
+/// Kueue reads an empty name as no cohort, and Helm charts often write one.
+fn cohort_or_empty<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<CohortName>, D::Error> {
+    let name = Option::<String>::deserialize(deserializer)?.filter(|name| !name.is_empty());
+    name.map(CohortName::try_from).transpose().map_err(de::Error::custom)
+}
+
+impl AdmissionScope {
+    fn is_off(&self) -> bool {
+        self.admission_mode == AdmissionMode::NoAdmissionFairSharing
+    }
 }
 
 impl ClusterQueue {
+    /// Whether the queue asks for admission fair sharing.
+    pub fn is_ordered_by_usage(&self) -> bool {
+        !self.admission_scope.is_off()
+    }
+
     /// Such a queue charges nothing for CPU and memory.
     pub fn covers_only_devices(&self) -> bool {
         let mut covered = self.resource_groups.iter().flat_map(|group| &group.covered_resources);
@@ -112,9 +163,13 @@ impl ClusterQueue {
                 "is 0. Omit it for no limit, or use stopPolicy: Hold",
             );
         }
-        let mode = self.admission_scope.admission_mode.as_deref();
-        if mode.is_some_and(|mode| mode != "NoAdmissionFairSharing") {
-            faults.push(unsupported(at.field("admissionScope"), USAGE_BASED));
+        let migration =
+            self.concurrent_admission_policy.as_ref().map(|policy| policy.migration.mode);
+        if migration == Some(MigrationMode::TryPreferredFlavors) {
+            faults.push(unsupported(
+                at.field("concurrentAdmissionPolicy").field("migration").field("mode"),
+                "moving a running workload to a better flavor. Use RetainFirstAdmission",
+            ));
         }
         let checks_at = at.field("admissionChecksStrategy").field("admissionChecks");
         let flavors = self.resource_groups.iter().flat_map(|group| &group.flavors);
@@ -134,8 +189,6 @@ impl ClusterQueue {
     }
 }
 
-pub(super) const USAGE_BASED: &str = "ordering by past usage";
-
 impl Cohort {
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {
         let owner = Owner { has_parent: self.parent_name.is_some(), lends_only_its_own: false };
@@ -146,12 +199,10 @@ impl Cohort {
 
 impl LocalQueue {
     pub fn to(cluster_queue: QueueName) -> Self {
-        Self { cluster_queue, stop_policy: StopPolicy::None, fair_sharing: None }
+        Self { cluster_queue, stop_policy: StopPolicy::None, fair_sharing: FairShare::default() }
     }
 
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {
-        if self.fair_sharing.is_some_and(|share| share != FairShare::default()) {
-            faults.push(unsupported(at.field("fairSharing"), USAGE_BASED));
-        }
+        self.fair_sharing.check(at, faults);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, FlavorName, ResourceName};
+use super::{Amount, FlavorName, QuotaAmount, ResourceName};
 use crate::api::fault::{Faults, Path};
 
 // These are the same limits as Kueue's.
@@ -32,11 +32,11 @@ pub struct FlavorQuotas {
 #[serde(rename_all = "camelCase")]
 pub struct Quota {
     pub name: ResourceName,
-    pub nominal_quota: Amount,
+    pub nominal_quota: QuotaAmount,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub borrowing_limit: Option<Amount>,
+    pub borrowing_limit: Option<QuotaAmount>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub lending_limit: Option<Amount>,
+    pub lending_limit: Option<QuotaAmount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +52,10 @@ impl Default for FairShare {
 }
 
 impl FairShare {
+    pub(super) fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub(super) fn check(self, at: &Path, faults: &mut Faults) {
         faults.within(
             at.field("fairSharing").field("weight"),

@@ -1,6 +1,6 @@
 //! A Kubernetes label selector.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, slice};
 
 use serde::{Deserialize, Serialize};
 
@@ -37,17 +37,23 @@ enum Operator {
 }
 
 impl Selector {
-    pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
-        let is_met =
-            |Requirement { key, operator, values }: &Requirement| match (operator, labels.get(key))
-            {
-                (Operator::In, value) => value.is_some_and(|value| values.contains(value)),
-                (Operator::NotIn, value) => value.is_none_or(|value| !values.contains(value)),
-                (Operator::Exists, value) => value.is_some(),
-                (Operator::DoesNotExist, value) => value.is_none(),
-            };
-        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+    /// `values_of` gives the values of a label. There are several if a namespace has several names.
+    pub fn matches<'a, I: Iterator<Item = &'a str>>(&self, values_of: impl Fn(&str) -> I) -> bool {
+        let has_any = |key: &str, wanted: &[String]| {
+            values_of(key).any(|value| wanted.iter().any(|each| each == value))
+        };
+        let is_met = |Requirement { key, operator, values }: &Requirement| match operator {
+            Operator::In => has_any(key, values),
+            Operator::NotIn => !has_any(key, values),
+            Operator::Exists => values_of(key).next().is_some(),
+            Operator::DoesNotExist => values_of(key).next().is_none(),
+        };
+        self.match_labels.iter().all(|(key, value)| has_any(key, slice::from_ref(value)))
             && self.match_expressions.iter().all(is_met)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.match_labels.is_empty() && self.match_expressions.is_empty()
     }
 
     pub(super) fn check(&self, at: &Path, faults: &mut Faults) {

@@ -36,14 +36,14 @@ pub struct Queue {
     pub positions: Vec<Position>,
 }
 
-/// The quota and usage of one resource on one flavor, in cores, bytes or devices. A null limit
-/// means unlimited.
+/// The quota and usage of one resource on one flavor, in cores, bytes or devices. A null quota
+/// or limit means unlimited.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QuotaUse {
     pub flavor: FlavorName,
     pub resource: ResourceName,
-    pub nominal_quota: f64,
+    pub nominal_quota: Option<f64>,
     pub borrowing_limit: Option<f64>,
     pub lending_limit: Option<f64>,
     pub used: f64,

@@ -1,3 +1,5 @@
+mod from_kueue;
+
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -43,7 +45,7 @@ fn tenants() -> Vec<OrganizationRef> {
 
 fn apply(to: &InstallConfig, text: impl AsRef<[u8]>) -> Result<Applied, Faults> {
     to.apply(
-        &Document::read_all(&parse_documents(text.as_ref())?)?,
+        &DocumentSet::read(&parse_documents(text.as_ref())?)?.documents,
         &tenants(),
         &NodeGroups::default(),
     )
@@ -83,8 +85,7 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
     let child = |name, parent| document("Cohort", name, json!({"parentName": parent}));
     let cases = [
         (cpu(json!(-1)), nominal, "not negative"),
-        (cpu(json!("1E")), nominal, "the maximum is"),
-        (cpu(json!(1e30)), nominal, "the maximum is"),
+        (cpu(json!("lots")), nominal, "must be a quantity"),
         (queue(alone), ".borrowingLimit", "needs a cohort"),
         (queue(elsewhere), ".flavors[0].name", "there is no ResourceFlavor nope"),
         (
@@ -123,9 +124,9 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
             "there is no AdmissionCheck a",
         ),
         (
-            queue(json!({"admissionScope": {"admissionMode": "UsageBasedAdmissionFairSharing"}})),
-            ".admissionScope",
-            "not supported",
+            queue(json!({"admissionScope": {"admissionMode": "UsageBased"}})),
+            ".admissionScope.admissionMode",
+            "UsageBasedAdmissionFairSharing",
         ),
         (
             queue(
@@ -154,9 +155,9 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
             "there is no Topology t",
         ),
         (
-            document("AdmissionCheck", "a", json!({"controllerName": "kueue.x-k8s.io/multikueue"})),
+            document("AdmissionCheck", "a", json!({"controllerName": "example.com/approval"})),
             "AdmissionCheck/a.spec.controllerName",
-            "kueue.x-k8s.io/multikueue",
+            "the only controller",
         ),
         (
             document("ResourceFlavor", "f", json!({"tolerations": [{"value": "v"}]})),
@@ -166,9 +167,9 @@ fn a_bad_document_is_refused_with_its_name_its_field_and_the_cause() {
         (
             document("LocalQueue", "l", json!({"clusterQueue": "research"})),
             ".namespace",
-            "must name an organization",
+            "berth apply -n",
         ),
-        (document("MultiKueueCluster", "a", json!({})), "documents[0].kind", "must be one of"),
+        (document("ClusterQeue", "a", json!({})), "documents[0].kind", "must be one of"),
         (document("Cohort", "A b", json!({})), "documents[0].metadata.name", "lowercase"),
         (
             json!([child("a", "b"), child("b", "c"), child("c", "a")]),
@@ -350,6 +351,12 @@ fn fuzzed_documents_are_refused_or_export_as_what_they_mean() {
 ---
 {apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: all}, spec: {parentName: top, fairSharing: {weight: 0.5}}}
 ---
+{apiVersion: v1, kind: Namespace, metadata: {name: team, labels: {tier: gold}}}
+---
+{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 10, globalDefault: true}
+---
+{apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration, admissionFairSharing: {usageHalfLifeTime: 1h30m, resourceWeights: {cpu: 2}}}
+---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: berth-1}, spec: {hard: {requests.cpu: 4, limits.memory: 8Gi, pods: 10}}}
 ---
 {apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: berth-1}, spec: {limits: [{type: Container, max: {cpu: 2}, maxLimitRequestRatio: {cpu: 4}}]}}
@@ -362,7 +369,7 @@ fn fuzzed_documents_are_refused_or_export_as_what_they_mean() {
         is_bound: false,
     }];
     let read = |bytes: &[u8]| {
-        let documents = Document::read_all(&parse_documents(bytes).ok()?).ok()?;
+        let documents = DocumentSet::read(&parse_documents(bytes).ok()?).ok()?.documents;
         let applied =
             InstallConfig::default().apply(&documents, &tenants, &NodeGroups::default()).ok()?;
         Some(json!(applied.config.export(&tenants)).to_string())
