@@ -1,6 +1,6 @@
 // Calls the API. The key is stored for this tab only, and not in a cookie, so no other page can send it.
 
-/** @import { FieldProblem, Problem } from "berth" */
+/** @import { FieldProblem, OrganizationChoice, Problem } from "berth" */
 
 const KEY = "berth.key";
 
@@ -18,10 +18,12 @@ export const session = {
 
 export class Refusal extends Error {
   /** @param {Problem} problem */
-  constructor({ message, detail }) {
+  constructor({ message, detail, organizations }) {
     super(message);
     /** @type {FieldProblem[]} */
     this.faults = typeof detail === "string" ? [] : detail;
+    /** @type {OrganizationChoice[]} */
+    this.organizations = organizations ?? [];
   }
 }
 

@@ -1,6 +1,6 @@
 // The entry point: sign-in, the layout that all pages share, and routing.
 
-import { explain, read, send, session } from "./api.js";
+import { explain, Refusal, read, send, session } from "./api.js";
 import { bundlesPage } from "./bundles.js";
 import { button, code, empty, h } from "./dom.js";
 import { form } from "./form.js";
@@ -11,7 +11,7 @@ import { beginSignIn, finishSignIn, hasProvider, signOut } from "./sso.js";
 import { workloadPage } from "./workload.js";
 import { workloadsPage } from "./workloads.js";
 
-/** @import { AccountInfo } from "berth" */
+/** @import { AccountInfo, OrganizationChoice } from "berth" */
 /** @typedef {{signal: AbortSignal, account: AccountInfo}} PageContext */
 
 /** @type {{hash: string, title: string, page: (context: PageContext) => Node[], isForAdmins?: boolean}[]} */
@@ -27,14 +27,38 @@ let leave = new AbortController();
 /** @type {() => HTMLElement} */
 const brand = () => h("span", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Berth");
 
+/** @type {(key: string) => Promise<void>} */
+const signInWith = (key) => {
+  session.begin(key);
+  return show();
+};
+
+/** @type {(token: string, organizations: OrganizationChoice[]) => void} */
+const showChoice = (token, organizations) => {
+  const choices = organizations.map(({ id, name }) =>
+    h(
+      "p",
+      {},
+      button(shortened(name), () => signInWith(`${id}:${token}`)),
+    ),
+  );
+  document.body.replaceChildren(h("main", { class: "card narrow" }, h("h1", {}, "Choose an organization"), ...choices));
+  document.querySelector("button")?.focus();
+};
+
 /** @type {() => void} */
 const showSignIn = () => {
   const field = { path: "key", label: "API key or token", attributes: { type: "password", required: true } };
   const entry = form([field], "Sign in", async (text) => {
     if (!/^[!-~]+$/.test(text("key"))) throw new Error("A key has only letters, digits and punctuation.");
-    await send("version", { key: text("key") });
-    session.begin(text("key"));
-    await show();
+    try {
+      await send("version", { key: text("key") });
+    } catch (error) {
+      if (error instanceof Refusal && error.organizations.length > 0)
+        return showChoice(text("key"), error.organizations);
+      throw error;
+    }
+    await signInWith(text("key"));
   });
   const advice = h("p", { class: "quiet" }, "An admin can create a key with ", code("berth admin keys create"), ".");
   document.title = "Sign in · Berth";
@@ -51,7 +75,8 @@ const showPage = (context) => {
   const links = sections.map((each) =>
     h("a", { href: each.hash, "aria-current": each === current && "page" }, each.title),
   );
-  const who = h("span", { class: "quiet" }, shortened(context.account.username));
+  const { username, orgName } = context.account;
+  const who = h("span", { class: "quiet" }, `${shortened(username)} · ${shortened(orgName)}`);
   const header = h("header", {}, brand(), h("nav", {}, ...links), who, button("Sign out", signOut));
 
   const workload = /^#\/workloads\/([0-9a-f]{24})$/.exec(hash)?.[1];

@@ -91,6 +91,10 @@ impl Error {
     fn problem(&self) -> Problem {
         match self {
             Self::Invalid(part, faults) => Problem::fields(*part, faults),
+            Self::Denied(denial) => Problem {
+                organizations: denial.choices().to_vec(),
+                ..Problem::text(denial.to_string())
+            },
             // Database errors go to the log, not to the caller.
             Self::Store(error) if error.is_unavailable() => {
                 Problem::text("The database is unavailable. Try again.".into())
@@ -109,9 +113,8 @@ impl ResponseError for Error {
     fn status_code(&self) -> StatusCode {
         use berth_store::Error as Store;
         match self {
-            Self::Denied(
-                Denial::NoKey | Denial::Expired(_) | Denial::SignInTooOld(_) | Denial::Token(_),
-            ) => StatusCode::UNAUTHORIZED,
+            Self::Denied(Denial::IssuerUnavailable) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Denied(_) => StatusCode::UNAUTHORIZED,
             Self::TooFast { .. }
             | Self::Overloaded(Overload::Organization(_) | Overload::OrganizationBytes)
             | Self::Store(Store::Busy(_)) => StatusCode::TOO_MANY_REQUESTS,
@@ -128,7 +131,6 @@ impl ResponseError for Error {
             Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
             Self::Unavailable(_)
             | Self::Overloaded(Overload::Process(_) | Overload::ProcessBytes)
-            | Self::Denied(Denial::IssuerUnavailable)
             | Self::Store(Store::Unacknowledged)
             | Self::Store(Store::NoWorker | Store::Keyring(_) | Store::Spool(_)) => {
                 StatusCode::SERVICE_UNAVAILABLE
@@ -144,9 +146,9 @@ impl ResponseError for Error {
     fn error_response(&self) -> HttpResponse {
         let mut response = HttpResponse::build(self.status_code());
         match self {
-            Self::Denied(
-                Denial::NoKey | Denial::Expired(_) | Denial::SignInTooOld(_) | Denial::Token(_),
-            ) => response.insert_header((header::WWW_AUTHENTICATE, "Bearer")),
+            _ if self.status_code() == StatusCode::UNAUTHORIZED => {
+                response.insert_header((header::WWW_AUTHENTICATE, "Bearer"))
+            }
             Self::TooFast { retry_in_seconds, .. } => {
                 response.insert_header((header::RETRY_AFTER, *retry_in_seconds))
             }

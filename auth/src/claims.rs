@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 
 use berth_model::{
-    identity::sign_in::{MembershipClaims, SignIn},
+    identity::{
+        Role,
+        sign_in::{MembershipClaims, SignIn},
+    },
     primitives::text::Name,
 };
 use chrono::{DateTime, Utc};
 use serde_json::Value;
+
+use crate::Membership;
 
 /// Marks a logout token in OpenID Connect Back-Channel Logout.
 const LOGOUT_EVENT: &str = "http://schemas.openid.net/event/backchannel-logout";
@@ -16,9 +21,9 @@ const LOGOUT_EVENT: &str = "http://schemas.openid.net/event/backchannel-logout";
 pub struct ClaimMapping {
     pub username: String,
     pub organization: String,
-    /// Maps a value of the organization claim to an organization's name or id. If this map has entries, only
+    /// Maps a value of the organization claim to an organization and a role. If this map has entries, only
     /// their keys name an organization.
-    pub organization_map: BTreeMap<String, String>,
+    pub organization_map: BTreeMap<String, Membership>,
     pub roles: String,
     /// The value among `roles` that makes an organization's admin, alone or as `ORGANIZATION:value`.
     pub admin_role: String,
@@ -53,47 +58,72 @@ impl ClaimMapping {
     }
 
     fn membership(&self, claims: &Value) -> Result<MembershipClaims, String> {
-        let values = match find(claims, &self.organization) {
-            // Keycloak sends an object keyed by alias when it is set to add organizations' ids or attributes.
-            Some(Value::Object(by_alias)) => by_alias.keys().map(String::as_str).collect(),
-            _ => texts(claims, &self.organization),
-        };
-        if values.is_empty() {
-            return Err(self.explain_missing_organization(claims));
+        for claim in [&self.organization, &self.roles] {
+            refuse_overage(claims, claim)?;
         }
         let is_mapped = !self.organization_map.is_empty();
-        let organizations = values.into_iter().flat_map(|value| match is_mapped {
-            true => [self.organization_map.get(value).map(String::as_str), None],
-            // Keycloak writes a group as its path.
-            false => [Some(value), value.strip_prefix('/').filter(|name| !name.contains('/'))],
-        });
-        let organizations = organizations.flatten().filter(|name| !name.contains('\0'));
+        let claim = find(claims, &self.organization);
+        let values = claim.map_or_else(Vec::new, |claim| organization_values(claim, is_mapped));
+        if values.is_empty() {
+            return Err(lacks(&self.organization));
+        }
+        let mapped = || values.iter().filter_map(|value| self.organization_map.get(value));
+        let organizations = match is_mapped {
+            true => mapped().map(|each| each.organization.as_str().into()).collect(),
+            false => values.iter().flat_map(|value| names_in(value)).map(Into::into).collect(),
+        };
+
         let roles = texts(claims, &self.roles);
         let has = |role: &String| roles.contains(&role.as_str());
-        let admin_of =
+        let admin_by_role =
             roles.iter().filter_map(|role| role.strip_suffix(&self.admin_role)?.strip_suffix(':'));
+        let admin_by_map =
+            mapped().filter(|each| each.role == Role::Admin).map(|each| each.organization.as_str());
         Ok(MembershipClaims {
-            organizations: organizations.map(Into::into).collect(),
+            organizations,
             is_mapped,
             chosen: None,
             is_admin: has(&self.admin_role),
-            admin_of: admin_of.map(Into::into).collect(),
+            admin_of: admin_by_role.chain(admin_by_map).map(Into::into).collect(),
             is_platform_admin: self.platform_admin_role.as_ref().is_some_and(has),
         })
     }
+}
 
-    /// Entra ID replaces a list of groups that is too long with a marker.
-    fn explain_missing_organization(&self, claims: &Value) -> String {
-        let claim = &self.organization;
-        let is_left_out = claims["_claim_names"].get(claim).is_some()
-            || (claim == "groups" && claims.get("hasgroups").is_some());
-        match is_left_out {
-            true => format!(
-                "the provider left out the claim {claim}, because it would be too long. Have the provider send only the groups that are assigned to this application"
-            ),
-            false => lacks(claim),
-        }
+/// Entra ID replaces a list of groups that is too long with a marker, its "overage claim".
+fn refuse_overage(claims: &Value, claim: &str) -> Result<(), String> {
+    let is_marked = claims["_claim_names"].get(claim).is_some()
+        || (claim == "groups" && claims.get("hasgroups").is_some());
+    match is_marked && find(claims, claim).is_none() {
+        true => Err(format!(
+            "the provider left out the claim {claim}, because it would be too long (a group overage). Have the provider send only the groups that are assigned to this application"
+        )),
+        false => Ok(()),
     }
+}
+
+/// Lists the values of the organization claim. Keycloak sends an object keyed by alias when it is set to add
+/// organizations' ids, attributes or groups. For a map, each of those groups is the value `ALIAS/PATH`.
+fn organization_values(claim: &Value, with_groups: bool) -> Vec<String> {
+    let of_organization = |(alias, details): (&String, &Value)| {
+        let groups = texts(details, "groups").into_iter();
+        let paths = groups.filter(|path| with_groups && path.starts_with('/'));
+        [""].into_iter().chain(paths).map(|path| format!("{alias}{path}")).collect::<Vec<_>>()
+    };
+    match claim {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => {
+            items.iter().flat_map(|item| organization_values(item, with_groups)).collect()
+        }
+        Value::Object(by_alias) => by_alias.iter().flat_map(of_organization).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Gives the organizations that a value may name without a map. Keycloak writes a group as its path.
+fn names_in(value: &str) -> impl Iterator<Item = &str> {
+    let top_group = value.strip_prefix('/').filter(|name| !name.contains('/'));
+    [value].into_iter().chain(top_group).filter(|name| !name.contains('\0'))
 }
 
 fn lacks(claim: &str) -> String {
@@ -184,11 +214,35 @@ mod tests {
     fn organizations_are_read_from_each_providers_shape() {
         for (groups, expected) in [
             (json!("a"), &["a"][..]),
-            (json!({"a": {"id": "1", "plan": ["b"]}}), &["a"]),
+            (json!({"a": {"id": "1", "plan": ["b"], "groups": ["/c"]}}), &["a"]),
+            (json!(["a", {"b": {"id": "1"}}]), &["a", "b"]),
             (json!(["/a", "/staff/b", "c\0"]), &["/a", "a", "/staff/b"]),
         ] {
             let person = read(&mapping(), json!({"groups": groups})).unwrap();
             assert_eq!(person.claims.organizations, expected);
+        }
+    }
+
+    #[test]
+    fn a_map_gives_each_value_an_organization_and_a_role() {
+        let admin = |organization| json!({"organization": organization, "role": "admin"});
+        let map = json!({"/staff/a": "a", "/staff/a/leads": admin("a"), "corp": {"organization": "b"}, "corp/leads": admin("b")});
+        let mapping =
+            ClaimMapping { organization_map: serde_json::from_value(map).unwrap(), ..mapping() };
+        for (groups, organizations, admin_of) in [
+            (json!(["/staff/a", "b"]), "a", ""),
+            (json!(["/staff/a/leads", "corp"]), "a,b", "a"),
+            (json!({"corp": {"groups": ["/leads"]}}), "b,b", "b"),
+            (
+                json!({"corp": {"groups": ["/other/leads"]}, "co": {"groups": ["rp/leads"]}}),
+                "b",
+                "",
+            ),
+            (json!({"other": {"groups": ["/staff/a/leads"]}}), "", ""),
+        ] {
+            let claims = read(&mapping, json!({"groups": groups})).unwrap().claims;
+            let found = [claims.organizations.join(","), claims.admin_of.join(",")];
+            assert_eq!(found, [organizations, admin_of], "{groups}");
         }
     }
 
@@ -198,6 +252,7 @@ mod tests {
             (json!({"groups": {}}), "lacks the claim groups"),
             (json!({"_claim_names": {"groups": "src1"}}), "too long"),
             (json!({"hasgroups": true}), "too long"),
+            (json!({"groups": "a", "_claim_names": {"roles": "src1"}}), "claim roles, because"),
             (json!({"groups": "a", "typ": "Refresh"}), "neither an access token"),
             (json!({"groups": "a", "events": {LOGOUT_EVENT: {}}}), "neither an access token"),
         ] {

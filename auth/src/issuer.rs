@@ -108,7 +108,9 @@ impl Issuer {
         validation.set_required_spec_claims(&["iss", "aud", "exp"]);
         (validation.leeway, validation.validate_nbf) = (CLOCK_SKEW_SECONDS, true);
         let token = jsonwebtoken::decode::<Value>(token, key, &validation).map_err(explain)?;
-        if nonce.is_some_and(|nonce| token.claims["nonce"] != nonce) {
+        // An ID token may have several audiences, and then `azp` says which client asked for it.
+        let is_for_another_client = token.claims.get("azp").is_some_and(|party| party != audience);
+        if nonce.is_some_and(|nonce| token.claims["nonce"] != nonce || is_for_another_client) {
             return Err(Denial::Token("it was issued for another sign-in".into()));
         }
         self.settings.claims.read(&token.claims, Utc::now()).map_err(Denial::Token)

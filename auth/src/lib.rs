@@ -4,10 +4,11 @@ mod claims;
 mod code_flow;
 pub mod cookie;
 mod issuer;
+mod membership;
 
 use std::{num::NonZeroU32, sync::Arc};
 
-use berth_model::identity::sign_in::SignIn;
+use berth_model::identity::sign_in::{NoMembership, OrganizationChoice, SignIn};
 use berth_store::{AuthMethod, Caller, KEY_PREFIX, KeyHash, SESSION_PREFIX, Store};
 use chrono::{DateTime, TimeDelta, Utc};
 use url::Url;
@@ -16,6 +17,7 @@ pub use self::{
     claims::ClaimMapping,
     code_flow::{Attempt, ClientSettings, Provider},
     issuer::{Issuer, IssuerSettings},
+    membership::Membership,
 };
 
 /// An API key or an OIDC token, not yet checked.
@@ -55,8 +57,20 @@ pub enum Denial {
     Expired(DateTime<Utc>),
     #[error("The token is refused: {0}.")]
     Token(String),
+    #[error("The token is refused: {0}.")]
+    Membership(NoMembership),
     #[error("The identity provider cannot be reached, so the token cannot be checked.")]
     IssuerUnavailable,
+}
+
+impl Denial {
+    /// The organizations to choose from, if a choice is all that the token lacks.
+    pub fn choices(&self) -> &[OrganizationChoice] {
+        match self {
+            Self::Membership(NoMembership::Ambiguous(choices)) => choices,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -125,7 +139,7 @@ impl Authenticator {
         organization: Option<&str>,
     ) -> Result<Caller, Error> {
         person.claims.chosen = organization.map(Into::into);
-        Ok(self.store.sign_in(&person).await?.map_err(|cause| Denial::Token(cause.to_string()))?)
+        Ok(self.store.sign_in(&person).await?.map_err(Denial::Membership)?)
     }
 
     /// Fails if the caller's key, token or sign-in has expired. No change in the database announces that, so

@@ -24,6 +24,9 @@ pub struct Login {
     /// The server's address. The command asks for your API key, or for the code from a sign-in in your browser. It
     /// also reads either from standard input.
     url: String,
+    /// The name or id of the organization to sign in to, if your identity provider puts you in several.
+    #[arg(long)]
+    organization: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +66,7 @@ pub fn connect() -> Result<Api> {
 
 /// Sends the person to the sign-in page, if the server has an identity provider. Returns the secret that the
 /// page's code will need.
-async fn begin_sign_in(server: &Api) -> Option<String> {
+async fn begin_sign_in(server: &Api, organization: Option<&str>) -> Option<String> {
     let has_provider =
         server.page(Method::GET, &format!("{SIGN_IN_PATH}/provider")).send().await.ok()?;
     let mut page =
@@ -71,6 +74,7 @@ async fn begin_sign_in(server: &Api) -> Option<String> {
     let verifier = uuid::Uuid::new_v4().to_string();
     page.set_path(SIGN_IN_PATH);
     page.set_query(Some(&format!("return=terminal&challenge={}", challenge_for(&verifier))));
+    page.query_pairs_mut().extend_pairs(organization.map(|chosen| ("organization", chosen)));
     note(format_args!("Sign in at {page}"));
     if io::stdin().is_terminal() {
         ::open::that_detached(page.as_str()).ok();
@@ -79,13 +83,13 @@ async fn begin_sign_in(server: &Api) -> Option<String> {
 }
 
 /// Asks for a key, a token or a code, and trades a code for a new key, which can be listed and revoked.
-async fn ask_for_key(url: &str) -> Result<String> {
+async fn ask_for_key(url: &str, organization: Option<&str>) -> Result<String> {
     #[derive(Deserialize)]
     struct Redeemed {
         token: String,
     }
     let server = Api::new(url, "")?;
-    let verifier = begin_sign_in(&server).await;
+    let verifier = begin_sign_in(&server, organization).await;
     let answer = match io::stdin().is_terminal() {
         true => rpassword::prompt_password(if verifier.is_some() {
             "Code or API key: "
@@ -97,7 +101,9 @@ async fn ask_for_key(url: &str) -> Result<String> {
     let answer = parse_text(answer.as_bytes())?.trim().to_owned();
     let Some(verifier) = verifier.filter(|_| answer.bytes().all(|byte| byte.is_ascii_hexdigit()))
     else {
-        return Ok(answer);
+        // Only an identity provider's token has dots, and only that takes a choice.
+        let chosen = organization.filter(|_| answer.contains('.'));
+        return Ok(chosen.map(|chosen| format!("{chosen}:")).unwrap_or_default() + &answer);
     };
     let request = server.page(Method::POST, &format!("{SIGN_IN_PATH}/token"));
     let Redeemed { token } =
@@ -109,9 +115,16 @@ async fn ask_for_key(url: &str) -> Result<String> {
 
 impl Login {
     pub async fn run(self) -> Result {
-        let key = ask_for_key(&self.url).await?;
+        let key = ask_for_key(&self.url, self.organization.as_deref()).await?;
         let saved = SavedLogin { url: self.url.trim_end_matches('/').into(), key };
         let account: AccountInfo = Api::new(&saved.url, &saved.key)?.get("account/info").await?;
+        let (username, organization) = (account.username.as_str(), account.org_name.as_str());
+        let is_own = |chosen: &String| chosen == organization || chosen == account.org_id.as_str();
+        if let Some(chosen) = self.organization.filter(|chosen| !is_own(chosen)) {
+            return Err(Exit::Forbidden.because(format_args!(
+                "This key belongs to the organization {organization:?}, not to {chosen:?}."
+            )));
+        }
 
         let folder = folder()
             .ok_or_else(|| Exit::Failed.because("There is no home folder to save the key in."))?;
@@ -124,7 +137,10 @@ impl Login {
         };
         save()
             .map_err(|error| Exit::Failed.because(format_args!("{}: {error}", folder.display())))?;
-        note(format_args!("Logged in to {} as {}.", saved.url, account.username.as_str()));
+        note(format_args!(
+            "Logged in to {} as {username}, in the organization {organization}.",
+            saved.url
+        ));
         if variable("BERTH_URL").or(variable("BERTH_TOKEN")).is_some() {
             note("BERTH_URL or BERTH_TOKEN is set, and overrides this login.");
         }

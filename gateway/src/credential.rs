@@ -70,7 +70,9 @@ impl Gateway {
             sleep(RECHECK_INTERVAL).await;
             match self.identify(credential.clone()).await {
                 // A provider's token may last only minutes, and a stream has no way to renew it.
-                Err(GatewayError::Denied(Denial::Token(_))) => std::future::pending().await,
+                Err(GatewayError::Denied(Denial::Token(_) | Denial::Membership(_))) => {
+                    std::future::pending().await
+                }
                 Ok(None)
                 | Err(GatewayError::Denied(Denial::Expired(_) | Denial::SignInTooOld(_))) => return,
                 Ok(Some(_)) | Err(_) => {}

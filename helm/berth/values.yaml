@@ -105,7 +105,7 @@ oidc: # see docs/sign-in.md
   scopes: openid profile email
   usernameClaim: preferred_username
   organizationClaim: organization
-  organizationMap: {} # maps a value of that claim, such as a group's id, to an organization
+  organizationMap: {} # maps a value of that claim, such as a group's id, to an organization and a role
   rolesClaim: roles
   adminRole: admin
   platformAdminRole: ""

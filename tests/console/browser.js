@@ -1,7 +1,8 @@
 // Chromium on the console of the Berth under test.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { chromium } from "playwright-core";
 
 export const scene = JSON.parse(process.env.SCENE);
@@ -37,6 +38,21 @@ export async function signIn(page, key) {
 }
 
 export const useProvider = (page) => page.getByRole("button", { name: "Sign in with your identity provider" }).click();
+
+export const withoutKey = { env: { ...process.env, BERTH_TOKEN: "" }, encoding: "utf8" };
+
+/** Runs `berth login`, pastes the code from its link, and returns what it printed. */
+export async function logIn(page, options = [], beforeCode = async () => {}) {
+  const login = spawn("berth", ["login", process.env.BERTH_URL, ...options], withoutKey);
+  let printed = "";
+  login.stderr.on("data", (text) => (printed += text));
+  while (!printed.includes("\n")) await once(login.stderr, "data");
+  await page.goto(/http\S+/.exec(printed)[0]);
+  await beforeCode(page);
+  login.stdin.end(await page.locator("pre").innerText());
+  await once(login, "close");
+  return printed;
+}
 
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 

@@ -1,4 +1,4 @@
-// A real OpenID Connect provider on loopback. It signs everyone in as Ann, of the organization "team".
+// A real OpenID Connect provider on loopback. It signs everyone in as Ann, of the organizations "team" and "<lab>".
 
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
@@ -23,7 +23,7 @@ const provider = new Provider(`http://${address}`, {
   conformIdTokenClaims: false,
   findAccount: (_, sub) => ({
     accountId: sub,
-    claims: () => ({ sub, preferred_username: "ann", organization: ["team"] }),
+    claims: () => ({ sub, preferred_username: "ann", organization: ["team", "<lab>"] }),
   }),
   // Its own sample pages load a font from the internet.
   features: { devInteractions: { enabled: false } },

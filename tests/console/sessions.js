@@ -1,9 +1,8 @@
 // Signs in through a real provider, and has one workload's page try to use the session of another.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { browse, scene, sees, useProvider } from "./browser.js";
+import { execFileSync } from "node:child_process";
+import { browse, logIn, scene, sees, useProvider, withoutKey } from "./browser.js";
 
 const opensSocket = (url) =>
   new Promise((resolve) => {
@@ -43,15 +42,7 @@ await browse(async (page) => {
   }, scene.victim);
   assert.ok((await page.context().cookies(scene.victim)).every(({ value }) => !value.includes("planted")));
 
-  const environment = { env: { ...process.env, BERTH_TOKEN: "" }, encoding: "utf8" };
-  const login = spawn("berth", ["login", process.env.BERTH_URL], environment);
-  let printed = "";
-  login.stderr.on("data", (text) => (printed += text));
-  while (!printed.includes("\n")) await once(login.stderr, "data");
-  await page.goto(/http\S+/.exec(printed)[0]);
-  login.stdin.end(await page.locator("pre").innerText());
-  await once(login, "close");
-  assert.match(printed, /Logged in to \S+ as ann/);
+  assert.match(await logIn(page), /Logged in to \S+ as ann/);
 
   const other = await page.context().newPage();
   await other.goto(scene.victim);
@@ -69,5 +60,5 @@ await browse(async (page) => {
   await other.waitForFunction(() => window.socket.readyState === WebSocket.CLOSED, null, { polling: 100 });
   await page.goto(scene.victim);
   await sees(page.getByRole("heading"), "Sign in");
-  assert.equal(execFileSync("berth", ["open", "victim"], environment).trim(), scene.victim);
+  assert.equal(execFileSync("berth", ["open", "victim"], withoutKey).trim(), scene.victim);
 });

@@ -52,6 +52,7 @@ async fn info(api: Data<Api>, Authenticated(caller): Authenticated) -> Result<Js
     Ok(Json(AccountInfo {
         limits: api.entitlements.of(&api.store, &caller).await?,
         volume_claims: api.store.volume_claims(&caller).await?,
+        org_name: api.store.organization_name(&caller).await?,
         uid: caller.user,
         email: caller.username.clone(),
         username: caller.username,

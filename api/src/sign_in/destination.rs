@@ -18,6 +18,8 @@ pub struct Request {
     #[serde(rename = "return")]
     pub return_to: String,
     pub challenge: String,
+    /// The name or id of the organization that the person has chosen.
+    pub organization: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -34,7 +36,11 @@ pub enum Destination {
 impl Request {
     pub fn query(&self) -> String {
         let pairs = [("return", &self.return_to), ("challenge", &self.challenge)];
-        form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+        let chosen = self.organization.iter().map(|chosen| ("organization", chosen));
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(pairs)
+            .extend_pairs(chosen)
+            .finish()
     }
 
     pub fn destination(&self, domain: Option<&WorkloadDomain>) -> Option<Destination> {
@@ -117,7 +123,11 @@ mod tests {
             ("//a.apps.example/", None),
             ("javascript:alert(1)", None),
         ] {
-            let request = Request { return_to: address.into(), challenge: "0".repeat(64) };
+            let request = Request {
+                return_to: address.into(),
+                challenge: "0".repeat(64),
+                organization: None,
+            };
             let location = request.destination(Some(&domain)).and_then(|it| it.location("c"));
             assert_eq!(location.as_deref(), expected, "{address}");
         }

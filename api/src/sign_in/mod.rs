@@ -13,7 +13,7 @@ use actix_web::{
 use berth_auth::{Attempt, Denial, cookie::Cookie};
 use berth_model::{
     identity::session::{SIGN_IN_PATH, SIGN_OUT_PATH},
-    primitives::id::OrganizationId,
+    primitives::text::Quoted,
 };
 use berth_store::{Address, Audience, Caller, KeyHash};
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,6 @@ struct PublicUrl(Url);
 struct Pending {
     attempt: Attempt,
     request: Request,
-    organization: Option<String>,
 }
 
 pub fn configure(config: &mut web::ServiceConfig, public_url: &Url) {
@@ -106,18 +105,18 @@ fn redirect(location: &str, cookies: impl IntoIterator<Item = String>) -> HttpRe
     response.insert_header((header::LOCATION, location)).finish()
 }
 
-/// Gives the destination and, for a workload, its organization.
-async fn resolve(
-    api: &Api,
-    request: &Request,
-) -> Result<(Destination, Option<OrganizationId>), Failure> {
+/// Gives the destination, and the name or id of the organization to sign in to: a workload's own, or else the
+/// chosen one.
+async fn resolve(api: &Api, request: &Request) -> Result<(Destination, Option<String>), Failure> {
     let foreign =
         || Failure::bad_request("This sign-in does not lead back to one of Berth's own hosts.");
     let destination =
         request.destination(api.settings.workload_domain.as_deref()).ok_or_else(foreign)?;
-    let Destination::Workload { label, .. } = &destination else { return Ok((destination, None)) };
+    let Destination::Workload { label, .. } = &destination else {
+        return Ok((destination, request.organization.clone()));
+    };
     let route = api.store.route(&Address::Host(label.clone())).await?.ok_or_else(foreign)?;
-    Ok((destination, Some(route.organization)))
+    Ok((destination, Some(route.organization.to_string())))
 }
 
 /// Separates a refusal, after which the person can try again, from a failure.
@@ -132,7 +131,7 @@ fn accepted(outcome: Result<Caller, berth_auth::Error>) -> Result<Result<Caller,
 async fn show(api: Data<Api>, http: HttpRequest, Query(request): Query<Request>) -> Page {
     let _permit = api.requests.enter()?;
     let (destination, organization) = resolve(&api, &request).await?;
-    let ask = |problem| {
+    let ask = |problem: Option<&str>| {
         Ok(page::sign_in(&request, &destination, api.authenticator.provider().is_some(), problem))
     };
     let Some(sign_in) = cookie(&http, Cookie::SignIn) else { return ask(None) };
@@ -140,10 +139,15 @@ async fn show(api: Data<Api>, http: HttpRequest, Query(request): Query<Request>)
     else {
         return ask(None);
     };
-    if organization.is_some_and(|organization| organization != caller.organization) {
-        return ask(Some(
-            "This address does not belong to the organization that you are signed in to.",
-        ));
+    if let Some(wanted) = organization.filter(|wanted| wanted != caller.organization.as_str()) {
+        let present = api.store.organization_name(&caller).await?;
+        // A name cannot stand for a workload's organization, since it may look like another's id.
+        if matches!(destination, Destination::Workload { .. }) || wanted != present.as_str() {
+            let present = Quoted(present.as_str());
+            return ask(Some(&format!(
+                "You are signed in to {present}, and this sign-in is for another organization."
+            )));
+        }
     }
     // `berth login` trades its session for a new key, which a session that began with a key may not issue.
     if destination == Destination::Terminal && caller.key().is_some() {
@@ -211,28 +215,18 @@ async fn has_provider(api: Data<Api>) -> Result<HttpResponse, Error> {
         .ok_or(Error::NoSuchPath)
 }
 
-#[derive(Deserialize)]
-struct ProviderForm {
-    organization: Option<String>,
-}
-
 async fn go_to_provider(
     api: Data<Api>,
     own: Data<PublicUrl>,
     http: HttpRequest,
     request: Query<Request>,
-    form: Form<ProviderForm>,
 ) -> Page {
     let _permit = api.requests.enter()?;
     own.require_own_form(&http)?;
-    let named = form.organization.as_deref().map(str::trim).filter(|name| !name.is_empty());
-    let organization =
-        resolve(&api, &request).await?.1.map(|id| id.to_string()).or(named.map(Into::into));
+    resolve(&api, &request).await?;
     let (location, attempt) =
         api.authenticator.provider().ok_or(Error::NoSuchPath)?.begin(own.callback()).await?;
-    let pending =
-        json!(Pending { attempt, request: request.into_inner().shortened(), organization })
-            .to_string();
+    let pending = json!(Pending { attempt, request: request.into_inner().shortened() }).to_string();
     let value = String::from_iter(form_urlencoded::byte_serialize(pending.as_bytes()));
     Ok(redirect(location.as_str(), [Cookie::Pending.set(&value)]))
 }
@@ -254,7 +248,7 @@ async fn return_from_provider(
     let pending = cookie(&http, Cookie::Pending)
         .and_then(|value| form_urlencoded::parse(value.as_bytes()).next());
     let pending = pending.and_then(|(json, _)| serde_json::from_str::<Pending>(&json).ok());
-    let Some(Pending { attempt, request, organization }) =
+    let Some(Pending { attempt, request }) =
         pending.filter(|it| Some(&it.attempt.state) == answer.state.as_ref())
     else {
         return Err(Failure::bad_request(
@@ -263,12 +257,18 @@ async fn return_from_provider(
     };
     let outcome = match answer.code {
         Some(code) => {
+            let (_, organization) = resolve(&api, &request).await?;
             let finished = api.authenticator.finish_sign_in(
                 (own.callback(), code),
                 attempt,
                 organization.as_deref(),
             );
-            accepted(finished.await)?.map_err(|denial| denial.to_string())
+            match accepted(finished.await)? {
+                Err(denial) if !denial.choices().is_empty() => {
+                    return Ok(page::choose(&request, denial.choices()));
+                }
+                outcome => outcome.map_err(|denial| denial.to_string()),
+            }
         }
         None => Err(format!(
             "The identity provider refused the sign-in: {}",

@@ -4,7 +4,10 @@ use actix_web::{
     HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
-use berth_model::identity::session::{SIGN_IN_PATH, SIGN_OUT_PATH};
+use berth_model::identity::{
+    session::{SIGN_IN_PATH, SIGN_OUT_PATH},
+    sign_in::OrganizationChoice,
+};
 use html_escape::encode_quoted_attribute as escape;
 
 use super::destination::{Destination, Request};
@@ -75,16 +78,7 @@ pub fn sign_in(
     problem: Option<&str>,
 ) -> HttpResponse {
     let query = escape(&request.query()).into_owned();
-    let organization = match destination {
-        Destination::Workload { .. } => "",
-        _ => {
-            r#"<p><label>Organization, if you belong to several <input name="organization"></label></p>"#
-        }
-    };
-    let provider = format!(
-        r#"<form method="post" action="{SIGN_IN_PATH}/provider?{query}">{organization}
-<p><button>Sign in with your identity provider</button></p></form>"#
-    );
+    let provider = provider_form(request, "Sign in with your identity provider");
     let key = format!(
         r#"<form method="post" action="{SIGN_IN_PATH}?{query}">
 <p><label>API key <input name="key" type="password" required></label></p><p><button>Sign in with the key</button></p></form>"#
@@ -93,6 +87,23 @@ pub fn sign_in(
     let content = [problem.map(alert), has_provider.then_some(provider), takes_key.then_some(key)];
     let status = if problem.is_some() { StatusCode::FORBIDDEN } else { StatusCode::OK };
     render(status, "Sign in", &String::from_iter(content.into_iter().flatten()))
+}
+
+/// Each choice leads through the provider again, so Berth keeps no token while the person decides.
+pub fn choose(request: &Request, choices: &[OrganizationChoice]) -> HttpResponse {
+    let form = |OrganizationChoice { id, name }: &OrganizationChoice| {
+        let request = Request { organization: Some(id.to_string()), ..request.clone() };
+        provider_form(&request, name.as_str())
+    };
+    render(StatusCode::OK, "Choose an organization", &String::from_iter(choices.iter().map(form)))
+}
+
+fn provider_form(request: &Request, label: &str) -> String {
+    format!(
+        r#"<form method="post" action="{SIGN_IN_PATH}/provider?{}"><p><button>{}</button></p></form>"#,
+        escape(&request.query()),
+        escape(label),
+    )
 }
 
 pub fn code(code: &str) -> HttpResponse {

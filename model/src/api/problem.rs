@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::api::fault::{Fault, FaultCode, Faults, PathStep};
+use crate::{
+    api::fault::{Fault, FaultCode, Faults, PathStep},
+    identity::sign_in::OrganizationChoice,
+};
 
 /// Why a request was refused. Some clients read `detail` and others `message`, so both are sent.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -11,6 +14,9 @@ pub struct Problem {
     /// The cause, as one sentence.
     pub message: String,
     pub detail: ProblemDetail,
+    /// The organizations to choose from, if a token was refused because it names several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub organizations: Vec<OrganizationChoice>,
 }
 
 /// The cause as text or, for a request that failed validation, one entry per fault.
@@ -44,12 +50,12 @@ pub enum Part {
 
 impl Problem {
     pub fn text(message: String) -> Self {
-        Self { detail: ProblemDetail::Text(message.clone()), message }
+        Self { detail: ProblemDetail::Text(message.clone()), message, organizations: Vec::new() }
     }
 
     pub fn fields(part: Part, faults: &Faults) -> Self {
         let fields = faults.iter().map(|fault| FieldProblem::new(part, fault)).collect();
-        Self { message: faults.to_string(), detail: ProblemDetail::Fields(fields) }
+        Self { detail: ProblemDetail::Fields(fields), ..Self::text(faults.to_string()) }
     }
 }
 

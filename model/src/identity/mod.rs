@@ -205,6 +205,7 @@ pub struct AccountInfo {
     /// Always empty.
     pub last_name: String,
     pub org_id: OrganizationId,
+    pub org_name: Name,
     pub tenant_id: Uuid,
     /// Whether the caller has `PLATFORM_ADMIN` and `ORGANIZATION_ADMIN`.
     pub permissions: BTreeMap<String, bool>,

@@ -1,6 +1,9 @@
 //! Decides which organization and which role an OIDC token gives.
 
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{
     identity::Role,
@@ -47,22 +50,34 @@ pub struct NamedOrganization {
     pub is_bootstrap: bool,
 }
 
+/// One of the organizations that a token names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct OrganizationChoice {
+    pub id: OrganizationId,
+    pub name: Name,
+}
+
 /// Why a token gives no membership. Each message follows "The token is refused: ".
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoMembership {
     #[error("it names no organization that is active here")]
     NoneActive,
     #[error(
-        "it names the organizations {0}. Choose one by sending NAME:TOKEN in place of the token"
+        "it names the organizations {}. Choose one by sending NAME:TOKEN in place of the token",
+        .0.iter().map(|choice| Quoted(choice.name.as_str())).join(", ")
     )]
-    Ambiguous(String),
-    #[error("it does not name the organization that was chosen with NAME:TOKEN")]
+    Ambiguous(Vec<OrganizationChoice>),
+    #[error("it does not name the organization that was chosen")]
     ChoiceNotNamed,
 }
 
 impl NamedOrganization {
     fn is(&self, name_or_id: &str) -> bool {
         name_or_id == self.id.as_str() || name_or_id == self.name.as_str()
+    }
+
+    fn as_choice(&self) -> OrganizationChoice {
+        OrganizationChoice { id: self.id, name: self.name.clone() }
     }
 }
 
@@ -80,10 +95,8 @@ impl MembershipClaims {
             [only] if !only.is_suspended => only,
             [] | [_] => return Err(NoMembership::NoneActive),
             _ => {
-                let mut names: Vec<_> =
-                    wanted.iter().map(|each| Quoted(each.name.as_str()).to_string()).collect();
-                names.sort_unstable();
-                return Err(NoMembership::Ambiguous(names.join(", ")));
+                let by_name = wanted.iter().sorted_by_key(|each| each.name.as_str());
+                return Err(NoMembership::Ambiguous(by_name.map(|it| it.as_choice()).collect()));
             }
         };
         // With several organizations, a plain admin role does not say which one it is for.
@@ -121,16 +134,18 @@ mod tests {
 
     #[test]
     fn the_outcome_is_the_same_in_either_order() {
-        let ambiguous = |names: &str| Err(Ambiguous(names.into()));
+        let ambiguous = |names: [&str; 2]| {
+            Err(Ambiguous(names.map(|name| organization(name).as_choice()).into()))
+        };
         // The organizations, the choice, whom `NAME:admin` is for, and the outcome. All have the role `admin`.
         let cases = [
             (&["a"][..], None, None, Ok(("a", Admin))),
-            (&["a", "b"], None, Some("a"), ambiguous(r#""a", "b""#)),
+            (&["a", "b"], None, Some("a"), ambiguous(["a", "b"])),
             (&["a", "b"], Some("a"), None, Ok(("a", Member))),
             (&["a", "b"], Some("a"), Some("a"), Ok(("a", Admin))),
             (&["a", "b"], Some("b"), Some("a"), Ok(("b", Member))),
             (&["a"], Some("b"), Some("b"), Err(ChoiceNotNamed)),
-            (&["a", "suspended"], None, None, ambiguous(r#""a", "suspended""#)),
+            (&["a", "suspended"], None, None, ambiguous(["a", "suspended"])),
             (&["a", "suspended"], Some("a"), None, Ok(("a", Member))),
             (&["suspended"], None, None, Err(NoneActive)),
             (&["platform"], Some("platform"), Some("platform"), Err(NoneActive)),

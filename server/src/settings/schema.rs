@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
 
+use berth_auth::Membership;
 use berth_cluster::{EgressRules, MetadataCidrs, Peer};
 use berth_model::{
     admission::AdmissionSettings,
@@ -72,7 +73,7 @@ pub struct Schema {
     pub oidc_username_claim: Option<String>,
     pub oidc_organization_claim: Option<String>,
     #[serde(deserialize_with = "structure")]
-    pub oidc_organization_map: BTreeMap<String, String>,
+    pub oidc_organization_map: BTreeMap<String, Membership>,
     pub oidc_roles_claim: Option<String>,
     pub oidc_admin_role: Option<String>,
     pub oidc_platform_admin_role: Option<String>,

@@ -59,7 +59,7 @@ fn a_file_means_the_same_however_it_was_saved() {
 
 #[test]
 fn a_bad_file_is_refused_with_the_line_the_key_and_the_cause() {
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 7] = [
         (
             b"\nmaxConcurrentReconciles: 0",
             "FILE, line 2, maxConcurrentReconciles: is 0; it must be a whole number from 1 to 1000",
@@ -69,6 +69,10 @@ fn a_bad_file_is_refused_with_the_line_the_key_and_the_cause() {
             r#"FILE, line 1, dialMode: is "proxy"; it must be one of: direct, portForward"#,
         ),
         (b"log: info\nmaxContainers: 3", "FILE, line 2, maxContainers: is not a known setting"),
+        (
+            b"oidcOrganizationMap: {/ml: {organization: ml, role: boss}}",
+            r#"role: is "boss"; it must be one of: member, admin"#,
+        ),
         (
             b"nodeGroups: {labelToNodeGroupMap: {l4: pool}}",
             r#"FILE, line 1, nodeGroups: labelToNodeGroupMap.l4: names "pool", which is not in nodeGroupsByName"#,

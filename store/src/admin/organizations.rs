@@ -6,6 +6,7 @@ use berth_model::{
     primitives::{
         id::OrganizationId,
         quantity::{BurstFactor, Memory},
+        text::Name,
     },
     runtime::volume::ClaimGrant,
 };
@@ -15,7 +16,7 @@ use super::wind_down::{self, Goal, WindDown};
 use crate::{
     Error, Result, Store, Transaction,
     access::{
-        caller::PlatformAdmin,
+        caller::{Caller, PlatformAdmin},
         idempotency::{Claim, claim},
         organization_lock::lock_organization,
     },
@@ -29,6 +30,15 @@ const NOT_FOUND: Error = Error::NotFound("organization");
 const NAME_TAKEN: &str = "An organization with this name already exists.";
 
 impl Store {
+    pub async fn organization_name(&self, caller: &Caller) -> Result<Name> {
+        let name = sqlx::query_scalar!(
+            "SELECT name FROM organizations WHERE id = $1",
+            caller.organization.as_str()
+        );
+        let name = name.fetch_optional(&mut *self.connect_for(caller).await?).await?;
+        name.ok_or(Error::NotFound("organization"))
+    }
+
     pub async fn create_organization(
         &self,
         admin: &PlatformAdmin,

@@ -19,7 +19,7 @@ pub struct BrowserInstall {
     pub team: Tenant,
     pub gateway: Process,
     _others: [Process; 2],
-    _install: Install,
+    pub install: Install,
 }
 
 impl BrowserInstall {
@@ -43,7 +43,7 @@ impl BrowserInstall {
             .gateway(&[&settings[..], &[("BERTH_PUBLIC_URL", &install.api.origin)]].concat())
             .await;
         let (team, worker) = (install.tenant("team").await, install.worker_with(&settings).await);
-        Self { team, gateway, _others: [provider, worker], _install: install }
+        Self { team, gateway, _others: [provider, worker], install }
     }
 
     pub fn gateway_address(&self) -> &str {

@@ -26,6 +26,8 @@ async fn a_token_that_names_several_organizations_gets_nothing_by_their_order() 
         let roles = json!({"roles": ["admin", "a:admin", "c:admin"]});
         let person = oidc.person(json!({"groups": groups, "access": roles}));
         assert_mentions(&person.get("version").await.refuses(401), &[r#""a", "b""#, "NAME:TOKEN"]);
+        let choices = person.get("version").await.is(401)["organizations"].take();
+        assert_eq!(choices, json!([{"id": a.id, "name": "a"}, {"id": b.id, "name": "b"}]));
         assert_eq!(membership(&choosing("a", &person)).await, (a.id.clone(), true));
         assert_eq!(membership(&choosing(&b.id, &person)).await, (b.id.clone(), false));
         choosing("c", &person).get("version").await.refuses(401);
@@ -60,6 +62,28 @@ async fn with_a_map_only_the_groups_in_it_name_organizations() {
     oidc.person(json!({"groups": ["team"]})).get("version").await.refuses(401);
     let in_ops = oidc.person(json!({"groups": ["/ops"]}));
     assert_eq!(membership(&in_ops).await.0, membership(&oidc.install.admin).await.0);
+}
+
+#[tokio::test]
+async fn a_map_gives_a_role_in_one_organization_and_the_cli_chooses_among_them() {
+    let map =
+        json!({"/ml": "ml", "/ml/leads": {"organization": "ml", "role": "admin"}, "/web": "web"});
+    let oidc = OidcInstall::with(&[("BERTH_OIDC_ORGANIZATION_MAP", &map.to_string())]).await;
+    let (ml, web) = (oidc.install.tenant("ml").await, oidc.install.tenant("web").await);
+    assert_eq!(membership(&oidc.person(json!({"groups": ["/ml"]}))).await, (ml.id.clone(), false));
+    let lead = oidc.person(json!({"groups": ["/ml", "/ml/leads", "/web"]}));
+    assert_eq!(membership(&choosing("ml", &lead)).await, (ml.id.clone(), true));
+    assert_eq!(membership(&choosing("web", &lead)).await, (web.id.clone(), false));
+
+    let login = r#"key=$BERTH_TOKEN; unset BERTH_TOKEN; echo "$key" | berth login "$BERTH_URL""#;
+    let shell = lead.terminal();
+    assert_mentions(&shell.fails(3, login).await, &[r#""ml", "web""#]);
+    let account =
+        shell.stdout_of(&format!("{login} --organization web; berth api account/info")).await;
+    assert_eq!(serde_json::from_str::<Value>(&account).unwrap()["orgName"], "web");
+    let with_another_key =
+        ml.client.terminal().fails(3, &format!("{login} --organization web")).await;
+    assert_mentions(&with_another_key, &[r#"organization "ml""#]);
 }
 
 #[tokio::test]

@@ -25,6 +25,7 @@ async fn a_bad_token_is_refused_with_the_cause_and_a_new_key_is_learnt() {
         (oidc.person(json!({"iss": "https://elsewhere.example"})), "another issuer"),
         (oidc.person(json!({"sub": "a\0b"})), "claim sub"),
         (oidc.person(json!({"groups": null})), "claim groups"),
+        (oidc.person(json!({"groups": null, "_claim_names": {"groups": "src1"}})), "group overage"),
         (oidc.person(json!({"groups": "nobody"})), "no organization"),
         (oidc.signed_by(&Signer::new("first"), json!({})), "signature"),
         (oidc.signed_by(&confused, json!({})), "signature"),
