@@ -7182,7 +7182,7 @@ paths:
         schema:
           type: array
           items:
-            $ref: '#/components/schemas/WorkloadStatus'
+            $ref: '#/components/schemas/StatusFilter'
       - name: artifactStatus
         in: query
         required: false
@@ -7215,7 +7215,7 @@ paths:
           $ref: '#/components/schemas/RepositoryId'
       - name: enclave
         in: query
-        description: Matches nothing, since Berth has no enclaves.
+        description: The cluster in which a workload holds quota, as its `admission.cluster` shows.
         required: false
         schema:
           type: string
@@ -7279,7 +7279,9 @@ paths:
       tags:
       - Workloads
       summary: Create and start a workload
-      description: The workload starts as `submitted`. Poll it until it is `running`, then call its `endpoint`.
+      description: |-
+        The workload starts as `submitted`. Poll it until it is `running`, then call its `endpoint`.
+        With `?dryRun=true`, this is the same as `POST /workloads/dryRun`.
       operationId: createWorkload
       parameters:
       - name: Idempotency-Key
@@ -7291,12 +7293,93 @@ paths:
           - string
           - 'null'
           maxLength: 255
-      - name: dryRun
+      - name: uniqueName
         in: query
-        description: Check everything and say what would happen, but change nothing.
+        description: Refuse with 409 if a workload of the organization has this name. By default, names may repeat.
         required: false
         schema:
           type: boolean
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WorkloadInput'
+        required: true
+      responses:
+        '201':
+          description: The workload.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Workload'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The workload would exceed one of the organization's limits.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such artifact repository.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: An active workload already runs the draft artifact, or `uniqueName` is set and the name is taken.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/dryRun:
+    post:
+      tags:
+      - Workloads
+      summary: Preview a workload
+      description: This runs every check of a create and says what admission would decide, but it stores nothing.
+      operationId: dryRunWorkload
+      parameters:
       - name: uniqueName
         in: query
         description: Refuse with 409 if a workload of the organization has this name. By default, names may repeat.
@@ -7311,23 +7394,11 @@ paths:
         required: true
       responses:
         '200':
-          description: For a dry run, a preview of the workload and of its admission.
+          description: A preview of the workload and of its admission.
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/WorkloadPreview'
-        '201':
-          description: The workload.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Workload'
-        '400':
-          description: The Idempotency-Key is malformed.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Problem'
         '401':
           description: The key or token is missing, unknown, expired or revoked.
           content:
@@ -7438,7 +7509,7 @@ paths:
         schema:
           type: array
           items:
-            $ref: '#/components/schemas/WorkloadStatus'
+            $ref: '#/components/schemas/StatusFilter'
       - name: artifactStatus
         in: query
         required: false
@@ -7471,7 +7542,7 @@ paths:
           $ref: '#/components/schemas/RepositoryId'
       - name: enclave
         in: query
-        description: Matches nothing, since Berth has no enclaves.
+        description: The cluster in which a workload holds quota, as its `admission.cluster` shows.
         required: false
         schema:
           type: string
@@ -9582,7 +9653,7 @@ paths:
       tags:
       - Observability
       summary: Delete a workload's request statistics
-      description: By default all statistics are deleted. The query can restrict this to a period or a proton.
+      description: By default all statistics are deleted. The query can restrict this to a period, a proton or a metric.
       operationId: resetWorkloadStatistics
       parameters:
       - name: workloadId
@@ -9609,30 +9680,11 @@ paths:
         schema:
           type: string
           format: date-time
-      - name: responseTimeQuantile
+      - name: metricName
         in: query
         required: false
         schema:
-          type: number
-          format: double
-          default: 0.5
-          maximum: 1
-          minimum: 0
-      - name: slowRequestsThreshold
-        in: query
-        description: The response time in milliseconds above which a request counts as slow.
-        required: false
-        schema:
-          type: integer
-          format: int32
-          default: 2000
-          minimum: 0
-      - name: resolution
-        in: query
-        description: The length of a series' buckets.
-        required: false
-        schema:
-          $ref: '#/components/schemas/Resolution'
+          $ref: '#/components/schemas/MetricName'
       responses:
         '204':
           description: The statistics are deleted.
@@ -9656,6 +9708,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: One metric cannot be reset while a canary is being judged.
           content:
             application/json:
               schema:
@@ -10164,6 +10222,7 @@ components:
       - firstName
       - lastName
       - orgId
+      - orgName
       - tenantId
       - permissions
       - limits
@@ -10182,6 +10241,8 @@ components:
           $ref: '#/components/schemas/Limits'
         orgId:
           $ref: '#/components/schemas/OrganizationId'
+        orgName:
+          $ref: '#/components/schemas/Name'
         permissions:
           type: object
           description: Whether the caller has `PLATFORM_ADMIN` and `ORGANIZATION_ADMIN`.
@@ -11635,7 +11696,6 @@ components:
           default: null
         description:
           $ref: '#/components/schemas/Description'
-          default: ''
         entrypoint:
           type:
           - array
@@ -12298,6 +12358,14 @@ components:
           metadata:
             name: any
         kind: List
+    EnclaveSelectionPolicy:
+      type: string
+      description: |-
+        Who chooses a workload's cluster. With `availability` the scheduler does, and with `manual` the workload
+        runs only in the cluster that `enclaves` names.
+      enum:
+      - availability
+      - manual
     EntityId:
       type: string
       description: Identifies a workload, an artifact or an artifact repository.
@@ -12710,7 +12778,6 @@ components:
       properties:
         kind:
           $ref: '#/components/schemas/FigureSourceKind'
-          default: default
         name:
           type:
           - string
@@ -12735,24 +12802,14 @@ components:
       properties:
         cpu:
           $ref: '#/components/schemas/FigureSource'
-          default:
-            kind: default
         cpuLimit:
           $ref: '#/components/schemas/FigureSource'
-          default:
-            kind: default
         gpu:
           $ref: '#/components/schemas/FigureSource'
-          default:
-            kind: default
         memory:
           $ref: '#/components/schemas/FigureSource'
-          default:
-            kind: default
         memoryLimit:
           $ref: '#/components/schemas/FigureSource'
-          default:
-            kind: default
     FileContent:
       type: string
       format: binary
@@ -12819,7 +12876,6 @@ components:
           default: null
         bundleSelectionPolicy:
           $ref: '#/components/schemas/BundleSelectionPolicy'
-          default: availability
         containers:
           type: array
           items:
@@ -12904,9 +12960,6 @@ components:
           default: null
         dockerfile:
           $ref: '#/components/schemas/DockerfileConfig'
-          default:
-            path: ./Dockerfile
-            source: provided
     ImageDigest:
       type: string
       description: The hash of an image's manifest, such as `sha256:9f86…`.
@@ -13823,6 +13876,17 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ClaimGrant'
+    OrganizationChoice:
+      type: object
+      description: One of the organizations that a token names.
+      required:
+      - id
+      - name
+      properties:
+        id:
+          $ref: '#/components/schemas/OrganizationId'
+        name:
+          $ref: '#/components/schemas/Name'
     OrganizationId:
       type: string
       description: Identifies an organization.
@@ -14111,10 +14175,8 @@ components:
       properties:
         description:
           $ref: '#/components/schemas/Description'
-          default: ''
         patchStrategy:
           $ref: '#/components/schemas/PatchStrategy'
-          default: post_merge
         runtime:
           oneOf:
           - $ref: '#/components/schemas/Runtime'
@@ -14256,6 +14318,11 @@ components:
         message:
           type: string
           description: The cause, as one sentence.
+        organizations:
+          type: array
+          items:
+            $ref: '#/components/schemas/OrganizationChoice'
+          description: The organizations to choose from, if a token was refused because it names several.
       examples:
       - detail: There is no such workload.
         message: There is no such workload.
@@ -14922,9 +14989,23 @@ components:
         message:
           type: string
         status:
-          $ref: '#/components/schemas/ReplacementStatus'
+          $ref: '#/components/schemas/ReplacementSummaryStatus'
         strategy:
           $ref: '#/components/schemas/ReplacementStrategy'
+    ReplacementSummaryStatus:
+      type: string
+      description: |-
+        A replacement's status, as shown on its workload. What the replacement itself calls `failed` is `errored`
+        here, which is the only failure that the vendor's Terraform provider knows.
+      enum:
+      - submitted
+      - initializing
+      - staged
+      - promoting
+      - finalizing
+      - canceling
+      - completed
+      - errored
     Replica:
       type: object
       description: One pod of a proton.
@@ -15166,7 +15247,6 @@ components:
       properties:
         cpuCount:
           $ref: '#/components/schemas/Cpu'
-          default: 0
         gpuCount:
           type: integer
           format: int32
@@ -15187,14 +15267,12 @@ components:
           default: ''
         memoryBytes:
           $ref: '#/components/schemas/Memory'
-          default: 0
     ResolvedContainer:
       type: object
       description: One container's requests and limits, and where each came from.
       properties:
         cpu:
           $ref: '#/components/schemas/Cpu'
-          default: 0
         cpuLimit:
           oneOf:
           - $ref: '#/components/schemas/Cpu'
@@ -15208,7 +15286,6 @@ components:
           minimum: 0
         memory:
           $ref: '#/components/schemas/Memory'
-          default: 0
         memoryLimit:
           oneOf:
           - $ref: '#/components/schemas/Memory'
@@ -15225,20 +15302,8 @@ components:
           default: false
         qos:
           $ref: '#/components/schemas/Qos'
-          default: guaranteed
         sources:
           $ref: '#/components/schemas/FigureSources'
-          default:
-            cpu:
-              kind: default
-            cpuLimit:
-              kind: default
-            gpu:
-              kind: default
-            memory:
-              kind: default
-            memoryLimit:
-              kind: default
     ResolvedResources:
       type: object
       description: The effective requests and limits of a replica.
@@ -15440,10 +15505,6 @@ components:
       properties:
         config:
           $ref: '#/components/schemas/ReplacementConfig'
-          default:
-            keepOldVersionMinutes: 0
-            maxUnavailable: 0
-            warmupDurationMinutes: 0
         protonId:
           oneOf:
           - $ref: '#/components/schemas/ProtonId'
@@ -15452,7 +15513,6 @@ components:
           default: null
         strategy:
           $ref: '#/components/schemas/ReplacementStrategy'
-          default: rolling
     Routing:
       type: object
       description: How the gateway chooses a replica for each request.
@@ -15470,7 +15530,6 @@ components:
           minimum: 1
         policy:
           $ref: '#/components/schemas/RoutingPolicy'
-          default: leastLoaded
         sessionHeader:
           type:
           - string
@@ -15497,6 +15556,18 @@ components:
             $ref: '#/components/schemas/GroupRuntime'
           description: At most one group, with the same name as the artifact's group.
           default: []
+        enclaveSelectionPolicy:
+          oneOf:
+          - $ref: '#/components/schemas/EnclaveSelectionPolicy'
+          - type: 'null'
+          default: null
+        enclaves:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClusterName'
+          description: The one cluster in which the workload may run. By default, the scheduler chooses.
+          default: []
+          maxItems: 1
         job:
           oneOf:
           - $ref: '#/components/schemas/JobRuntime'
@@ -15638,8 +15709,19 @@ components:
           cron: 30 2 * * *
           timeZone: Europe/Berlin
         workload:
-          artifactId: 6b2e43a000000000000000ff
+          artifact:
+            name: report
+            spec:
+              containerGroups:
+              - containers:
+                - imageUri: registry.example/report:1
+                  primary: true
+            type: job
           name: nightly
+          runtime:
+            containerGroups:
+            - resourceBundles:
+              - cpu.small
     SchedulePage:
       type: object
       description: One page of a list.
@@ -16133,6 +16215,24 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Replica'
+    StatusFilter:
+      type: string
+      description: A workload's status, or `initializing` for both `provisioning` and `launching`.
+      enum:
+      - unknown
+      - submitted
+      - provisioning
+      - launching
+      - running
+      - errored
+      - suspended
+      - interrupted
+      - stopping
+      - stopped
+      - terminated
+      - succeeded
+      - failed
+      - initializing
     StatusSummary:
       type: object
       description: Why a workload or proton has its status.

@@ -122,7 +122,7 @@ impl<'a> FlavorCatalog<'a> {
             clusters.retain(|cluster| *cluster == home);
             if clusters.is_empty() {
                 return Err(ReasonCode::FlavorMismatch.because(format!(
-                    "The workload's volumes are in the cluster {home}, where the queue {} has no flavor.",
+                    "The workload's enclave or volumes tie it to the cluster {home}, where the queue {} has no flavor.",
                     queue.name
                 )));
             }

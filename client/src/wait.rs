@@ -103,9 +103,7 @@ impl Wait {
 
     /// For a workload that needed no change. An earlier command may have left it starting, rolling out or broken.
     pub async fn until_settled(self, api: &Api, workload: &Workload) -> Result<Received<Workload>> {
-        let is_rolling_out = workload.replacement.as_ref().is_some_and(|replacement| {
-            !matches!(replacement.status, ReplacementStatus::Completed | ReplacementStatus::Failed)
-        });
+        let is_rolling_out = workload.replacement.as_ref().is_some_and(|it| !it.status.has_ended());
         if self.wait && is_rolling_out {
             let replacement: Replacement =
                 api.get(&format!("{}/replacement", path_of(workload))).await?;

@@ -24,6 +24,7 @@ mod admin {
 
 mod api {
     mod bad_input;
+    mod clients;
     mod conditions;
     mod events;
     mod listing;
@@ -54,6 +55,7 @@ mod operations {
 
 mod workloads {
     mod addresses;
+    mod enclaves;
     mod lifecycle;
     mod limits;
     mod replacements;

@@ -130,6 +130,12 @@ impl<'a> Pass<'a> {
         demand: &'a PodDemand,
     ) -> Result<Fit<'a>, Reason> {
         let (reservation, cluster) = (request.reservation, ClusterName::default_ref());
+        if let Some(home) = demand.cluster.as_ref().filter(|home| !home.is_default()) {
+            return Err(ReasonCode::NoQueue.because(format!(
+                "The workload's enclave or volumes tie it to the cluster {home}, which only queues can \
+                 use, and the organization has no queue. Ask an admin for a LocalQueue."
+            )));
+        }
         let misfit = self.access.needs_queue(demand);
         misfit.or_else(|| self.catalog.nodes.misfit(demand, &[], &[])).map_or(Ok(()), Err)?;
         let pods = self

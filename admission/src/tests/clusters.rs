@@ -3,6 +3,7 @@
 use berth_model::{
     admission::{ClusterState, budget::Budget},
     cluster::ClusterMode,
+    primitives::id::RawId,
 };
 use itertools::Itertools;
 
@@ -172,4 +173,25 @@ fn nothing_is_admitted_for_an_organization_that_is_winding_down() {
     let organization = world.get("new").organization;
     world.simulation.inputs.winding_down.insert(organization);
     assert_eq!(world.pass(), "");
+}
+
+#[test]
+fn a_workload_that_is_tied_to_a_cluster_runs_there_or_waits() {
+    let cases = [
+        ("b", true, "+new:y"),
+        ("c", true, "-low:InClusterQueue ?new:WaitingForVictims"),
+        ("default", true, "?new:FlavorMismatch"),
+        ("b", false, "?new:NoQueue"),
+    ];
+    for (cluster, has_queue, expected) in cases {
+        let mut world = plain_example();
+        let new = world.get("new");
+        let mut demand = new.sizes[0].clone();
+        demand.cluster = Some(cluster.to_owned().try_into().unwrap());
+        new.sizes = [demand].into();
+        if !has_queue {
+            (new.organization, new.scheduling.queue) = (RawId::new(1, 1).into(), None);
+        }
+        assert_eq!(world.pass(), expected, "{cluster}");
+    }
 }

@@ -8,7 +8,7 @@ use std::future::{Ready, ready};
 use actix_web::{
     FromRequest, HttpMessage, HttpRequest,
     dev::Payload,
-    http::header::{ACCEPT, AUTHORIZATION, HeaderMap},
+    http::header::{AUTHORIZATION, Accept, HeaderMap},
     web::Data,
 };
 use berth_auth::{Bearer, Denial};
@@ -56,12 +56,14 @@ pub fn bearer_of(headers: &HeaderMap) -> Result<Bearer<'_>> {
     Ok(bearer.ok_or(Denial::NoKey)?)
 }
 
-/// Whether `Accept` lists a media type whose name contains `format`.
-pub fn accepts(request: &HttpRequest, format: &str) -> bool {
-    request
-        .headers()
-        .get_all(ACCEPT)
-        .any(|value| value.to_str().is_ok_and(|types| types.contains(format)))
+/// Whether `Accept` ranks a media type whose name contains `format` above JSON. A generated client lists all of
+/// an operation's types, and then reads the answer as the first.
+pub fn prefers(request: &HttpRequest, format: &str) -> bool {
+    let ranked = request.get_header::<Accept>().map(|accept| accept.ranked()).unwrap_or_default();
+    let mut names = ranked.iter().map(|media_type| media_type.essence_str());
+    names
+        .find(|name| name.contains(format) || *name == "application/json")
+        .is_some_and(|name| name.contains(format))
 }
 
 fn caller(request: &HttpRequest) -> Result<Caller> {

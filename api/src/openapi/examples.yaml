@@ -46,5 +46,11 @@ WorkloadPatch: {description: Greets callers, importance: high}
 ScheduleInput:
   name: nightly
   rules: {cron: "30 2 * * *", timeZone: Europe/Berlin}
-  workload: {name: nightly, artifactId: 6b2e43a000000000000000ff}
+  workload:
+    name: nightly
+    artifact:
+      name: report
+      type: job
+      spec: {containerGroups: [{containers: [{primary: true, imageUri: "registry.example/report:1"}]}]}
+    runtime: {containerGroups: [{resourceBundles: [cpu.small]}]}
 VolumeInput: {name: results, size: 10737418240}

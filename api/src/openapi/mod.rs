@@ -7,7 +7,11 @@ use actix_web::App;
 use berth_model::{
     admission::queueing::DocumentKind,
     api::{filter::SortOrder, problem::Problem},
-    observability::{logs::LogSearchKey, statistics::Resolution},
+    observability::{
+        logs::LogSearchKey,
+        statistics::{MetricName, Resolution},
+    },
+    workload::status::StatusFilter,
 };
 use utoipa::{
     OpenApi as _,
@@ -35,7 +39,7 @@ use crate::{BASE_PATH, health, routes};
     servers((url = "/")),
     security(("apiKey" = [])),
     paths(health::live, health::ready),
-    components(schemas(Problem, DocumentKind, SortOrder, LogSearchKey, Resolution)),
+    components(schemas(Problem, DocumentKind, SortOrder, LogSearchKey, MetricName, Resolution, StatusFilter)),
     tags(
         (name = "Workloads", description = "Run, find, stop and delete containers."),
         (name = "Replacements", description = "Change what a workload runs, without downtime."),
@@ -61,6 +65,7 @@ pub fn document() -> OpenApi {
         app.service(scope(BASE_PATH).configure(routes::configure)).split_for_parts();
     document.info.license = None;
     schemas::name_pages(&mut document);
+    schemas::remove_defaults_of_references(&mut document);
     schemas::add_examples(&mut document);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("apiKey", bearer);
@@ -145,6 +150,31 @@ mod tests {
                     "{body} has no example"
                 );
             }
+        }
+    }
+
+    fn has_default_beside_reference(value: &Value) -> bool {
+        match value {
+            Value::Object(fields) if fields.contains_key("$ref") => fields.contains_key("default"),
+            Value::Object(fields) => fields.values().any(has_default_beside_reference),
+            Value::Array(items) => items.iter().any(has_default_beside_reference),
+            _ => false,
+        }
+    }
+
+    #[test]
+    fn no_reference_has_a_default_and_no_operation_two_types_of_answer() {
+        let document = json!(super::document());
+        assert!(!has_default_beside_reference(&document));
+        let members = |object: &Value| object.as_object().unwrap().clone();
+        for (_, operation) in members(&document["paths"]).values().flat_map(members) {
+            let answers = members(&operation["responses"]).into_iter();
+            let mut bodies: Vec<_> = answers
+                .filter(|(status, _)| status.starts_with('2'))
+                .filter_map(|(_, answer)| answer.get("content").cloned())
+                .collect();
+            bodies.dedup();
+            assert!(bodies.len() <= 1, "{} has {bodies:?}", operation["operationId"]);
         }
     }
 

@@ -47,3 +47,20 @@ pub fn add_examples(document: &mut OpenApi) {
         }
     }
 }
+
+/// Removes each `default` that stands beside a `$ref`. openapi-generator writes such a value into its Java
+/// client as if it were code, which does not compile.
+pub fn remove_defaults_of_references(document: &mut OpenApi) {
+    document.components.get_or_insert_default().schemas.values_mut().for_each(remove_defaults);
+}
+
+fn remove_defaults(schema: &mut RefOr<Schema>) {
+    match schema {
+        RefOr::Ref(reference) => reference.default = None,
+        RefOr::T(Schema::Object(object)) => {
+            object.properties.values_mut().for_each(remove_defaults)
+        }
+        RefOr::T(Schema::AllOf(parts)) => parts.items.iter_mut().for_each(remove_defaults),
+        RefOr::T(_) => {}
+    }
+}

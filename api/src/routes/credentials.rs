@@ -40,6 +40,7 @@ async fn create(
     api: Data<Api>,
     Creation { caller, input }: Creation<CredentialInput>,
 ) -> Result<HttpResponse> {
+    input.refuse_config_id()?;
     let credential = api.store.create_credential(&caller, &input).await?;
     Ok(HttpResponse::Created().tagged(credential.revision, &credential))
 }
@@ -83,6 +84,7 @@ async fn update(
     path: Path<CredentialPath>,
     Body(changes): Body<CredentialInput>,
 ) -> Result<HttpResponse> {
+    changes.refuse_config_id()?;
     let credential = api.store.update_credential(&caller, path.credential_id, &changes).await?;
     Ok(HttpResponse::Ok().tagged(credential.revision, &credential))
 }

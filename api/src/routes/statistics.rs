@@ -10,7 +10,7 @@ use berth_model::{
         problem::Problem,
     },
     observability::statistics::{
-        KeyStatistics, Overview, RequestMetric, Series, Statistics, StatisticsQuery,
+        KeyStatistics, Overview, RequestMetric, ResetQuery, Series, Statistics, StatisticsQuery,
     },
     primitives::id::WorkloadId,
 };
@@ -36,7 +36,7 @@ struct SeriesPath {
     metric: RequestMetric,
 }
 
-fn checked(Query(query): Query<StatisticsQuery>) -> Result<StatisticsQuery> {
+fn checked(query: StatisticsQuery) -> Result<StatisticsQuery> {
     Faults::collect(|faults| query.check(faults)).map(|()| query).map_err(Error::in_query)
 }
 
@@ -65,7 +65,7 @@ async fn read(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     path: Path<WorkloadPath>,
-    query: Query<StatisticsQuery>,
+    Query(query): Query<StatisticsQuery>,
 ) -> Result<Json<Statistics>> {
     let query = checked(query)?;
     Ok(Json(api.store.measurements(&caller, path.workload_id, &query).await?.statistics(&query)))
@@ -100,7 +100,7 @@ async fn series(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     path: Path<SeriesPath>,
-    query: Query<StatisticsQuery>,
+    Query(query): Query<StatisticsQuery>,
 ) -> Result<Json<Series>> {
     let query = checked(query)?;
     Ok(Json(
@@ -113,8 +113,9 @@ async fn series(
 
 /// Delete a workload's request statistics
 ///
-/// By default all statistics are deleted. The query can restrict this to a period or a proton.
-#[utoipa::path(tag = "Observability", operation_id = "resetWorkloadStatistics", params(WorkloadPath, StatisticsQuery), responses(
+/// By default all statistics are deleted. The query can restrict this to a period, a proton or a metric.
+#[utoipa::path(tag = "Observability", operation_id = "resetWorkloadStatistics", params(WorkloadPath, ResetQuery), responses(
+    (status = CONFLICT, description = "One metric cannot be reset while a canary is being judged.", body = Problem),
     (status = NO_CONTENT, description = "The statistics are deleted."),
     (status = BAD_REQUEST, description = "The period ends before it starts.", body = Problem),
 ))]
@@ -123,8 +124,9 @@ async fn reset(
     api: Data<Api>,
     Authenticated(caller): Authenticated,
     path: Path<WorkloadPath>,
-    query: Query<StatisticsQuery>,
+    Query(query): Query<ResetQuery>,
 ) -> Result<HttpResponse> {
-    api.store.reset_statistics(&caller, path.workload_id, &checked(query)?).await?;
+    let scope = checked(query.scope())?;
+    api.store.reset_statistics(&caller, path.workload_id, &scope, query.counters()).await?;
     Ok(HttpResponse::NoContent().finish())
 }

@@ -6,7 +6,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     Api,
     error::{Error, Result},
-    extract::{Authenticated, Query, accepts},
+    extract::{Authenticated, Query, prefers},
 };
 
 pub fn configure(config: &mut ServiceConfig) {
@@ -29,7 +29,7 @@ async fn report(
 ) -> Result<HttpResponse> {
     let period = query.period(Utc::now()).map_err(Error::in_query)?;
     let usage = api.store.usage(&caller, &query, period).await?;
-    Ok(match query.format.or(accepts(&request, "text/csv").then_some(UsageFormat::Csv)) {
+    Ok(match query.format.or(prefers(&request, "text/csv").then_some(UsageFormat::Csv)) {
         Some(UsageFormat::Csv) => HttpResponse::Ok()
             .content_type("text/csv; charset=utf-8")
             .body(usage.into_csv().map_err(Error::internal)?),

@@ -31,7 +31,7 @@ use crate::{
 
 pub fn configure(config: &mut ServiceConfig) {
     config.service(read).service(create).service(list).service(update).service(remove);
-    config.service(start).service(stop).service(related).service(diagnose);
+    config.service(dry_run_create).service(start).service(stop).service(related).service(diagnose);
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -44,7 +44,8 @@ pub struct WorkloadPath {
 #[serde(rename_all = "camelCase", default)]
 #[into_params(parameter_in = Query)]
 struct CreateQuery {
-    /// Check everything and say what would happen, but change nothing.
+    /// The document leaves this out, because a generated client has one type for an operation's answer.
+    #[param(ignore)]
     dry_run: bool,
     /// Refuse with 409 if a workload of the organization has this name. By default, names may repeat.
     unique_name: bool,
@@ -53,9 +54,9 @@ struct CreateQuery {
 /// Create and start a workload
 ///
 /// The workload starts as `submitted`. Poll it until it is `running`, then call its `endpoint`.
+/// With `?dryRun=true`, this is the same as `POST /workloads/dryRun`.
 #[utoipa::path(tag = "Workloads", operation_id = "createWorkload", params(IdempotencyKey, CreateQuery), request_body = WorkloadInput, responses(
     (status = CREATED, description = "The workload.", body = Workload),
-    (status = OK, description = "For a dry run, a preview of the workload and of its admission.", body = Preview),
     (status = FORBIDDEN, description = "The workload would exceed one of the organization's limits.", body = Problem),
     (status = NOT_FOUND, description = "There is no such artifact repository.", body = Problem),
     (status = CONFLICT, description = "An active workload already runs the draft artifact, or `uniqueName` is set and the name is taken.", body = Problem),
@@ -64,8 +65,38 @@ struct CreateQuery {
 async fn create(
     api: Data<Api>,
     Called(origin): Called,
-    Query(CreateQuery { dry_run, unique_name }): Query<CreateQuery>,
+    Query(query): Query<CreateQuery>,
     Creation { caller, input }: Creation<serde_json::Value>,
+) -> Result<HttpResponse> {
+    create_or_preview(api, origin, caller, input, query).await
+}
+
+/// Preview a workload
+///
+/// This runs every check of a create and says what admission would decide, but it stores nothing.
+#[utoipa::path(tag = "Workloads", operation_id = "dryRunWorkload", params(CreateQuery), request_body = WorkloadInput, responses(
+    (status = OK, description = "A preview of the workload and of its admission.", body = Preview),
+    (status = FORBIDDEN, description = "The workload would exceed one of the organization's limits.", body = Problem),
+    (status = NOT_FOUND, description = "There is no such artifact repository.", body = Problem),
+    (status = CONFLICT, description = "An active workload already runs the draft artifact, or `uniqueName` is set and the name is taken.", body = Problem),
+))]
+#[post("/workloads/dryRun")]
+async fn dry_run_create(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    Called(origin): Called,
+    Query(query): Query<CreateQuery>,
+    Body(input): Body<serde_json::Value>,
+) -> Result<HttpResponse> {
+    create_or_preview(api, origin, caller, input, CreateQuery { dry_run: true, ..query }).await
+}
+
+async fn create_or_preview(
+    api: Data<Api>,
+    origin: Origin,
+    caller: Caller,
+    input: serde_json::Value,
+    CreateQuery { dry_run, unique_name }: CreateQuery,
 ) -> Result<HttpResponse> {
     let input =
         WorkloadInput { needs_unique_name: unique_name, ..read_input(&api, &caller, input)? };

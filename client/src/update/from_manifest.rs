@@ -62,6 +62,9 @@ impl Update {
     fn merge_runtime(&mut self, input: &Runtime, given: &Value) -> Result<(), Fault> {
         let present = &self.workload.runtime;
         let mut runtime = merged(present, given)?;
+        runtime.enclave_selection_policy = input.enclave_selection_policy;
+        runtime.enclaves.clone_from(&input.enclaves);
+        runtime.inherit_enclave(present);
         if let Some(job) = &present.job {
             runtime.job = Some(merged(job, &given["job"])?);
         }

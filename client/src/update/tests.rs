@@ -74,6 +74,7 @@ async fn every_field_that_differs_is_a_change_or_a_refusal_that_names_it() {
         ("scheduling.queue", json!("other")),
         ("runtime.startupTimeoutSeconds", json!(10)),
         ("runtime.job", json!({"maxRetries": 1})),
+        ("runtime.enclaves", json!(["a"])),
         ("runtime.containerGroups.0.replicaCount", json!(3)),
         ("runtime.containerGroups.0.scratchSpace", json!("1Gi")),
         ("artifact.name", json!("renamed")),
@@ -92,7 +93,7 @@ async fn every_field_that_differs_is_a_change_or_a_refusal_that_names_it() {
         ("artifact.status", json!("locked")),
         ("artifact.spec.storage", json!({})),
         ("runtime.containerGroups", json!([{}, {"name": "second"}])),
-        ("runtime.enclaves", json!(["a"])),
+        ("runtime.enclaves", json!(["a", "b"])),
     ];
     for (path, value) in refusals {
         let refusal = apply(fixed(), path, value).await.unwrap_err();

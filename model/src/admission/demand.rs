@@ -31,7 +31,7 @@ pub struct PodShape {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub extra_resources: BTreeMap<ResourceName, u64>,
     pub placement: Placement,
-    /// The cluster that has its volumes.
+    /// The only cluster in which it can run, because of its enclave or its volumes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<ClusterName>,
     /// Each container's requests and limits as sent to Kubernetes, in the artifact's order.

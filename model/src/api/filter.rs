@@ -9,7 +9,10 @@ use crate::{
     api::fault::{Faults, Path},
     artifact::{ArtifactStatus, ArtifactType},
     primitives::id::{ArtifactId, RepositoryId, WorkloadId},
-    workload::{Importance, status::WorkloadStatus},
+    workload::{
+        Importance,
+        status::{StatusFilter, WorkloadStatus},
+    },
 };
 
 const MAX_SEARCH_CHARS: usize = 100;
@@ -115,14 +118,14 @@ macro_rules! entity_filter {
 
 entity_filter! {
     WorkloadFilter of WorkloadId, not ordered by [] {
-        pub status: Vec<WorkloadStatus>,
+        pub status: Vec<StatusFilter>,
         pub artifact_status: Vec<ArtifactStatus>,
         pub importance: Vec<Importance>,
     /// The queue that a workload is in, or else the one that it names.
     pub queue: Option<String>,
         pub artifact_id: Option<ArtifactId>,
         pub repository_id: Option<RepositoryId>,
-        /// Matches nothing, since Berth has no enclaves.
+        /// The cluster in which a workload holds quota, as its `admission.cluster` shows.
         pub enclave: Option<String>,
         /// Whether to include each workload's `requestStats` and `lastResponse`.
         pub service_stats: bool,

@@ -8,11 +8,12 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     api::{
-        fault::{Faults, Path},
+        fault::{Fault, Faults, Path},
         filter::Filter,
         revision::Revision,
     },
     artifact::build::RegistryLogin,
+    decode::Ignored,
     primitives::{
         id::CredentialId,
         text::{Description, Name},
@@ -148,10 +149,18 @@ macro_rules! credential_input {
             pub name: Option<Name>,
             pub credential_type: Option<CredentialType>,
             pub description: Option<Description>,
+            #[serde(skip_serializing)]
+            config_id: Option<Ignored>,
             $(#[serde(rename = $wire)] $field: Option<Secret>,)*
         }
 
         impl CredentialInput {
+            /// Refuses the vendor's reference to a secret that is kept elsewhere, which would otherwise be dropped.
+            pub fn refuse_config_id(&self) -> Result<(), Fault> {
+                let message = "is not supported: Berth has no secure configurations, so give the secret fields themselves";
+                self.config_id.map_or(Ok(()), |_| Err(Fault::invalid(Path::of("configId"), message)))
+            }
+
             pub fn secrets(&self) -> Secrets {
                 let fields = [$(($wire, &self.$field)),*];
                 fields.into_iter().filter_map(|(name, secret)| Some((name.into(), secret.clone()?))).collect()

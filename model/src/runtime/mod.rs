@@ -2,6 +2,7 @@
 
 pub mod autoscaling;
 pub mod bundle;
+pub mod enclave;
 pub mod job;
 pub mod preset;
 pub mod routing;
@@ -16,13 +17,14 @@ use utoipa::ToSchema;
 use crate::{
     api::fault::{Fault, Faults, Path},
     artifact::{ContainerGroup, default_group_name},
-    decode::Ignored,
+    cluster::ClusterName,
     primitives::{
         quantity::{BurstFactor, Cpu, Memory},
         text::{Name, Quoted},
     },
     runtime::{
         autoscaling::Autoscaling,
+        enclave::EnclaveSelectionPolicy,
         job::JobRuntime,
         preset::Attribution,
         routing::Routing,
@@ -54,10 +56,12 @@ pub struct Runtime {
     pub job: Option<JobRuntime>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub routing: Option<Routing>,
-    #[serde(skip_serializing)]
-    enclave_selection_policy: Option<Ignored>,
-    #[serde(skip_serializing)]
-    enclaves: Vec<Ignored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enclave_selection_policy: Option<EnclaveSelectionPolicy>,
+    /// The one cluster in which the workload may run. By default, the scheduler chooses.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(max_items = 1)]
+    pub enclaves: Vec<ClusterName>,
     /// Which preset set each allocation field. It is known only while a create request is being
     /// handled.
     #[serde(skip)]
@@ -218,9 +222,7 @@ impl Runtime {
 
     /// Runs the checks that do not depend on the artifact.
     pub fn check(&self, at: &Path, faults: &mut Faults) {
-        if self.enclave_selection_policy.is_some() || !self.enclaves.is_empty() {
-            faults.invalid(at.field("enclaves"), "ENCLAVES_UNAVAILABLE: Berth has no enclaves");
-        }
+        self.check_enclave(at, faults);
         if let Some(seconds) = self.startup_timeout_seconds {
             faults.within(
                 at.field("startupTimeoutSeconds"),

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use serde::{Deserialize, Deserializer, Serialize, de::value::StrDeserializer};
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{RefOr, Schema},
+};
 
 use crate::{observability::diagnosis::Cause, primitives::text::excerpt};
 
@@ -45,6 +48,50 @@ impl fmt::Display for WorkloadStatus {
         self.serialize(f)
     }
 }
+
+/// What a list can be filtered by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StatusFilter {
+    Is(WorkloadStatus),
+    /// The vendor's tools use this word for a workload that is admitted, but not yet ready.
+    Initializing,
+}
+
+impl StatusFilter {
+    const INITIALIZING: &str = "initializing";
+
+    pub fn statuses(&self) -> &[WorkloadStatus] {
+        match self {
+            Self::Is(status) => std::slice::from_ref(status),
+            Self::Initializing => &[WorkloadStatus::Provisioning, WorkloadStatus::Launching],
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for StatusFilter {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.as_str() {
+            Self::INITIALIZING => Ok(Self::Initializing),
+            other => WorkloadStatus::deserialize(StrDeserializer::new(other)).map(Self::Is),
+        }
+    }
+}
+
+impl PartialSchema for StatusFilter {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = WorkloadStatus::schema();
+        if let RefOr::T(Schema::Object(statuses)) = &mut schema {
+            statuses.enum_values.get_or_insert_default().push(Self::INITIALIZING.into());
+            statuses.description = Some(
+                "A workload's status, or `initializing` for both `provisioning` and `launching`."
+                    .into(),
+            );
+        }
+        schema
+    }
+}
+
+impl ToSchema for StatusFilter {}
 
 /// A status and why the workload has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

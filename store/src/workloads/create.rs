@@ -20,7 +20,7 @@ use itertools::Itertools;
 use sqlx::PgExecutor;
 
 use super::{
-    NOT_FOUND, dependencies, read,
+    NOT_FOUND, dependencies, enclaves, read,
     rules::{self, OrganizationRules},
     slots, tags,
 };
@@ -135,6 +135,7 @@ impl Store {
         let presets = presets::named(tx, caller, &input.presets).await?;
         let rules = rules::load(tx, caller.organization).await?;
         let prepared = prepare(&mut **tx, id, request, &artifact, &rules, &presets).await?;
+        enclaves::check(tx, caller, &prepared.created.state.active.runtime).await?;
         self.claim_room(tx, caller, ResourceKind::Workload).await?;
         if let ArtifactChoice::Inline(inline) = choice {
             self.insert_artifact(tx, caller, artifact.id, inline, &at).await?;

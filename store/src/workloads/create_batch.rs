@@ -65,6 +65,7 @@ impl Store {
             || !input.tags.is_empty()
             || input.needs_unique_name
             || has_dependencies
+            || input.runtime.enclave().is_some()
         {
             return Ok(None);
         }

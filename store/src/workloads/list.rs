@@ -4,7 +4,7 @@ use berth_model::{
         page::{Slice, Window},
     },
     primitives::id::{ArtifactId, RepositoryId, WorkloadId},
-    workload::{Origin, Workload},
+    workload::{Origin, Workload, status::StatusFilter},
 };
 use sqlx::PgConnection;
 
@@ -38,12 +38,10 @@ pub(crate) async fn matching(
     filter: &WorkloadFilter,
     window: Window,
 ) -> Result<Slice<String>> {
-    if filter.enclave.is_some() {
-        return Ok(window.cut(Vec::new()));
-    }
     if *filter == (WorkloadFilter { service_stats: filter.service_stats, ..Default::default() }) {
         return newest(db, caller, window).await;
     }
+    let statuses: Vec<_> = filter.status.iter().flat_map(StatusFilter::statuses).copied().collect();
     let found = sqlx::query!(
         r#"WITH matching AS NOT MATERIALIZED (
                SELECT w.* FROM workloads w
@@ -54,6 +52,7 @@ pub(crate) async fn matching(
                  AND (cardinality($5::text[] || $6::text[]) = 0 OR has_tag(w.id, $5, $6))
                  AND (cardinality($7::workload_status[]) = 0 OR w.status = ANY($7))
                  AND ($15::text IS NULL OR coalesce((SELECT queue FROM reservations WHERE proton_id = w.proton_id), w.scheduling ->> 'queue') = $15)
+                 AND ($16::text IS NULL OR (SELECT cluster FROM reservations WHERE proton_id = w.proton_id AND state <> 'pending') = $16)
                  AND (cardinality($9::importance[]) = 0 OR w.importance = ANY($9))
                  AND (cardinality($8::artifact_status[]) = 0 AND $10::text IS NULL AND $11::text IS NULL OR (
                      SELECT (cardinality($8) = 0 OR a.status = ANY($8)) AND ($10 IS NULL OR a.id = $10) AND ($11 IS NULL OR a.repository_id = $11)
@@ -77,7 +76,7 @@ pub(crate) async fn matching(
         &filter.ids.iter().map(WorkloadId::as_str).collect::<Vec<_>>() as &[&str],
         &filter.tag_keys,
         &filter.tag_values,
-        &filter.status as _,
+        &statuses as _,
         &filter.artifact_status as _,
         &filter.importance as _,
         filter.artifact_id.as_ref().map(ArtifactId::as_str),
@@ -86,6 +85,7 @@ pub(crate) async fn matching(
         i64::from(window.offset),
         i64::from(window.limit),
         filter.queue,
+        filter.enclave,
     )
     .fetch_one(db)
     .await?;

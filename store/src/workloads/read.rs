@@ -238,7 +238,7 @@ pub(super) async fn load(
             runtime: row.runtime.0,
             replacement: row.replacement.zip(row.message).map(|(status, message)| {
                 ReplacementSummary {
-                    status,
+                    status: status.into(),
                     strategy: row.strategy.unwrap_or_default(),
                     candidate_proton_ids: row.candidate.into_iter().collect(),
                     message,

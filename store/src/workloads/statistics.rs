@@ -6,9 +6,7 @@ use std::collections::BTreeMap;
 use berth_lifecycle::ReplacementState;
 use berth_model::{
     api::{filter::WorkloadFilter, page::Window},
-    identity::access::Access,
     observability::{
-        audit::{AuditAction, AuditSubject},
         diagnosis::RECENT_MINUTES,
         statistics::{
             Measurements, Overview, Period, RequestStats, Resolution, StatisticsQuery, Tally,
@@ -23,10 +21,8 @@ use futures::TryStreamExt;
 use sqlx::PgConnection;
 
 use crate::{
-    Error, Result, Store, Transaction,
+    Error, Result, Store,
     access::{caller::Caller, key_use, roles},
-    outbox::audit::Audit,
-    state::LockedWorkloads,
     workloads::{self, key_statistics},
 };
 
@@ -149,22 +145,6 @@ impl Store {
         })
     }
 
-    pub async fn reset_statistics(
-        &self,
-        caller: &Caller,
-        id: WorkloadId,
-        query: &StatisticsQuery,
-    ) -> Result<()> {
-        let mut tx = self.begin_for(caller).await?;
-        LockedWorkloads::lock_for(&mut tx, caller, id, Access::Edit).await?;
-        check_range(query)?;
-        delete(&mut tx, id, query).await?;
-        Audit::new(AuditAction::ResetStatistics, AuditSubject::Workload, id)
-            .record(&mut tx, caller)
-            .await?;
-        Ok(tx.commit().await?)
-    }
-
     pub async fn overview(&self, caller: &Caller, filter: &WorkloadFilter) -> Result<Overview> {
         let mut db = self.connect_for(caller).await?;
         let ids = workloads::matching(&mut db, caller, filter, Window::ALL).await?.items;
@@ -192,29 +172,6 @@ pub(super) fn check_range(query: &StatisticsQuery) -> Result<()> {
         )),
         _ => Ok(()),
     }
-}
-
-pub(crate) async fn delete(
-    tx: &mut Transaction,
-    id: WorkloadId,
-    query: &StatisticsQuery,
-) -> Result<()> {
-    // This lock keeps the gateways from adding to an hour while it is summed again.
-    sqlx::query!("SELECT FROM workloads WHERE id = $1 FOR UPDATE", id.as_str())
-        .execute(&mut **tx)
-        .await?;
-    sqlx::query!(
-        "DELETE FROM request_statistics
-         WHERE workload_id = $1 AND ($2::text IS NULL OR proton_id = $2)
-           AND ($3::timestamptz IS NULL OR minute >= date_trunc('minute', $3)) AND ($4::timestamptz IS NULL OR minute < $4)",
-        id.as_str(),
-        query.proton_id.as_ref().map(ProtonId::as_str),
-        query.start_time,
-        query.end_time,
-    )
-    .execute(&mut **tx)
-    .await?;
-    key_statistics::delete(tx, id, query).await
 }
 
 /// Sums the requests to a replacement's two versions, from the hour in which it began.

@@ -238,3 +238,23 @@ async fn it_wakes_in_whichever_cluster_is_best_by_then() {
     team.object("deployments", &workload).await;
     until(async || far.names("deployments,services", Some(&workload)).await, Vec::is_empty).await;
 }
+
+#[tokio::test]
+async fn a_workload_runs_in_its_enclave_is_listed_by_it_and_follows_a_change_of_it() {
+    let install = Install::new().await;
+    let (_worker, team) = (install.worker().await, install.tenant("team").await);
+    let _far = install.register("far", &SECOND, &team).await;
+    serve_through(&install, &team, &[("default", 2), ("far", 2)]).await;
+    let in_enclave = |name| json!({"enclaveSelectionPolicy": "manual", "enclaves": [name]});
+    let listed_in = async |name| {
+        team.client.get(&format!("workloads/?enclave={name}")).await.is(200)["totalCount"].take()
+    };
+
+    let workload = team.client.create(&sample().with("/runtime/enclaves", json!(["far"]))).await;
+    workload.until_in("far", "running").await;
+    assert_eq!([listed_in("far").await, listed_in("default").await], [1, 0]);
+    let begun = workload.settings(&in_enclave("default")).await.is(202);
+    assert_eq!(workload.outcome_of(&begun).await["status"], "completed");
+    workload.until_in("default", "running").await;
+    assert_eq!([listed_in("far").await, listed_in("default").await], [0, 1]);
+}

@@ -186,7 +186,7 @@ async fn a_failed_candidate_leaves_the_old_proton_serving_and_the_failure_readab
     let crashing = sample_with(json!({"entrypoint": ["/bin/sh", "-c", "echo no weights; exit 3"]}));
     let begun = workload.replace(&replacement_request(&team.client, crashing).await).await.is(202);
 
-    let after = workload.until_replacement("failed").await;
+    let after = workload.until_replacement("errored").await;
     assert_eq!([&after["status"], &after["protonId"]], [&before["status"], &before["protonId"]]);
     assert_eq!(workload.settled_count(&install).await, "1");
     assert_mentions(

@@ -51,7 +51,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listPresets"
         | "getUsage"
         | "streamEvents" => (OwnList, Value::Null),
-        "createWorkload" => (OwnCreate, sample()),
+        "createWorkload" | "dryRunWorkload" => (OwnCreate, sample()),
         "createSchedule" => (OwnCreate, yearly("other")),
         "createArtifact" => (OwnCreate, sample_artifact()),
         "createCredential" => {

@@ -53,6 +53,54 @@ async fn a_period_is_exact_to_the_minute_also_after_a_part_of_it_is_reset() {
 }
 
 #[tokio::test]
+async fn a_reset_of_one_metric_keeps_those_of_other_counters() {
+    let install = Install::new().await;
+    let workload = install.admin.create(&sample()).await;
+    let traffic = "DELETE FROM request_statistics;
+        INSERT INTO request_statistics
+        SELECT id, minute, proton_id, 10, 2, 1, 10000, 3, '{10}', minute FROM workloads,
+        LATERAL (SELECT date_trunc('minute', now()) - ago * interval '1 minute' FROM generate_series(1, 200) AS ago) AS each (minute)";
+    let read = async |path: &str| {
+        let path = workload.sub(&format!("{path}?startTime=2000-01-01T00:00:00Z&resolution=PT1H"));
+        install.admin.get(&path).await.is(200)
+    };
+    for (metric, expected) in [
+        ("userErrors", json!([2000, 0, 200, 1, 3.0])),
+        ("serverErrorRate", json!([2000, 400, 0, 1, 3.0])),
+        ("totalErrorRate", json!([2000, 0, 0, 1, 3.0])),
+        ("responseTime", json!([2000, 400, 200, 0, 3.0])),
+        ("concurrentRequests", json!([2000, 400, 200, 1, 0.0])),
+        ("totalRequests", json!([0, 0, 0, 0, null])),
+    ] {
+        install.database.execute(traffic).await;
+        install.admin.delete(&workload.sub(&format!("stats/?metricName={metric}"))).await.is(204);
+        let (all, peaks) =
+            (read("stats").await["metrics"].take(), read("stats/concurrentRequests").await);
+        let found = json!([
+            all["totalRequests"],
+            all["userErrors"],
+            all["serverErrors"],
+            all["responseTime"],
+            peaks["buckets"][0]["value"]
+        ]);
+        assert_eq!(found, expected, "{metric}");
+    }
+
+    // The requests outside the period keep their errors and their response times.
+    install.database.execute(traffic).await;
+    for metric in ["serverErrors", "responseTime"] {
+        let query = format!(
+            "stats?metricName={metric}&resolution=P1D&{}",
+            period(&install, [150, 10]).await
+        );
+        install.admin.delete(&workload.sub(&query)).await.is(204);
+    }
+    let all = read("stats").await["metrics"].take();
+    assert_eq!([&all["serverErrors"], &all["responseTime"]], [60, 1]);
+    install.admin.delete(&workload.sub("stats?metricName=other")).await.rejects_field("metricName");
+}
+
+#[tokio::test]
 async fn a_week_is_not_read_by_the_minute() {
     let install = Install::new().await;
     let workload = busy_workload(&install).await;

@@ -14,7 +14,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     Api,
     error::{Error, Result},
-    extract::{Admin, Documents, DryRun, Query, accepts},
+    extract::{Admin, Documents, DryRun, Query, prefers},
     inspection::inspect_clusters,
 };
 
@@ -114,7 +114,7 @@ async fn export(
         kind: "List",
         items: api.store.export_config(&admin).await?,
     };
-    Ok(match format.or(accepts(&request, "yaml").then_some(ExportFormat::Yaml)) {
+    Ok(match format.or(prefers(&request, "yaml").then_some(ExportFormat::Yaml)) {
         Some(ExportFormat::Yaml) => HttpResponse::Ok()
             .content_type("application/yaml")
             .body(serde_saphyr::to_string(&list).map_err(Error::internal)?),

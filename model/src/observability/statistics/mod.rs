@@ -1,13 +1,14 @@
 //! Request statistics. The gateways collect them per minute, and measure response time up to the
 //! start of each response.
 
+mod reset;
 mod tally;
 
 use chrono::{DateTime, Datelike, DurationRound, Months, NaiveTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::tally::Tally;
+pub use self::{reset::*, tally::Tally};
 use crate::{
     api::{
         fault::{Faults, Path},

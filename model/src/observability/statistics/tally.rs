@@ -109,7 +109,9 @@ impl Tally {
     /// Returns a response time quantile. It is rounded up to its bucket's bound, which adds at most
     /// a third, and then to a whole millisecond.
     pub fn quantile_millis(&self, quantile: f64) -> i64 {
-        let rank = ((self.requests as f64 * quantile).ceil() as i64).max(1);
+        // A reset of the response times leaves requests that the histogram does not count.
+        let timed: i64 = self.histogram.iter().sum();
+        let rank = ((timed as f64 * quantile).ceil() as i64).max(1);
         let mut seen = 0;
         let bucket = self.histogram.iter().position(|count| {
             seen += count;

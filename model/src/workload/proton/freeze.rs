@@ -144,7 +144,7 @@ pub fn freeze(
     };
     let sizings = sizing::alternatives(&group_path(), group, &group_runtime, rules)?;
     let volumes = organization.grant(group_runtime.volumes.as_deref().unwrap_or_default())?;
-    let cluster = organization.cluster_of(&volumes)?;
+    let cluster = required_cluster(runtime.enclave(), organization.cluster_of(&volumes)?)?;
     let architectures = group.containers.iter().filter_map(|it| architecture_of(&it.image_uri));
     let architecture = architectures.dedup().at_most_one().map_err(|mut all| {
         let message = format!("has images for different processors: {}", all.join(", "));
@@ -189,6 +189,20 @@ pub(crate) fn scale(
                 autoscaling.freeze(&at, (kind, port), install.scale_to_zero_after_seconds)?;
             Ok((scaler.floor(), Some(scaler)))
         }
+    }
+}
+
+/// Returns the only cluster in which the proton can run, if its enclave or its volumes tie it to one.
+fn required_cluster(
+    enclave: Option<&ClusterName>,
+    of_volumes: Option<ClusterName>,
+) -> Result<Option<ClusterName>, Fault> {
+    match (enclave, of_volumes) {
+        (Some(enclave), Some(other)) if *enclave != other => Err(Fault::invalid(
+            Path::of("runtime").field("enclaves"),
+            format!("names {enclave}, but the workload's volumes are in the cluster {other}"),
+        )),
+        (enclave, of_volumes) => Ok(enclave.cloned().or(of_volumes)),
     }
 }
 

@@ -28,6 +28,7 @@ pub(super) fn inherit_runtime(
     runtime.startup_timeout_seconds =
         runtime.startup_timeout_seconds.or(current.runtime.startup_timeout_seconds);
     runtime.routing = runtime.routing.take().or_else(|| current.runtime.routing.clone());
+    runtime.inherit_enclave(&current.runtime);
     let mut added = Vec::new();
     for (group, present) in
         runtime.container_groups.iter_mut().zip(&current.runtime.container_groups)

@@ -164,11 +164,47 @@ pub struct RollbackInput {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReplacementSummary {
-    pub status: ReplacementStatus,
+    pub status: ReplacementSummaryStatus,
     #[serde(deserialize_with = "crate::decode::or_default")]
     pub strategy: Strategy,
     pub candidate_proton_ids: Vec<ProtonId>,
     pub message: String,
+}
+
+/// A replacement's status, as shown on its workload. What the replacement itself calls `failed` is `errored`
+/// here, which is the only failure that the vendor's Terraform provider knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ReplacementSummaryStatus {
+    Submitted,
+    Initializing,
+    Staged,
+    Promoting,
+    Finalizing,
+    Canceling,
+    Completed,
+    Errored,
+}
+
+impl ReplacementSummaryStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Errored)
+    }
+}
+
+impl From<ReplacementStatus> for ReplacementSummaryStatus {
+    fn from(status: ReplacementStatus) -> Self {
+        match status {
+            ReplacementStatus::Submitted => Self::Submitted,
+            ReplacementStatus::Initializing => Self::Initializing,
+            ReplacementStatus::Staged => Self::Staged,
+            ReplacementStatus::Promoting => Self::Promoting,
+            ReplacementStatus::Finalizing => Self::Finalizing,
+            ReplacementStatus::Canceling => Self::Canceling,
+            ReplacementStatus::Completed => Self::Completed,
+            ReplacementStatus::Failed => Self::Errored,
+        }
+    }
 }
 
 /// A workload's runtime, and any replacement in progress.

@@ -12,7 +12,12 @@ use berth_model::{
 };
 
 use super::{ReplacementRequest, rollback};
-use crate::{Error, Result, Transaction, access::caller::Caller, artifacts, workloads::rules};
+use crate::{
+    Error, Result, Transaction,
+    access::caller::Caller,
+    artifacts,
+    workloads::{enclaves, rules},
+};
 
 pub(super) async fn resolve(
     tx: &mut Transaction,
@@ -26,7 +31,7 @@ pub(super) async fn resolve(
     let current = FrozenProton { spec: (*active.spec).clone(), runtime: (*active.runtime).clone() };
     let running = artifacts::load_one(tx, caller, active.artifact).await?;
     let policy = &rules::load(tx, caller.organization).await?.policy;
-    match request {
+    let (artifact, candidate) = match request {
         ReplacementRequest::Settings(input) => {
             let runtime = input.runtime.clone();
             let candidate = Candidate::for_settings(&current, &running, runtime, install, policy)?;
@@ -34,7 +39,7 @@ pub(super) async fn resolve(
             // changes.
             policy.grant(&candidate.frozen.spec.volumes)?;
             limits.allow_replicas(candidate.frozen.spec.max_replicas())?;
-            Ok((running, candidate))
+            (running, candidate)
         }
         ReplacementRequest::Rollback(input) => {
             rollback::resolve(
@@ -44,7 +49,7 @@ pub(super) async fn resolve(
                 input.proton_id,
                 (install, policy, limits),
             )
-            .await
+            .await?
         }
         ReplacementRequest::Artifact(input) => {
             let artifact = artifacts::load_named(tx, caller, input.artifact_id).await?;
@@ -52,9 +57,13 @@ pub(super) async fn resolve(
             let runtime = input.runtime.clone();
             let candidate =
                 Candidate::for_artifact(&current, &artifact, runtime, install, policy, limits)?;
-            Ok((artifact, candidate))
+            (artifact, candidate)
         }
+    };
+    if candidate.frozen.runtime.enclave() != current.runtime.enclave() {
+        enclaves::check(tx, caller, &candidate.frozen.runtime).await?;
     }
+    Ok((artifact, candidate))
 }
 
 fn check_successor(current: &FrozenProton, running: &Artifact, next: &Artifact) -> Result<()> {

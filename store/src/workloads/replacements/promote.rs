@@ -12,7 +12,7 @@ use crate::{
     access::caller::Caller,
     artifacts, new_id,
     state::LockedWorkloads,
-    workloads::{self, statistics},
+    workloads::{self, statistics_reset},
 };
 
 impl Store {
@@ -34,7 +34,7 @@ impl Store {
         let artifact = &artifacts::load_one(&mut tx, caller, artifact).await?;
         locked.apply(id, Command::Promote { actor: caller.actor(), id: new_id(), artifact })?;
         artifacts::lock(&mut tx, artifact.id).await?;
-        statistics::delete(&mut tx, id, &Default::default()).await?;
+        statistics_reset::delete(&mut tx, id, &Default::default()).await?;
         let outbox = locked.save(&mut tx).await?;
         let workload = workloads::load_one(&mut tx, caller, id, origin).await?;
         outbox.commit(tx).await?;
