@@ -1,4 +1,4 @@
-# The packages of Python, Node.js and Go that the clients, the console's checks and the tests use.
+# The packages of Python, Node.js, Go and Java that the clients, the console's checks and the tests use.
 
 # once_for STAMP_FILE STAMP COMMAND...: runs the command, unless it was last run for that stamp.
 once_for() {
@@ -54,6 +54,30 @@ need_go() {
   PATH=$TOOLS/go/bin:$PATH
   unset GOROOT
   export CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS=-modcacherw GOCACHE=$TOOLS/go-cache GOPATH=$TOOLS/go-path
+}
+
+# A JDK that is already installed knows the machine's certificates, which one from conda-forge may not.
+need_java() {
+  if have mvn && have javac && javac --release 17 --version >/dev/null 2>&1; then return; fi
+  need_tools java
+  PATH=$TOOLS/java/lib/jvm/bin:$TOOLS/java/bin:$PATH
+  export JAVA_HOME=$TOOLS/java/lib/jvm
+}
+
+MAVEN_DEPENDENCY_PLUGIN=org.apache.maven.plugins:maven-dependency-plugin:3.8.1
+
+# run_jar GROUP:ARTIFACT:VERSION[:jar:CLASSIFIER] ARGUMENT...: a program from Maven Central.
+run_jar() {
+  local folder=$TOOLS/jars/${1//:/-}
+  mkdir -p "$TOOLS/jars"
+  once_for "$folder.installed" "$1" install_jar "$1" "$folder"
+  java -XX:TieredStopAtLevel=1 -jar "$folder"/*.jar "${@:2}"
+}
+
+# install_jar COORDINATES FOLDER
+install_jar() {
+  mvn --batch-mode "$MAVEN_DEPENDENCY_PLUGIN:copy" -Dartifact="$1" -DoutputDirectory="$2" \
+    </dev/null >"$2.log" 2>&1 || fail_with_log "$2" "could not be installed"
 }
 
 need_chromium() {

@@ -18,6 +18,11 @@ run_mypy() { MYPYPATH=$CLIENTS/python "$GENERATORS/bin/mypy" --strict --follow-i
 
 lint_go() (cd "$OPENAPI/examples/go" && diff /dev/null <(gofmt -d .) && go vet)
 
+lint_java() {
+  run_jar com.google.googlejavaformat:google-java-format:1.28.0:jar:all-deps --dry-run --set-exit-if-changed "$OPENAPI"/examples/*.java &&
+    javac -Xlint:all -Werror -classpath "$JAVA_CLIENT_CLASSPATH" -d "$TOOLS/java-classes" "$OPENAPI"/examples/*.java
+}
+
 lint_chart() (cd "$ROOT" && KUBECONFIG=/dev/null "$TOOLS/helm/bin/helm" lint --strict helm/berth --set postgres.enabled=true)
 
 lint_query_data() {
@@ -45,6 +50,7 @@ cmd_lint() {
   check "JavaScript, TypeScript and CSS" run_node biome ci --error-on-warnings
   check "their types" run_node tsc
   check Go lint_go
+  check Java lint_java
   check "the OpenAPI document" run_node redocly lint --config openapi/redocly.yaml openapi/openapi.yaml
   check "the chart" lint_chart
   # One compilation serves both checks.

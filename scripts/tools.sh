@@ -23,6 +23,7 @@ packages_of() {
     ruff) echo ruff=0.14 ;;
     nodejs) echo nodejs=24 ;;
     go) echo go-nocgo=1.26 ;;
+    java) echo "openjdk=21 maven=3" ;;
     skopeo) echo skopeo=1 ;;
     nginx) echo nginx=1 ;;
     minio) echo minio-server=2025 ;;
