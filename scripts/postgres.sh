@@ -5,10 +5,12 @@
 # id that no account has; only initdb insists on a real one.
 POSTGRES_UID=65529
 INITDB_UID=65534
+# A set in tools.sh.
+POSTGRES=${BERTH_TEST_POSTGRES_SET:-postgres}
 
 # postgres_command UID DATA PROGRAM: sets POSTGRES_COMMAND to what runs that program on DATA.
 postgres_command() {
-  local uid=$1 data=$2 program=$TOOLS/postgres/bin/$3
+  local uid=$1 data=$2 program=$TOOLS/$POSTGRES/bin/$3
   POSTGRES_COMMAND=(env -i PATH="$PATH" LC_ALL=C TZ=UTC)
   if ((EUID == 0)); then
     have setpriv || die "Postgres cannot run as root: install setpriv (util-linux), or run as another user"
@@ -18,7 +20,7 @@ postgres_command() {
       unshare --mount true 2>/dev/null ||
         die "Postgres runs under another user id, which cannot enter $DEV_DIR;" \
           "set BERTH_DEV_DIR to a directory that it can, such as /var/tmp/berth"
-      POSTGRES_COMMAND+=(unshare --mount "$BASH" "$ROOT/scripts/expose-dirs" "$TOOLS/postgres" "$data" --)
+      POSTGRES_COMMAND+=(unshare --mount "$BASH" "$ROOT/scripts/expose-dirs" "$TOOLS/$POSTGRES" "$data" --)
     fi
     POSTGRES_COMMAND+=("${become[@]}")
   fi
@@ -26,13 +28,14 @@ postgres_command() {
 }
 
 create_postgres() {
-  local dir=$1
+  local dir=$1 locale=(--locale C)
+  # Older releases lack this provider.
+  [[ $POSTGRES != postgres ]] || locale+=(--locale-provider builtin --builtin-locale C.UTF-8)
   rm -rf "$dir/new"
   mkdir -m 700 "$dir/new"
   postgres_command "$INITDB_UID" "$dir/new" initdb
   (cd / && "${POSTGRES_COMMAND[@]}" --username postgres --auth-local trust --auth-host reject \
-    --encoding UTF8 --locale C --locale-provider builtin --builtin-locale C.UTF-8) \
-    >"$dir/initdb.log" 2>&1 || fail_with_log "$dir/initdb" "failed"
+    --encoding UTF8 "${locale[@]}") >"$dir/initdb.log" 2>&1 || fail_with_log "$dir/initdb" "failed"
   mv "$dir/new" "$dir/data"
 }
 
@@ -40,7 +43,7 @@ create_postgres() {
 start_postgres() {
   local dir=$1 sockets
   shift
-  need_tools postgres
+  need_tools "$POSTGRES"
   # These would redirect psql and sqlx, as the URL does not spell everything out.
   unset PGHOST PGHOSTADDR PGPORT PGSERVICE PGOPTIONS PGSSLMODE
   if ! is_running "$dir/postgres" || [[ ! -S $(read_if_exists "$dir/sockets")/.s.PGSQL.5432 ]]; then
@@ -79,7 +82,7 @@ postgres_url() { echo "postgres://postgres@localhost/$2?host=$(<"$1/sockets")"; 
 
 # run_sql DIR DATABASE PSQL_OPTION...
 run_sql() {
-  "$TOOLS/postgres/bin/psql" --no-psqlrc --quiet --tuples-only --no-align --set ON_ERROR_STOP=1 \
+  "$TOOLS/$POSTGRES/bin/psql" --no-psqlrc --quiet --tuples-only --no-align --set ON_ERROR_STOP=1 \
     --host "$(<"$1/sockets")" --username postgres --dbname "$2" "${@:3}"
 }
 

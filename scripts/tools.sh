@@ -7,6 +7,9 @@ KUBERNETES_VERSION=1.34.3
 packages_of() {
   case $1 in
     postgres) echo postgresql=18 ;;
+    oldest-postgres) echo postgresql=14 ;;
+    unsupported-postgres) echo postgresql=13 ;;
+    prometheus) echo prometheus=2 ;;
     kubectl) echo "kubernetes-client=$KUBERNETES_VERSION" ;;
     helm) echo kubernetes-helm=4 ;;
     control-plane) echo "kubernetes-server=$KUBERNETES_VERSION etcd=3 openssl=3" ;;

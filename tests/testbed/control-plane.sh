@@ -47,6 +47,8 @@ create_pki() {
     -addext basicConstraints=critical,CA:TRUE -addext keyUsage=critical,keyCertSign,digitalSignature
   run_openssl ecparam -name prime256v1 -genkey -noout -out "$PKI/tokens.key"
   issue etcd /CN=etcd
+  # The API server shows this to the servers of aggregated APIs, such as metrics-server.
+  new_certificate front-proxy /CN=front-proxy -addext extendedKeyUsage=clientAuth
   issue apiserver /CN=kube-apiserver "IP:$NODE_IP,IP:$API_SERVICE_IP,DNS:kubernetes.default.svc"
   identity admin /O=system:masters/CN=admin
   identity controller-manager /CN=system:kube-controller-manager
@@ -80,6 +82,9 @@ start_api_server() {
     --service-account-key-file "$PKI/tokens.key" --service-account-signing-key-file "$PKI/tokens.key" \
     --kubelet-client-certificate "$PKI/admin.crt" --kubelet-client-key "$PKI/admin.key" \
     --kubelet-certificate-authority "$PKI/ca.crt" --kubelet-preferred-address-types InternalIP \
+    --proxy-client-cert-file "$PKI/front-proxy.crt" --proxy-client-key-file "$PKI/front-proxy.key" \
+    --requestheader-client-ca-file "$PKI/front-proxy.crt" --requestheader-allowed-names front-proxy \
+    --requestheader-username-headers X-Remote-User --requestheader-group-headers X-Remote-Group \
     --service-cluster-ip-range "$SERVICE_CIDR" --allow-privileged --enable-priority-and-fairness=false "$@"
   await "$DAEMONS/apiserver" kubectl_check get --raw /readyz
 }

@@ -56,7 +56,7 @@ TOML
   cat >"$STATE/cni/10-bridge.conflist" <<JSON
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
-   "ipam": {"type": "host-local", "subnet": "$POD_CIDR", "routes": [{"dst": "0.0.0.0/0"}]}},
+   "ipam": {"type": "host-local", "subnet": "$POD_CIDR", "routes": [{"dst": "$ANY_IP/0"}]}},
   {"type": "portmap", "capabilities": {"portMappings": true}}]}
 JSON
   cat >"$STATE/containerd.toml" <<TOML
@@ -96,7 +96,7 @@ authentication: {x509: {clientCAFile: $PKI/ca.crt}}
 tlsCertFile: $PKI/kubelet.crt
 tlsPrivateKeyFile: $PKI/kubelet.key
 resolvConf: $STATE/resolv.conf
-clusterDNS: [$NODE_IP]
+clusterDNS: ["$NODE_IP"]
 clusterDomain: cluster.local
 cgroupDriver: cgroupfs
 cgroupRoot: /$NAME
@@ -145,5 +145,5 @@ dns_is_listening() { (exec 3<>"/dev/tcp/$NODE_IP/53") 2>/dev/null; }
 await_node() {
   await "$DAEMONS/dns" dns_is_listening
   await "$DAEMONS/kubelet" is_schedulable
-  await "$DAEMONS/proxy" kubectl_check --server "https://$API_SERVICE_IP" get --raw /readyz
+  await "$DAEMONS/proxy" kubectl_check --server "https://$API_SERVICE_HOST" get --raw /readyz
 }

@@ -15,7 +15,7 @@ mod websocket;
 use std::{
     env,
     io::{self, Write},
-    net::Ipv4Addr,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     process::{self, ExitCode},
     str::FromStr,
     time::Duration,
@@ -45,7 +45,10 @@ async fn run() -> io::Result<()> {
         .map_err(|error| io::Error::other(format!("START_DELAY_SECONDS: {error}")))?;
 
     if draining.run_until_cancelled(tokio::time::sleep(delay)).await.is_some() {
-        let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, port)).await?;
+        // IPv6's wildcard takes IPv4 too. A node without IPv6 gets the second address.
+        let wildcards: [SocketAddr; 2] =
+            [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
+        let listener = TcpListener::bind(&wildcards[..]).await?;
         log(&format!("listening on port {port}"));
         server::serve(listener, draining, setting("HTTP2", 0_u8)? != 0).await;
     }
