@@ -91,6 +91,7 @@ run_slow_tests() {
   prepare_for_slow_tests
   need_applications
   need_web_applications
+  need_metrics_server
   start_test_postgres "${TEST_POSTGRES[@]}"
   start_test_cluster
   publish_chart_images
@@ -104,6 +105,14 @@ run_slow_tests() {
   fi
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-2}
   run_cargo_in_cluster test --workspace --test slow -- "$@"
+  (($#)) || run_ipv6_test
+}
+
+# The chart's end-to-end test, in a cluster whose pods and Services have only IPv6 addresses.
+run_ipv6_test() {
+  stop_testbed "$TEST/cluster"
+  TESTBED_IPV6=1 run_all_tests operations::chart::an_operator
+  stop_testbed "$TEST/cluster"
 }
 
 cmd_record_release() {

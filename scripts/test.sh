@@ -35,7 +35,7 @@ run_contained() {
 prepare_for_tests() {
   need_rust
   lock "$TEST/lock"
-  export BERTH_DEV_DIR=$DEV_DIR
+  export BERTH_DEV_DIR=$DEV_DIR BERTH_TEST_TOOLS=$TOOLS
   unset BERTH_URL BERTH_TOKEN BERTH_SAMPLE_IMAGE # no test may find the Berth of './dev up'
 }
 
@@ -125,13 +125,15 @@ prepare_selected_tests() {
     need_chromium
   fi
   if is_selected 'faults::.*pgbouncer'; then need_pgbouncer; fi
-  if is_selected observability::object_store; then
+  if is_selected 'observability::object_store|operations::doctor'; then
     need_tools minio
     export BERTH_TEST_MINIO=$TOOLS/minio/bin/minio
   fi
+  if is_selected operations::postgres; then need_tools oldest-postgres unsupported-postgres; fi
+  if is_selected operations::alerts; then need_tools prometheus; fi
   start_test_cluster
   if is_selected operations::chart::an_operator; then publish_chart_images; fi
-  if is_selected 'clusters::(placement|registration)|nodes::growth::an_autoscaler'; then start_nodeless_cluster; fi
+  if is_selected 'clusters::(placement|registration)|nodes::growth::an_autoscaler|operations::(alerts|doctor)'; then start_nodeless_cluster; fi
   if is_selected 'clusters::(placement|isolation::each_cluster)'; then start_second_cluster; fi
   if is_selected clusters::isolation::each_cluster; then
     publish_berth_image "$TEST/second"

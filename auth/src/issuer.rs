@@ -82,6 +82,11 @@ impl Issuer {
         Ok(Self { settings, client, known: RwLock::default(), last_attempt: None.into() })
     }
 
+    /// Asks the provider how many usable keys it publishes.
+    pub async fn count_keys(&self) -> Result<usize, String> {
+        Ok(self.fetch_keys().await?.len())
+    }
+
     pub(crate) fn provider(&self) -> Option<Provider<'_>> {
         Some(Provider { issuer: self, settings: self.settings.client.as_ref()? })
     }

@@ -58,12 +58,13 @@ struct CachedObject {
 /// Applies a watch's events to the cache. Dropping it ends the cache's answers for that kind.
 pub(crate) struct CacheWriter<K: Cached> {
     cache: Cache,
+    max_bytes: usize,
     kind: PhantomData<K>,
 }
 
 impl Cache {
     pub fn writer<K: Cached>(&self) -> CacheWriter<K> {
-        CacheWriter { cache: self.clone(), kind: PhantomData }
+        CacheWriter { cache: self.clone(), max_bytes: MAX_KIND_BYTES, kind: PhantomData }
     }
 
     /// Makes later reads wait until the watch has delivered this version of the object.
@@ -125,10 +126,17 @@ impl Cache {
 }
 
 impl<K: Cached> CacheWriter<K> {
+    pub fn with_limit(mut self, max_bytes: usize) -> Self {
+        self.max_bytes = max_bytes;
+        self
+    }
+
     pub fn apply<E>(&self, event: &mut Result<Event<K>, E>) {
         self.cache.edit::<K>(|copies| match event {
             Ok(Event::Init) | Err(_) => *copies = Copies::default(),
-            Ok(Event::InitApply(object) | Event::Apply(object)) => copies.insert(object),
+            Ok(Event::InitApply(object) | Event::Apply(object)) => {
+                copies.insert(object, self.max_bytes)
+            }
             Ok(Event::Delete(object)) => copies.remove(object),
             Ok(Event::InitDone) => copies.is_listed = true,
         });
@@ -142,11 +150,11 @@ impl<K: Cached> Drop for CacheWriter<K> {
 }
 
 impl Copies {
-    fn insert(&mut self, object: &mut impl Cached) {
+    fn insert(&mut self, object: &mut impl Cached, max_bytes: usize) {
         self.remove(object);
         // An update that leaves these out keeps them.
         object.meta_mut().managed_fields = None;
-        let room = MAX_OBJECT_BYTES.min(MAX_KIND_BYTES.saturating_sub(self.bytes));
+        let room = MAX_OBJECT_BYTES.min(max_bytes.saturating_sub(self.bytes));
         let whole = serde_json::to_vec(object).ok().filter(|json| json.len() <= room);
         let is_whole = whole.is_some();
         let json = whole.unwrap_or_else(|| {

@@ -11,7 +11,7 @@ use kube::{
     config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError},
 };
 
-use crate::{Cluster, throttle};
+use crate::{Cluster, credential, throttle};
 
 #[derive(Clone, Debug)]
 pub struct ClientSettings {
@@ -74,6 +74,14 @@ pub(crate) fn ignore_not_found<T>(result: kube::Result<T>) -> Result<()> {
     }
 }
 
+/// Gives `None` for a 403.
+pub(crate) fn unless_forbidden<T>(result: kube::Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(kube::Error::Api(status)) if status.code == 403 => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
 impl Cluster {
     /// Creates a client for the default cluster. It makes no call, so it succeeds even while the
     /// cluster is down.
@@ -100,10 +108,11 @@ impl Cluster {
         settings: &ClientSettings,
         install: InstallId,
     ) -> kube::Result<Self> {
+        let credential_expires_at = credential::expiry(&config.auth_info);
         let client = throttle::client(config.clone(), settings)?;
         let dial_client = throttle::client(config.clone(), settings)?;
         let log_client = throttle::client(config, settings)?;
-        let (cache, foreign_cache, warnings) = Default::default();
+        let (cache, foreign_cache, secrets, warnings, release) = Default::default();
         Ok(Self {
             name,
             dial_mode,
@@ -113,7 +122,10 @@ impl Cluster {
             install,
             cache,
             foreign_cache,
+            secrets,
             warnings,
+            release,
+            credential_expires_at,
         })
     }
 }

@@ -66,6 +66,13 @@ impl Fleet {
         })
     }
 
+    /// Gives the default cluster, and then the others by name.
+    pub fn all(&self) -> Vec<Cluster> {
+        let registered = self.registered.borrow();
+        let registered = registered.values().map(|member| &member.cluster);
+        [&self.default].into_iter().chain(registered).cloned().collect()
+    }
+
     /// Creates a client for a cluster without adding it to the fleet. It makes no call.
     pub async fn client_for(&self, registration: &Registration) -> Result<Cluster, String> {
         let config = kubeconfig::read(&registration.kubeconfig).await?;

@@ -1,10 +1,12 @@
 //! Everything that knows Kubernetes. [`render`] and [`plan`] are pure; the rest talks to a cluster.
 
+mod access;
 mod attempt;
 mod budget;
 mod build;
 mod cache;
 mod client;
+mod credential;
 mod dial;
 mod disruptions;
 mod endpoints;
@@ -24,22 +26,29 @@ mod node_use;
 mod nodes;
 mod objects;
 mod orphans;
+mod permissions;
 pub mod plan;
 mod pods;
 mod provisioning;
 pub mod render;
+mod secret_watches;
 mod surplus;
 mod throttle;
 mod tunnel;
+mod uid_range;
 mod versions;
 mod volumes;
 mod warnings;
 mod watch;
 
+use std::sync::Arc;
+
 use berth_model::{
     cluster::{ClusterName, DialMode},
     primitives::id::InstallId,
 };
+use chrono::{DateTime, Utc};
+use tokio::sync::OnceCell;
 
 pub use self::{
     attempt::{Attempt, AttemptOutcome, AttemptState, Disruption},
@@ -82,12 +91,20 @@ pub struct Cluster {
     cache: cache::Cache,
     /// Holds other owners' NetworkPolicies, which come from another watch than Berth's own.
     foreign_cache: cache::Cache,
+    secrets: secret_watches::SecretWatches,
     warnings: warnings::Warnings,
+    release: Arc<OnceCell<Option<access::Release>>>,
+    credential_expires_at: Option<DateTime<Utc>>,
 }
 
 impl Cluster {
     pub fn name(&self) -> &ClusterName {
         &self.name
+    }
+
+    /// Gives `None` for a credential that lasts or is renewed.
+    pub fn credential_expires_at(&self) -> Option<DateTime<Utc>> {
+        self.credential_expires_at
     }
 
     pub fn install(&self) -> InstallId {

@@ -29,7 +29,7 @@ pub enum NamespaceState {
 
 impl Cluster {
     /// Creates or repairs the namespace and its policies, and writes nothing if they are up to
-    /// date. Returns the namespace's labels, or `None` for a bound namespace that does not exist.
+    /// date. Returns the namespace's labels, or `None` for a bound namespace that does not exist or is closed to Berth.
     pub async fn ensure_namespace(
         &self,
         namespace: &identity::Namespace,
@@ -42,6 +42,7 @@ impl Cluster {
             && !is_terminating(&live)
             && (namespace.is_bound || self.has_own_labels(namespace, &live))
             && self.policy_writes(namespace, (berth, egress), &policies).is_empty()
+            && self.has_cached_bindings(name).await?
         {
             return Ok(Some(live.metadata.labels.unwrap_or_default()));
         }
@@ -51,6 +52,11 @@ impl Cluster {
             false => Some(self.ensure_own(namespace, live).await?),
         };
         let Some(live) = live else { return Ok(None) };
+        if !namespace.is_bound {
+            self.ensure_access(name).await?;
+        } else if !self.is_granted(name).await? {
+            return Ok(None);
+        }
         // Skip the policies of protons, since there may be thousands.
         let params = ListParams::default().labels(&format!("!{}", labels::DEPLOYMENT));
         let policies = self.api::<NetworkPolicy>(name).list(&params).await?.items;

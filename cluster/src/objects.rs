@@ -1,6 +1,6 @@
 //! Reading and writing the objects of one proton.
 
-use std::{collections::BTreeSet, fmt::Debug, net::IpAddr};
+use std::{any::TypeId, collections::BTreeSet, fmt::Debug, net::IpAddr};
 
 use berth_model::workload::{
     proton::{ProtonSpec, Site},
@@ -26,7 +26,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Cluster, Result, Warning,
     attempt::{ContainerStop, KubeletEviction},
-    client::ignore_not_found,
+    cache::Cache,
+    client::{ignore_not_found, unless_forbidden},
     labels,
     plan::{Plan, Release, Write, deployment, is_terminating},
     pods,
@@ -158,6 +159,10 @@ fn of_site<K: Resource>(site: &Site, mut objects: Vec<K>) -> Vec<K> {
             || object.owner_references().is_empty()
     });
     objects
+}
+
+fn is_secret<K: 'static>() -> bool {
+    TypeId::of::<K>() == TypeId::of::<Secret>()
 }
 
 fn is_stray(object: &impl Resource) -> bool {
@@ -310,11 +315,19 @@ impl Cluster {
     ) -> Result<Option<K>> {
         let Some(name) = name else { return Ok(None) };
         if freshness < Freshness::Fresh
-            && let Some(cached) = self.cache.get(&site.namespace, name).await
+            && let Some(cached) =
+                self.cache_of::<K>(&site.namespace).get(&site.namespace, name).await
         {
             return Ok(cached);
         }
-        self.get(&site.namespace, name).await
+        let found = self.api(&site.namespace).get_opt(name).await;
+        // A namespace that is missing forbids reading Secrets. One that only lacks Berth's binding gets it back before
+        // the Secret is created.
+        Ok(if is_secret::<K>() { unless_forbidden(found)?.flatten() } else { found? })
+    }
+
+    fn cache_of<K: Namespaced>(&self, namespace: &str) -> Cache {
+        if is_secret::<K>() { self.secrets.cache_of(namespace) } else { self.cache.clone() }
     }
 
     async fn find_pods(&self, site: &Site, freshness: Freshness) -> Result<Vec<Pod>> {
@@ -334,7 +347,7 @@ impl Cluster {
     ) -> Result<()> {
         let api = self.api::<K>(namespace);
         let params = PostParams { field_manager: Some("berth".into()), dry_run: false };
-        let note = |written: K| self.cache.note_write(&written);
+        let note = |written: K| self.cache_of::<K>(namespace).note_write(&written);
         match write {
             Some(Write::Create(object)) => Ok(api.create(&params, &object).await.map(note)?),
             Some(Write::Replace(object)) => {

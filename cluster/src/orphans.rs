@@ -9,6 +9,7 @@ use berth_model::{
     workload::proton::Site,
 };
 use chrono::Utc;
+use futures::{StreamExt, stream};
 use itertools::Itertools;
 use k8s_openapi::api::{
     apps::v1::Deployment,
@@ -22,10 +23,12 @@ use kube::{
 };
 
 use crate::{
-    Cluster, Freshness, Result, budget::convert::other_pod, cache::Cached, labels, watch::Watched,
+    Cluster, Freshness, Result, budget::convert::other_pod, cache::Cached,
+    client::unless_forbidden, labels, watch::Watched,
 };
 
 const PAGE: u32 = 500;
+const MAX_CONCURRENT_LISTS: usize = 8;
 
 /// Everything in one cluster that has this install's label.
 #[derive(Debug, Default)]
@@ -42,22 +45,22 @@ pub struct Inventory {
 
 impl Cluster {
     pub async fn inventory(&self, freshness: Freshness) -> Result<Inventory> {
-        let (deployments, jobs, services, policies, secrets, pods, namespaces) = tokio::try_join!(
+        let (deployments, jobs, services, policies, pods, namespaces) = tokio::try_join!(
             self.list_own::<Deployment>(freshness),
             self.list_own::<Job>(freshness),
             self.list_own::<Service>(freshness),
             self.list_own::<NetworkPolicy>(freshness),
-            self.list_own::<Secret>(freshness),
             self.list_own::<Pod>(freshness),
             self.list_own::<Namespace>(freshness),
         )?;
+        let namespaces = namespaces.iter().chain(&policies).filter_map(namespace_of).collect_vec();
+        let secrets = self.own_secrets(&namespaces, freshness).await?;
         let all = [&deployments, &jobs, &services, &policies, &secrets, &pods];
-        let namespaces = namespaces.iter().chain(&policies);
         Ok(Inventory {
             sites: all.into_iter().flatten().filter_map(|each| site_of(&self.name, each)).collect(),
             pod_counts: count_pods(&pods),
             builds: jobs.iter().chain(&pods).filter_map(build_of).collect(),
-            namespaces: namespaces.filter_map(namespace_of).collect(),
+            namespaces,
         })
     }
 
@@ -84,7 +87,33 @@ impl Cluster {
             cached.retain(|it| labels::get(it, labels::INSTALL) == Some(self.install.as_str()));
             return Ok(cached);
         }
-        let (api, mut all) = (Api::<K>::all(self.client.clone()), Vec::new());
+        Ok(self.list_metadata(Api::<K>::all(self.client.clone())).await?)
+    }
+
+    /// The cache has the namespaces in which this process has read or written a Secret.
+    async fn own_secrets(
+        &self,
+        namespaces: &[identity::Namespace],
+        freshness: Freshness,
+    ) -> Result<Vec<ObjectMeta>> {
+        let mut all = Vec::new();
+        if freshness == Freshness::Cached {
+            for cache in self.secrets.caches() {
+                all.extend(cache.all_metadata::<Secret>().await.unwrap_or_default());
+            }
+            return Ok(all);
+        }
+        let names = namespaces.iter().map(|namespace| &namespace.name).unique();
+        let lists = names.map(|name| self.list_metadata(self.api::<Secret>(name))).collect_vec();
+        let mut lists = stream::iter(lists).buffer_unordered(MAX_CONCURRENT_LISTS);
+        while let Some(listed) = lists.next().await {
+            all.extend(unless_forbidden(listed)?.unwrap_or_default());
+        }
+        Ok(all)
+    }
+
+    async fn list_metadata<K: Watched>(&self, api: Api<K>) -> kube::Result<Vec<ObjectMeta>> {
+        let mut all = Vec::new();
         let mut params =
             ListParams::default().labels(&labels::select_install(self.install)).limit(PAGE);
         loop {

@@ -11,9 +11,10 @@ use futures::{
 use k8s_openapi::api::{
     apps::v1::Deployment,
     batch::v1::Job,
-    core::v1::{LimitRange, Namespace, Pod, ResourceQuota, Secret, Service},
+    core::v1::{LimitRange, Namespace, Pod, ResourceQuota, Service},
     networking::v1::NetworkPolicy,
     policy::v1::PodDisruptionBudget,
+    rbac::v1::RoleBinding,
 };
 use kube::{
     Api, Resource,
@@ -24,7 +25,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Cluster,
-    cache::{Cache, Cached},
+    cache::{Cache, CacheWriter, Cached},
     client::root_cause,
     labels,
     versions::Versions,
@@ -62,7 +63,7 @@ pub enum Notice {
 }
 
 impl ClusterChange {
-    fn of_owner(metadata: ObjectMeta) -> Option<Self> {
+    pub(crate) fn of_owner(metadata: ObjectMeta) -> Option<Self> {
         let label = |key| labels::get(&metadata, key);
         match (label(labels::WORKLOAD), label(labels::BUILD)) {
             (Some(workload), _) => workload.parse().ok().map(Self::Workload),
@@ -92,7 +93,7 @@ impl Cluster {
             self.changes_of::<Deployment>(cache, &own, ClusterChange::of_owner),
             self.changes_of::<Job>(cache, &own, ClusterChange::of_owner),
             self.changes_of::<Service>(cache, &own, ClusterChange::of_owner),
-            self.changes_of::<Secret>(cache, &own, ClusterChange::of_owner),
+            self.secret_changes(),
             self.changes_of::<NetworkPolicy>(cache, &own, ClusterChange::of_owner),
             // Berth's egress policy depends on other owners' policies, so those are watched too.
             self.changes_of::<NetworkPolicy>(
@@ -106,6 +107,7 @@ impl Cluster {
                 ClusterChange::of_owner(metadata).filter(|_| is_own)
             }),
             self.changes_of::<Namespace>(cache, "", ClusterChange::of_namespace),
+            self.changes_of::<RoleBinding>(cache, "", ClusterChange::of_namespace),
             self.changes_of::<LimitRange>(cache, "", ClusterChange::of_namespace),
             // A quota's status changes with every pod that it counts, so other owners' pods need no
             // watch.
@@ -116,61 +118,67 @@ impl Cluster {
         ])
     }
 
-    /// Each change is in the cache before it is reported, so the job that it wakes sees it.
     fn changes_of<K: Watched + Cached>(
         &self,
         cache: &Cache,
         labels: &str,
         to_change: impl ToChange,
     ) -> BoxStream<'static, Notice> {
-        let (cache, config) =
-            (cache.writer(), Config::default().labels(labels).page_size(PAGE_SIZE));
-        let events = self.watch::<K>(config).map(move |mut event| {
-            cache.apply(&mut event);
-            event
-        });
-        notices(events.boxed(), to_change)
+        notices(cached(self.watch::<K>(config(labels)), cache.writer()), to_change)
     }
 
-    /// Returns an endless watch. After an error it lists again, so `InitDone` signals that the
-    /// watch has recovered. kube alone would resume silently.
-    pub(crate) fn watch<K: Watched>(
-        &self,
-        config: Config,
-    ) -> BoxStream<'static, Result<Event<K>, String>> {
-        let api = Api::<K>::all(self.client.clone());
-        let config = config.timeout(WATCH_SECONDS);
-        let start_after = move |backoff: Duration| {
-            let (api, config) = (api.clone(), config.clone());
-            let started = async move {
-                tokio::time::sleep(backoff).await;
-                watcher(api, config)
-            };
-            stream::once(started).flatten().boxed()
-        };
-        let state = (start_after(Duration::ZERO), start_after, MIN_BACKOFF);
-        let events = stream::unfold(state, |(mut events, start_after, backoff)| async move {
-            Some(match events.next().await? {
-                Ok(event @ (Event::Apply(_) | Event::Delete(_))) => {
-                    (Ok(event), (events, start_after, MIN_BACKOFF))
-                }
-                Ok(event) => (Ok(event), (events, start_after, backoff)),
-                Err(error) => {
-                    let cause = root_cause(&error);
-                    tracing::warn!(kind = %K::kind(&()), cause, "a watch failed and will restart");
-                    (
-                        Err(cause),
-                        (start_after(backoff), start_after, (backoff * 2).min(MAX_BACKOFF)),
-                    )
-                }
-            })
-        });
-        events.boxed()
+    /// Watches all namespaces.
+    pub(crate) fn watch<K: Watched>(&self, config: Config) -> Events<K> {
+        watch(Api::all(self.client.clone()), config)
     }
 }
 
-fn notices<K: Watched>(
-    events: BoxStream<'static, Result<Event<K>, String>>,
+type Events<K> = BoxStream<'static, Result<Event<K>, String>>;
+
+pub(crate) fn config(labels: &str) -> Config {
+    Config::default().labels(labels).page_size(PAGE_SIZE)
+}
+
+/// Each change is in the cache before it is reported, so the job that it wakes sees it.
+pub(crate) fn cached<K: Watched + Cached>(events: Events<K>, cache: CacheWriter<K>) -> Events<K> {
+    let apply = move |mut event| {
+        cache.apply(&mut event);
+        event
+    };
+    events.map(apply).boxed()
+}
+
+/// Returns an endless watch. After an error it lists again, so `InitDone` signals that the
+/// watch has recovered. kube alone would resume silently.
+pub(crate) fn watch<K: Watched>(api: Api<K>, config: Config) -> Events<K> {
+    let config = config.timeout(WATCH_SECONDS);
+    let start_after = move |backoff: Duration| {
+        let (api, config) = (api.clone(), config.clone());
+        let started = async move {
+            tokio::time::sleep(backoff).await;
+            watcher(api, config)
+        };
+        stream::once(started).flatten().boxed()
+    };
+    let state = (start_after(Duration::ZERO), start_after, MIN_BACKOFF);
+    let events = stream::unfold(state, |(mut events, start_after, backoff)| async move {
+        Some(match events.next().await? {
+            Ok(event @ (Event::Apply(_) | Event::Delete(_))) => {
+                (Ok(event), (events, start_after, MIN_BACKOFF))
+            }
+            Ok(event) => (Ok(event), (events, start_after, backoff)),
+            Err(error) => {
+                let cause = root_cause(&error);
+                tracing::warn!(kind = %K::kind(&()), cause, "a watch failed and will restart");
+                (Err(cause), (start_after(backoff), start_after, (backoff * 2).min(MAX_BACKOFF)))
+            }
+        })
+    });
+    events.boxed()
+}
+
+pub(crate) fn notices<K: Watched>(
+    events: Events<K>,
     to_change: impl ToChange,
 ) -> BoxStream<'static, Notice> {
     let mut versions = Versions::new(to_change);
@@ -186,7 +194,10 @@ fn notices<K: Watched>(
 }
 
 /// Says whom a change of an object concerns.
-trait ToChange: Fn(ObjectMeta) -> Option<ClusterChange> + Copy + Send + 'static {}
+pub(crate) trait ToChange:
+    Fn(ObjectMeta) -> Option<ClusterChange> + Copy + Send + 'static
+{
+}
 
 impl<F: Fn(ObjectMeta) -> Option<ClusterChange> + Copy + Send + 'static> ToChange for F {}
 

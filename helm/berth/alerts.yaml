@@ -20,6 +20,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The cluster {{ $labels.cluster }} does not answer, and gets no new work.
+      - alert: BerthClusterCredentialExpires
+        expr: berth_cluster_credential_expiry_timestamp_seconds - time() < 14 * 86400
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Berth's credential for the cluster {{ $labels.cluster }} expires within 14 days, or has expired. Apply a kubeconfig with a lasting token.
       - alert: BerthHasUnknownObjects
         expr: berth_unknown_objects > 0
         for: 2m

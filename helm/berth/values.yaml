@@ -9,6 +9,11 @@ imagePullSecrets: [] # [{name: ...}], for Berth's own pods
 # Berth itself runs elsewhere.
 accountsOnly: false
 
+# The existing namespaces to which organizations are bound. Berth gets its permissions in each; see docs/permissions.md.
+boundNamespaces: []
+# The namespace of the DCGM exporter. Berth needs it only where it reaches pods through port-forwards.
+gpuExporterNamespace: ""
+
 # The name of your own Secret, to use instead of the one that the chart creates. Each entry becomes an
 # environment variable: BERTH_ENCRYPTION_KEYS, BERTH_FIRST_ADMIN_KEY, and any other secret setting.
 existingSecret: ""
@@ -17,6 +22,14 @@ database:
   url: "" # postgres://user:password@host/berth?sslmode=verify-full
   existingSecret: "" # or a Secret that holds that URL
   existingSecretKey: url
+  maxConnections: 100 # its max_connections, less what other clients use; the pools and the autoscalers are fitted to it
+
+# Certificates that Berth's processes trust beside the public ones: for Postgres, the OIDC provider, the registry and the object store.
+privateCa:
+  certificates: "" # PEM text
+  existingConfigMap: "" # or a ConfigMap or a Secret that has them under this key
+  existingSecret: ""
+  key: ca.crt
 
 # Runs a single Postgres instance with no backups. Use it only to try Berth out.
 postgres:
@@ -32,7 +45,7 @@ api:
   autoscaling:
     enabled: true
     minReplicas: 2
-    maxReplicas: 10
+    # maxReplicas: 10 # by default as many as database.maxConnections allows, up to 10
     targetCPUUtilizationPercentage: 100
   resources:
     requests: {cpu: 250m, memory: 128Mi}
@@ -40,6 +53,9 @@ api:
   nodeSelector: {}
   tolerations: []
   podAnnotations: {}
+  podLabels: {}
+  serviceAccount: # the gateway uses it too
+    annotations: {}
 
 # The address at which browsers reach Berth and sign in. With an Ingress and no consoleHost, it defaults to https://<ingress.host>.
 publicUrl: ""
@@ -54,7 +70,7 @@ gateway:
   autoscaling:
     enabled: true
     minReplicas: 2
-    maxReplicas: 10
+    # maxReplicas: 10 # by default as many as database.maxConnections allows, up to 10
     targetCPUUtilizationPercentage: 100
   resources:
     requests: {cpu: 250m, memory: 128Mi}
@@ -62,6 +78,7 @@ gateway:
   nodeSelector: {}
   tolerations: []
   podAnnotations: {}
+  podLabels: {}
   service:
     type: ClusterIP
     annotations: {}
@@ -75,6 +92,9 @@ taskWorkers:
   nodeSelector: {}
   tolerations: []
   podAnnotations: {}
+  podLabels: {}
+  serviceAccount:
+    annotations: {}
 
 maxConcurrentReconciles: 10
 kubernetesClientConfigQPS: 150
@@ -119,7 +139,15 @@ otlpEndpoint: "" # a collector that takes OTLP over HTTP, for Berth's own traces
 
 # Any other key of docs/configuration.md. These override the values above, and are stored in a ConfigMap.
 settings: {}
+
+# For the pods of the API, the gateway and the workers.
 extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+sidecars: [] # containers, such as a database's proxy
+podSecurityContext: {} # overrides single fields; on OpenShift, the chart sets no ids
+
+commonLabels: {} # for every object and pod of the chart
 
 service:
   type: ClusterIP
@@ -132,7 +160,7 @@ ingress:
   host: ""
   tlsSecretName: ""
   workloadTlsSecretName: "" # a wildcard certificate for workloadDomain
-  annotations: {}
+  annotations: {} # these add to, or override, defaults that allow large uploads and long answers
 
 httpRoute:
   parentRefs: [] # the Gateway API gateways that serve workloadDomain, as [{name: ..., namespace: ...}]

@@ -4,6 +4,7 @@
 //! [`Command`] owns a whole process, with its logger and its signal handlers. [`Server`] touches neither, so a
 //! test can start many in one process.
 
+mod doctor;
 mod http_thread;
 mod keys;
 mod network_probe;
@@ -39,6 +40,8 @@ pub enum Command {
     Bootstrap,
     /// Encrypt every stored secret with the first of the encryptionKeys, so that you can remove the others.
     RotateKeys,
+    /// Check the database, the clusters and the registry, and say what to change. Run it with the workers' settings.
+    Doctor,
     /// Create the Helm chart's Secrets with random values, unless they exist. The chart runs this in a pod.
     #[command(hide = true)]
     CreateSecrets(keys::SecretNames),
@@ -73,6 +76,7 @@ impl Command {
                     "Encrypted {count} secrets again. All now use the first key."
                 )?)
             }
+            Self::Doctor => Box::pin(doctor::run(settings()?)).await,
             Self::CreateSecrets(names) => keys::create_secrets(names).await,
             Self::NetworkProbe(role) => Ok(network_probe::run(&role)?),
             Self::Openapi => Ok(write!(io::stdout(), "{}", berth_api::document().to_yaml()?)?),

@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     io,
-    net::TcpListener,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     time::{Duration, Instant},
 };
 
@@ -16,6 +16,7 @@ use berth_telemetry::{
     traces::{self, Exporter},
 };
 use secrecy::ExposeSecret;
+use socket2::{Domain, Socket, Type};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::{EnvFilter, Layer, layer::SubscriberExt, util::SubscriberInitExt};
@@ -125,22 +126,36 @@ async fn follow_registrations(store: Store, fleet: Fleet) {
 }
 
 /// Call this before any slower step of a start, so that a busy port is reported at once.
-pub fn listen(key: &'static str, address: std::net::SocketAddr) -> Result<TcpListener> {
-    const BACKLOG: u32 = 4_096;
-    let bind = || {
-        let socket = if address.is_ipv4() {
-            tokio::net::TcpSocket::new_v4()
-        } else {
-            tokio::net::TcpSocket::new_v6()
-        }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        socket.listen(BACKLOG)?.into_std()
-    };
-    let listener = bind()
+pub fn listen(key: &'static str, address: SocketAddr) -> Result<TcpListener> {
+    let listener = bind(address)
         .map_err(|error| invalid_setting(key)(format!("cannot listen on {address}: {error}")))?;
     tracing::info!(address = %listener.local_addr()?, setting = key, "listening");
     Ok(listener)
+}
+
+/// `[::]` takes IPv4 too, and takes only that on a kernel without IPv6. So one setting suits every cluster.
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    const BACKLOG: i32 = 4_096;
+    let socket = match Socket::new(Domain::for_address(address), Type::STREAM, None) {
+        Err(_) if address.ip() == Ipv6Addr::UNSPECIFIED => {
+            return bind((Ipv4Addr::UNSPECIFIED, address.port()).into());
+        }
+        created => created?,
+    };
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.set_reuse_address(true)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
+}
+
+/// Once a shutdown has begun, leaves Postgres's connections to the process that takes over.
+pub async fn shed_connections(store: Store, shutdown: CancellationToken) {
+    shutdown.cancelled().await;
+    store.shed_connections().await;
 }
 
 /// Each proxied request takes two sockets, and containers often start with a soft limit of 1,024.

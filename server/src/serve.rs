@@ -80,6 +80,8 @@ impl Server {
         };
 
         let (store, fleet) = process::connect(&settings, stopped.clone()).await?;
+        let shedding = process::shed_connections(store.clone(), shutdown.begun.clone());
+        tokio::spawn(stopped.clone().run_until_cancelled_owned(shedding));
         if let Some(key) = settings.first_admin_key {
             process::retry_while_unavailable(settings.database_wait, || store.bootstrap_once(key))
                 .await?;

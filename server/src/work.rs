@@ -14,8 +14,9 @@ pub async fn run(settings: Settings) -> Result<()> {
     let _traces = process::start_telemetry(&settings, Some("berth-workers"))?;
     let listener = process::listen("workerListen", settings.worker_listen)?;
     let (store, fleet) = process::connect(&settings, CancellationToken::new()).await?;
-    let workers = Workers::new(store, fleet, settings.workers);
     let shutdown = process::shutdown_signal()?;
+    tokio::spawn(process::shed_connections(store.clone(), shutdown.clone()));
+    let workers = Workers::new(store, fleet, settings.workers);
 
     let shared = web::Data::from(Arc::clone(&workers));
     let probes = move || {

@@ -79,7 +79,7 @@ pub use self::{
     },
     credentials::{KeyId, Keyring, MissingKey},
     db::{
-        connection::{ConnectError, Timeline},
+        connection::{ConnectError, DatabaseFacts, Timeline, examine},
         error::{Error, Result},
         objects::Objects,
         signals::{Signal, Subscription},

@@ -84,8 +84,12 @@ mod observability {
 }
 
 mod operations {
+    mod alerts;
     mod chart;
+    mod doctor;
     mod maintenance;
+    mod permissions;
+    mod postgres;
     mod release;
     mod repair;
     mod unknown_objects;
@@ -93,6 +97,7 @@ mod operations {
 }
 
 mod pods {
+    mod assigned_ids;
     mod bundles;
     mod bursting;
     mod egress;

@@ -28,6 +28,11 @@ pub fn required_env(name: &str) -> String {
         .unwrap_or_else(|_| panic!("{name} is not set; run the tests with ./dev test"))
 }
 
+/// The path of a program in one of the sets that `./dev test` installs.
+pub fn tool(set: &str, program: &str) -> String {
+    format!("{}/{set}/bin/{program}", required_env("BERTH_TEST_TOOLS"))
+}
+
 /// Polls `read` until `is_done` holds, and returns the last value.
 pub async fn until<T: std::fmt::Debug>(
     read: impl AsyncFn() -> T,

@@ -8,6 +8,7 @@ mod chart_upgrade;
 mod harness;
 mod installs;
 mod memory;
+mod metrics_server;
 mod record;
 mod released;
 mod upgrade;

@@ -183,7 +183,7 @@ async fn building_worker(database: &Database, namespace: &str) -> Process {
 
 /// Leaves a workload in each state, named after it. The snapshot has no answers yet.
 async fn fill(install: Install) -> Snapshot {
-    let builder = BuildInstall { install, namespace: fresh_name("builds") };
+    let builder = BuildInstall { install, namespace: fresh_name("berth-builds") };
     let (install, database) = (&builder.install, &builder.install.database);
     let worker = building_worker(database, &builder.namespace).await;
     let team = install.tenant("team").await;

@@ -5,7 +5,11 @@ use std::process::{Command, Stdio};
 use crate::harness::*;
 
 fn command(database: &Database, name: &str, environment: Environment) -> Command {
-    command_of(&required_env("BERTH_TEST_RELEASED_BINARY"), database, name, environment)
+    let mut released =
+        command_of(&required_env("BERTH_TEST_RELEASED_BINARY"), database, name, environment);
+    // It needs permissions in all namespaces, which today's chart no longer gives.
+    released.env("BERTH_KUBECONFIG", required_env("BERTH_TEST_KUBECONFIG"));
+    released
 }
 
 /// As [`Database::command`], with another binary.

@@ -158,6 +158,15 @@ impl Workers {
                 Ok(install_metrics) => add_install_metrics(&install_metrics, &mut scrape),
                 Err(error) => tracing::warn!(%error, "cannot count workloads for the metrics"),
             }
+            let expiries = self.fleet.all().into_iter().filter_map(|cluster| {
+                Some((cluster.name().clone(), cluster.credential_expires_at()?.timestamp()))
+            });
+            scrape.add(
+                "cluster_credential_expiry_timestamp_seconds",
+                "When its token or client certificate expires",
+                "cluster",
+                expiries,
+            );
         }
         scrape
     }

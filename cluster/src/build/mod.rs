@@ -113,6 +113,7 @@ impl Cluster {
             let created = namespaces.create(&PostParams::default(), &render::namespace(name)).await;
             ignore_conflict(created.map(drop).map_err(Error::from))?;
         }
+        self.ensure_access(name).await?;
         ignore_conflict(self.write(name, Some(Write::Create(render::policy()))).await)?;
         self.ensure_build_egress(name, &builder.egress).await?;
         let cache = match request.cache {

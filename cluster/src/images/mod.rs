@@ -80,7 +80,7 @@ pub(crate) fn set_users(
     }
 }
 
-fn containers_mut(pod: &mut PodSpec) -> impl Iterator<Item = &mut Container> {
+pub(crate) fn containers_mut(pod: &mut PodSpec) -> impl Iterator<Item = &mut Container> {
     pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten())
 }
 

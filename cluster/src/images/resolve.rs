@@ -229,7 +229,7 @@ impl Cluster {
             let resolved = match step {
                 ResolveStep::Resolved(image) => Some(image),
                 ResolveStep::Inspect { inspector, otherwise } => {
-                    (!self.add_inspector(site, pod, &inspector).await?).then_some(otherwise)
+                    (!self.add_inspector(site, pod, *inspector).await?).then_some(otherwise)
                 }
             };
             let resolved = resolved.filter(|image| known.get(container) != Some(image));
@@ -244,8 +244,13 @@ impl Cluster {
         &self,
         site: &Site,
         pod: &Pod,
-        inspector: &EphemeralContainer,
+        mut inspector: EphemeralContainer,
     ) -> Result<bool> {
+        // A pod has a user of its own if its namespace allows no other.
+        let user = pod.spec.as_ref().and_then(|spec| spec.security_context.as_ref()?.run_as_user);
+        if user.is_some() {
+            inspector.security_context.get_or_insert_default().run_as_user = user;
+        }
         let patch = Patch::Strategic(json!({"spec": {"ephemeralContainers": [inspector]}}));
         let (api, params) = (self.api::<Pod>(&site.namespace), PatchParams::default());
         match api.patch_ephemeral_containers(&pod.name_any(), &params, &patch).await {

@@ -191,6 +191,9 @@ impl Cluster {
         );
         let is_compressed = file.ends_with(".gz");
         let mut request = Request::get(path);
+        if let Some(release) = self.release().await? {
+            request = request.header("impersonate-user", release.log_reader());
+        }
         if offset > 0 && !is_compressed {
             request = request.header(header::RANGE, format!("bytes={offset}-"));
         }
@@ -232,6 +235,12 @@ impl Cluster {
         let pods = Api::<Pod>::namespaced(self.log_client.clone(), &run.namespace);
         match pods.log_stream(&run.pod, &params).await {
             Err(kube::Error::Api(status)) if matches!(status.code, 400 | 404) => Ok(None),
+            // A namespace that is deleted takes Berth's permissions with it.
+            Err(kube::Error::Api(status))
+                if status.code == 403 && pods.get_metadata_opt(&run.pod).await?.is_none() =>
+            {
+                Ok(None)
+            }
             opened => Ok(Some(Box::new(Box::pin(opened?).compat()))),
         }
     }

@@ -29,6 +29,7 @@ use crate::{
 
 /// This is long enough for an autoscaler to add a node, and for the node to pull the image.
 const TIMEOUT: Duration = Duration::from_secs(300);
+const IMAGE_UID: u32 = 65_532;
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -92,8 +93,9 @@ impl Cluster {
                 .await?;
             secrets += 1;
         }
+        let user = self.assigned_ids(NAMESPACE).await?.map_or(IMAGE_UID, |ids| ids.user);
         let start = async |name: String, arguments: &[&str]| {
-            let job = probe.job(&name, image, arguments, secrets)?;
+            let job = probe.job(&name, (image, user), arguments, secrets)?;
             self.write(NAMESPACE, Some(Write::Create(job))).await
         };
         start(probe.server(), &["listen"]).await?;
@@ -116,6 +118,7 @@ impl Cluster {
             let created = namespaces.create(&params, &render::namespace()?).await;
             ignore_conflict(created.map(drop).map_err(Error::from))?;
         }
+        self.ensure_access(NAMESPACE).await?;
         self.remove_probes().await?;
         Ok(self.api(NAMESPACE).create(&params, &probe.server_policy()?).await?)
     }

@@ -79,7 +79,13 @@ impl NetworkProbe<'_> {
         Secret { metadata: self.named(&format!("{}-pull-{index}", self.name)), ..original }
     }
 
-    pub fn job(&self, name: &str, image: &str, arguments: &[&str], secrets: usize) -> Result<Job> {
+    pub fn job(
+        &self,
+        name: &str,
+        (image, user): (&str, u32),
+        arguments: &[&str],
+        secrets: usize,
+    ) -> Result<Job> {
         let secrets =
             (0..secrets).map(|index| json!({"name": format!("{}-pull-{index}", self.name)}));
         let container = json!({
@@ -102,7 +108,7 @@ impl NetworkProbe<'_> {
             "imagePullSecrets": Vec::from_iter(secrets),
             "nodeSelector": {"kubernetes.io/os": "linux"},
             "tolerations": self.settings.tolerations,
-            "securityContext": {"runAsNonRoot": true, "runAsUser": 65_532, "seccompProfile": {"type": "RuntimeDefault"}},
+            "securityContext": {"runAsNonRoot": true, "runAsUser": user, "seccompProfile": {"type": "RuntimeDefault"}},
         });
         // A service mesh's proxy would accept every connection itself, which would spoil the test.
         let metadata = json!({

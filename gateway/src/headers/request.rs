@@ -62,7 +62,8 @@ pub fn for_replica(
         set(header::TE, b"trailers");
     }
 
-    let peer = peer.map(|address| address.to_string());
+    // A listener on `[::]` sees an IPv4 client as `::ffff:a.b.c.d`.
+    let peer = peer.map(|address| address.to_canonical().to_string());
     let clients = items(sent, FORWARDED_FOR).chain(peer.as_ref().map(String::as_bytes));
     set(FORWARDED_FOR, &Vec::from_iter(clients).join(&b", "[..]));
     set(FORWARDED_PREFIX, mount.prefix.as_bytes());

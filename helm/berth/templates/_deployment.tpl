@@ -16,9 +16,9 @@ spec:
     matchLabels: {{- include "berth.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "berth.selector" . | nindent 8 }}
+      labels: {{- include "berth.podLabels" (dict "root" $root "component" .component "labels" .values.podLabels) | nindent 8 }}
       annotations:
-        checksum/settings: {{ print (include "berth.settings" $root) (include "berth.logins" $root) | sha256sum | quote }}
+        checksum/settings: {{ print (include "berth.settings" $root) (include "berth.logins" $root) $root.Values.privateCa.certificates | sha256sum | quote }}
         {{- with .values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -31,7 +31,7 @@ spec:
       {{- else }}
       terminationGracePeriodSeconds: 40
       {{- end }}
-      securityContext: {{- include "berth.podSecurity" 65532 | nindent 8 }}
+      securityContext: {{- include "berth.ownPodSecurity" $root | nindent 8 }}
       imagePullSecrets: {{ toJson $root.Values.imagePullSecrets }}
       nodeSelector: {{ toJson .values.nodeSelector }}
       tolerations: {{ toJson .values.tolerations }}
@@ -41,6 +41,13 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- include "berth.selector" . | nindent 14 }}
+      {{- /* As init containers, sidecars start before Berth and outlast it, so a database's proxy serves to the end. */}}
+      {{- with $root.Values.sidecars }}
+      initContainers:
+        {{- range . }}
+        - {{ merge (dict "restartPolicy" "Always") . | toJson }}
+        {{- end }}
+      {{- end }}
       containers:
         - name: berth
           {{- include "berth.image" $root | nindent 10 }}
@@ -87,11 +94,25 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/berth}
             - {name: uploads, mountPath: /tmp}
+            {{- if include "berth.privateCa" $root }}
+            - {name: private-ca, mountPath: /etc/berth-ca, readOnly: true}
+            {{- end }}
+            {{- range $root.Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: settings
           configMap: {name: {{ $root.Release.Name }}-settings}
         - name: uploads
           emptyDir: {}
+        {{- with include "berth.privateCa" $root }}
+        - name: private-ca
+          projected:
+            sources: {{- trim . | nindent 14 }}
+        {{- end }}
+        {{- range $root.Values.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}
 {{- if $root.Values.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1
@@ -123,7 +144,7 @@ metadata: {{- include "berth.metadata" (dict "root" .root "suffix" (print "-" .c
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: {{ $name }}}
   minReplicas: {{ $scaling.minReplicas }}
-  maxReplicas: {{ $scaling.maxReplicas }}
+  maxReplicas: {{ $scaling.maxReplicas | default (max (include "berth.connections" .root | fromJson).scaled $scaling.minReplicas) }}
   metrics:
     - type: Resource
       resource:

@@ -2,10 +2,13 @@
 {{- $peer := dict "app.kubernetes.io/name" "berth" "app.kubernetes.io/instance" .Release.Name }}
 {{- $pullSecrets := list }}
 {{- range .Values.imagePullSecrets }}{{ $pullSecrets = append $pullSecrets .name }}{{ end }}
+{{- $connections := include "berth.connections" . | fromJson }}
 {{- $settings := dict
-  "listen" "0.0.0.0:8080"
-  "metricsListen" "0.0.0.0:8081"
-  "workerListen" "0.0.0.0:8081"
+  "listen" "[::]:8080"
+  "metricsListen" "[::]:8081"
+  "workerListen" "[::]:8081"
+  "databaseConnections" $connections.pool
+  "databaseMaxConnections" $connections.limit
   "databaseWaitSeconds" 120
   "shutdownDelaySeconds" 6
   "networkPolicyPeer" (dict "namespace" .Release.Namespace "podLabels" $peer)
@@ -61,6 +64,9 @@
   value: {{ kindIs "string" . | ternary . (toJson .) | replace "$" "$$" | toJson }}
 {{- end }}
 {{- end }}
+{{- if include "berth.privateCa" . }}
+- {name: SSL_CERT_DIR, value: "/etc/ssl/certs:/etc/berth-ca"}
+{{- end }}
 {{- with .Values.extraEnv }}
 {{ toYaml . }}
 {{- end }}
@@ -74,6 +80,18 @@
 {{- range $key := list "pushLogin" "pullLogin" }}
 {{- with get $.Values.builds $key }}
 {{ $key }}: {{ b64enc . | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The sources of a projected volume with the certificates of a private CA, or nothing. */}}
+{{- define "berth.privateCa" -}}
+{{- if .Values.privateCa.certificates }}
+- configMap: {name: {{ print .Release.Name "-ca" | quote }}}
+{{- end }}
+{{- range $kind, $name := dict "configMap" .Values.privateCa.existingConfigMap "secret" .Values.privateCa.existingSecret }}
+{{- if $name }}
+- {{ $kind }}: {name: {{ quote $name }}, items: [{key: {{ quote $.Values.privateCa.key }}, path: {{ $kind }}.crt}]}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -1,14 +1,8 @@
-{{- define "berth.api.rules" -}}
-# The gateway watches pods to find ready replicas, and port-forwards to them if their addresses are not routable.
+{{- define "berth.api.clusterRules" -}}
+# The gateway watches pods to find ready replicas.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch]
-- apiGroups: [""]
-  resources: [pods/exec, pods/portforward]
-  verbs: [get, create]
-- apiGroups: [""]
-  resources: [pods/log]
-  verbs: [get]
+  verbs: [get, list, watch]
 - apiGroups: [metrics.k8s.io]
   resources: [pods]
   verbs: [list]
@@ -22,4 +16,18 @@
   resourceNames: [kube-system]
   verbs: [get]
 {{- end }}
-{{ include "berth.identity" (dict "root" . "component" "api" "rules" (include "berth.api.rules" .)) }}
+
+{{- define "berth.api.namespacedRules" -}}
+# The gateway port-forwards to pods whose addresses are not routable.
+- apiGroups: [""]
+  resources: [pods/exec, pods/portforward]
+  verbs: [get, create]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+{{- end }}
+{{ include "berth.identity" (dict "root" . "component" "api" "values" .Values.api) }}
+{{- if .Values.gpuExporterNamespace }}
+{{- $rules := "- {apiGroups: [\"\"], resources: [pods/portforward], verbs: [get, create]}" }}
+{{ include "berth.clusterRole" (dict "root" . "name" (print .Release.Namespace ":" .Release.Name "-gpu-exporter") "rules" $rules) }}
+{{- end }}

@@ -49,14 +49,13 @@ spec:
   template:
     metadata:
       # A service mesh's sidecar would keep the Job from ending.
-      labels: {{- include "berth.selector" (dict "root" $ "component" "secrets") | nindent 8 }}
-        sidecar.istio.io/inject: "false"
+      labels: {{- include "berth.podLabels" (dict "root" $ "component" "secrets" "labels" (dict "sidecar.istio.io/inject" "false")) | nindent 8 }}
       annotations: {linkerd.io/inject: disabled}
     spec:
       restartPolicy: Never
       serviceAccountName: {{ quote $account }}
       enableServiceLinks: false
-      securityContext: {{- include "berth.podSecurity" 65532 | nindent 8 }}
+      securityContext: {{- include "berth.ownPodSecurity" . | nindent 8 }}
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson .Values.api.nodeSelector }}
       tolerations: {{ toJson .Values.api.tolerations }}

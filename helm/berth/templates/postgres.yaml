@@ -16,11 +16,11 @@ spec:
     matchLabels: {{- include "berth.selector" (dict "root" $ "component" "postgres") | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "berth.selector" (dict "root" $ "component" "postgres") | nindent 8 }}
+      labels: {{- include "berth.podLabels" (dict "root" $ "component" "postgres") | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      securityContext: {{- include "berth.podSecurity" 999 | nindent 8 }}
+      securityContext: {{- include "berth.podSecurity" (dict "root" . "uid" 999) | nindent 8 }}
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       containers:
         - name: postgres

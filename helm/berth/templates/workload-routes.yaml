@@ -6,7 +6,7 @@
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "berth.metadata" (dict "root" $ "suffix" "-gateway") | nindent 2 }}
-  annotations: {{ toJson .Values.ingress.annotations }}
+  annotations: {{ include "berth.ingressAnnotations" . }}
 spec:
   {{- with .Values.ingress.className }}
   ingressClassName: {{ quote . }}

@@ -38,6 +38,8 @@ const MAX_WAIT_FOR_SILENT_GATEWAY: Duration = Duration::from_mins(5);
 pub struct Settings {
     pub database_url: SecretString,
     pub database_connections: u32,
+    /// The limit of the server, as the chart was told it.
+    pub database_max_connections: Option<u32>,
     pub database_wait: Duration,
     pub max_stored_resources: u32,
     pub keyring: Arc<Keyring>,
@@ -95,6 +97,7 @@ impl Settings {
         let given = &sources::read(file, environment)?;
         Ok(Self {
             database_connections: given.database_connections.get(),
+            database_max_connections: given.database_max_connections.map(Number::get),
             database_wait: given.database_wait_seconds.seconds(),
             max_stored_resources: given.max_stored_resources.get(),
             keyring: Arc::new(keyring(given)?),

@@ -38,6 +38,7 @@ pub struct Schema {
     // Every process.
     pub database_url: Option<SecretString>,
     pub database_connections: Number<4, 1_000, 16>,
+    pub database_max_connections: Option<Number<1, 1_000_000>>,
     pub database_wait_seconds: Number<0, 3_600, 0>,
     pub encryption_keys: Option<SecretString>,
     pub lost_encryption_key_ids: Option<String>,

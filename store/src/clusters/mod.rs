@@ -33,6 +33,11 @@ const NOT_FOUND: Error = Error::NotFound("cluster");
 
 impl Store {
     pub async fn clusters(&self, _: &PlatformAdmin) -> Result<Vec<ClusterView>> {
+        self.cluster_views().await
+    }
+
+    /// For a server's command, which has no caller.
+    pub async fn cluster_views(&self) -> Result<Vec<ClusterView>> {
         let clusters = sqlx::query!(
             r#"SELECT c.name, c.mode, c.observed, c.unreachable_since, c.is_lost, c.enforcement, c.probe_message, c.probed_at,
                       (SELECT coalesce(jsonb_agg(name ORDER BY name), '[]') FROM documents

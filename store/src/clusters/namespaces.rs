@@ -59,6 +59,15 @@ impl Store {
         Ok(goal.fetch_optional(&self.pool).await?)
     }
 
+    /// Names the bound namespaces that the cluster lacks, or that are closed to Berth.
+    pub async fn unusable_namespaces(&self, cluster: &ClusterName) -> Result<Vec<String>> {
+        let names = sqlx::query_scalar!(
+            "SELECT name FROM namespaces WHERE cluster = $1 AND survey -> 'isMissing' = 'true' ORDER BY name",
+            &**cluster,
+        );
+        Ok(names.fetch_all(&self.pool).await?)
+    }
+
     /// Loads the ResourceQuotas and LimitRanges that admins have applied for the organization.
     pub async fn policies(&self, organization: OrganizationId) -> Result<Policies> {
         let policies = sqlx::query_scalar!(

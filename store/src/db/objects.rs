@@ -12,7 +12,15 @@ pub struct Objects(Option<Arc<dyn ObjectStore>>);
 
 impl From<object_store::Error> for Error {
     fn from(error: object_store::Error) -> Self {
-        Self::ObjectStore(error.to_string())
+        // The message leaves out why a connection failed, such as a certificate that is not trusted.
+        let first: &dyn std::error::Error = &error;
+        let root = std::iter::successors(Some(first), |error| error.source()).last();
+        let (message, cause) = (error.to_string(), root.unwrap_or(first).to_string());
+        Self::ObjectStore(if message.contains(&cause) {
+            message
+        } else {
+            format!("{message}: {cause}")
+        })
     }
 }
 
@@ -25,6 +33,14 @@ impl Objects {
 
     pub fn exist(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// Writes, reads and deletes a small object.
+    pub async fn try_out(&self) -> Result<()> {
+        let key = format!("doctor/{}", uuid::Uuid::new_v4());
+        self.put(&key, Vec::new()).await?;
+        let read = self.content(None, Some(key.clone())).await;
+        read.and(self.delete(&key).await)
     }
 
     fn store(&self) -> Result<&dyn ObjectStore> {

@@ -206,6 +206,8 @@ async fn a_bound_namespace_that_is_missing_is_waited_for_and_not_made() {
         &[&name],
     );
     kubectl(&["create", "namespace", &name]).await;
+    assert_mentions(&install.database.doctor(&[]).await.out, &[&name, "boundNamespaces"]);
+    open_to_berth(&name).await;
     workload.until("running").await;
 }
 

@@ -94,3 +94,20 @@ async fn every_gateway_has_forgotten_a_key_or_a_route_when_the_call_that_ends_it
     workload.stop().await.is(202);
     for_boss.invoke("").await.refuses(503);
 }
+
+#[tokio::test]
+async fn a_listener_on_the_ipv6_wildcard_serves_both_families_and_names_each_client_plainly() {
+    let install = Install::new().await;
+    let (team, _worker) = (install.tenant("team").await, install.worker().await);
+    let workload = team.client.run(&sample()).await;
+    let mut command = install.database.command("gateway", &[("BERTH_GATEWAY_LISTEN", "[::]:0")]);
+    let port = |line: &str| Some(line.split_once("[::]:")?.1.split_once('"')?.0.to_owned());
+    let gateway = Process::start(&mut command, port).await;
+    for (host, client) in [("127.0.0.1", "127.0.0.1"), ("[::1]", "::1")] {
+        let origin = gateway.origin.replace("http://", &format!("http://{host}:"));
+        let through = Client { origin, ..team.client.clone() };
+        let echo = format!("endpoints/workloads/{}/echo", workload.id);
+        let answer = until(async || through.get(&echo).await, |answer| answer.status == 200).await;
+        assert_mentions(&answer.text, &[&format!("x-forwarded-for: {client}\r\n")]);
+    }
+}

@@ -1,28 +1,14 @@
 //! Logs and source in a real S3-compatible store.
 
-use std::{fs, net::TcpListener, process::Command};
+use std::fs;
 
 use crate::harness::*;
 
 #[tokio::test]
 async fn logs_and_source_move_to_the_bucket_are_read_from_there_and_leave_it_when_unused() {
-    let data = tempfile::tempdir().unwrap();
-    fs::create_dir(data.path().join("bucket")).unwrap();
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let mut command = Command::new(required_env("BERTH_TEST_MINIO"));
-    command.args(["server", "--address", &address]).arg(data.path()).env_clear();
-    command
-        .envs([("MINIO_UPDATE", "off"), ("MINIO_BROWSER", "off"), ("MINIO_CI_CD", "on")])
-        .env("HOME", data.path());
-    let _minio =
-        Process::start(&mut command, |line| line.starts_with("API:").then(String::new)).await;
-    let settings = [
-        ("BERTH_OBJECT_STORE_URL", "s3://bucket/berth"),
-        ("AWS_ENDPOINT", &format!("http://{address}")),
-        ("AWS_ALLOW_HTTP", "true"),
-        ("AWS_ACCESS_KEY_ID", "minioadmin"),
-        ("AWS_SECRET_ACCESS_KEY", "minioadmin"),
-    ];
+    let minio = Minio::start().await;
+    let endpoint = format!("http://{}", minio.address);
+    let settings = [Minio::SETTINGS, &[("AWS_ENDPOINT", &endpoint)]].concat();
     let install = Install::with(&settings).await;
     let (team, _worker) = (install.tenant("team").await, install.worker_with(&settings).await);
     let source = "abc".repeat(400_000);
@@ -39,7 +25,7 @@ async fn logs_and_source_move_to_the_bucket_are_read_from_there_and_leave_it_whe
     assert!(team.client.get(&file).await.text == source);
 
     let logs_in_bucket =
-        || fs::read_dir(data.path().join("bucket/berth/logs")).map_or(0, Iterator::count);
+        || fs::read_dir(minio.data.path().join("bucket/berth/logs")).map_or(0, Iterator::count);
     job.delete().await.is(204);
     until(async || count("unused_objects").await, |unused| *unused == 1).await;
     assert_eq!(logs_in_bucket(), 1);

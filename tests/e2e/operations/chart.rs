@@ -1,6 +1,6 @@
 //! The chart, installed and operated as the docs say, from an image of the binary under test.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use tempfile::NamedTempFile;
 
@@ -10,11 +10,24 @@ use crate::harness::*;
 async fn an_operator_installs_upgrades_under_load_rotates_keys_and_restores_a_backup() {
     let operator = Operator::new().await;
     let shell = &operator.shell;
+    // Berth runs under ids like OpenShift's, which its image does not know.
+    let (ca, images) = (PrivateCa::new(), shell.stdout_of("cat images.yaml").await);
+    let values = (serde_json::from_str::<Value>(&images).unwrap())
+        .with(
+            "/podSecurityContext",
+            json!({"runAsUser": 1_000_680_000, "runAsGroup": 0, "fsGroup": 1_000_680_000}),
+        )
+        .with("/privateCa", json!({"certificates": ca.certificate()}));
+    shell.save("images.yaml", values.to_string());
     assert_mentions(&shell.run_docs("first-install.md").await, &["hello", "running"]);
+    let trusted =
+        r#"kubectl exec deployment/berth-workers -- sh -c 'id -u; cat "${SSL_CERT_DIR#*:}"/*'"#;
+    assert_eq!(shell.stdout_of(trusted).await, format!("1000680000\n{}", ca.certificate()));
     let admin = operator.admin().await;
     let probed =
         async || admin.get("admin/clusters/default").await.is(200)["networkPolicies"].take();
     until(probed, |found| found["enforcement"] != "unknown").await;
+    assert_mentions(&shell.run_docs("doctor.md#Running").await, &["confined", "Problems: 0."]);
     let team = admin.first_organization().await;
     let credential = json!({"name": "token", "credentialType": "bearer", "token": "kept"});
     let credential = admin.post("credentials", &credential).await.is(201)["credentialId"].take();
@@ -84,14 +97,19 @@ async fn an_operator_installs_upgrades_under_load_rotates_keys_and_restores_a_ba
 }
 
 fn render(values: &Value) -> Result<Vec<Value>, String> {
-    let file = NamedTempFile::new().unwrap();
-    fs::write(&file, values.to_string()).unwrap();
-    let mut helm = Command::new("helm");
-    helm.args(["template", "b", &format!("{ROOT}/helm/berth"), "--namespace=default", "--values"])
-        .arg(file.path());
-    let output = helm.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    output.status.success().then(|| serde_saphyr::from_multiple(&out).unwrap()).ok_or(err)
+    // A dry run needs the release's namespace.
+    kubeconfig_for("api");
+    render_chart(values, &[])
+}
+
+async fn assert_valid(objects: &[Value]) {
+    let options = ["apply", "--server-side", "--force-conflicts", "--dry-run=server"];
+    let checked = kubectl_on(objects, &options).await;
+    assert!(checked.status.success(), "{checked:?}");
+}
+
+fn find<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
+    objects.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == name).unwrap()
 }
 
 #[test]
@@ -121,9 +139,7 @@ async fn values_reach_berth_and_wrong_ones_are_refused() {
     assert_eq!(counts, [0, 1, 1, 1, 1]);
     let built_in =
         objects.iter().filter(|object| !object["apiVersion"].text().starts_with("monitoring."));
-    let checked =
-        kubectl_on(&built_in.cloned().collect::<Vec<_>>(), &["create", "--dry-run=server"]).await;
-    assert!(checked.status.success(), "{checked:?}");
+    assert_valid(&built_in.cloned().collect::<Vec<_>>()).await;
 
     let settings = NamedTempFile::new().unwrap();
     fs::write(&settings, all("ConfigMap")[0]["data"]["settings.json"].text()).unwrap();
@@ -162,18 +178,76 @@ async fn a_workload_domain_adds_gateway_pods_and_a_wildcard_route_to_them() {
     let (routes, objects): (Vec<_>, Vec<_>) =
         render(&values).unwrap().into_iter().partition(|it| it["kind"] == "HTTPRoute");
     assert_eq!(routes[0]["spec"]["hostnames"], json!(["*.apps.example"]));
-    let spec = |kind: &str| {
-        &objects
-            .iter()
-            .find(|it| it["kind"] == kind && it["metadata"]["name"] == "b-gateway")
-            .unwrap()["spec"]
-    };
+    let spec = |kind| &find(&objects, kind, "berth-gateway")["spec"];
     assert_eq!(spec("Ingress")["rules"][0]["host"], "*.apps.example");
-    assert_eq!(spec("HorizontalPodAutoscaler")["scaleTargetRef"]["name"], "b-gateway");
+    assert_eq!(spec("HorizontalPodAutoscaler")["scaleTargetRef"]["name"], "berth-gateway");
     let pod = &spec("Deployment")["template"];
     assert_eq!(spec("Service")["selector"], pod["metadata"]["labels"]);
     assert_eq!(pod["spec"]["containers"][0]["command"], json!(["berth", "gateway"]));
     assert_eq!(pod["spec"]["terminationGracePeriodSeconds"], 3_621);
-    let checked = kubectl_on(&objects, &["create", "--dry-run=server"]).await;
-    assert!(checked.status.success(), "{checked:?}");
+    assert_valid(&objects).await;
+}
+
+#[tokio::test]
+async fn a_platforms_additions_reach_every_pod_and_cannot_break_a_selector() {
+    let values = json!({
+        "database": {"existingSecret": "db"}, "workloadDomain": "apps.example",
+        "commonLabels": {"team": "ml", "app.kubernetes.io/name": "other"},
+        "api": {"podLabels": {"tier": "front"}, "serviceAccount": {"annotations": {"iam": "reader"}}},
+        "taskWorkers": {"serviceAccount": {"annotations": {"iam": "writer"}}},
+        "privateCa": {"existingConfigMap": "bundle", "existingSecret": "issuer"},
+        "sidecars": [{"name": "proxy", "image": "proxy:1"}],
+        "extraVolumes": [{"name": "sockets", "emptyDir": {}}],
+        "extraVolumeMounts": [{"name": "sockets", "mountPath": "/sockets"}],
+        "ingress": {"enabled": true, "host": "berth.example", "annotations": {"nginx.ingress.kubernetes.io/proxy-read-timeout": "90"}},
+    });
+    let objects = render(&values).unwrap();
+    assert_valid(&objects).await;
+    assert!(objects.iter().all(|object| object["metadata"]["labels"]["team"] == "ml"));
+    for name in ["berth-api", "berth-gateway", "berth-workers"] {
+        let Value::Object(template) = &find(&objects, "Deployment", name)["spec"]["template"]
+        else {
+            panic!()
+        };
+        let (labels, pod) = (&template["metadata"]["labels"], &template["spec"]);
+        assert_eq!([&labels["team"], &labels["app.kubernetes.io/name"]], ["ml", "berth"]);
+        assert_eq!(labels["tier"] == "front", name == "berth-api");
+        assert_eq!(
+            pod["initContainers"],
+            json!([{"name": "proxy", "image": "proxy:1", "restartPolicy": "Always"}])
+        );
+        assert_eq!(
+            pod["containers"][0]["volumeMounts"].each("mountPath")[2..],
+            ["/etc/berth-ca", "/sockets"]
+        );
+    }
+    let annotations = |kind, name| &find(&objects, kind, name)["metadata"]["annotations"];
+    assert_eq!(
+        ["berth-api", "berth-workers"].map(|name| &annotations("ServiceAccount", name)["iam"]),
+        ["reader", "writer"]
+    );
+    for name in ["berth", "berth-gateway"] {
+        let nginx =
+            |key| &annotations("Ingress", name)[format!("nginx.ingress.kubernetes.io/proxy-{key}")];
+        assert_eq!(
+            ["body-size", "request-buffering", "read-timeout"].map(nginx),
+            ["0", "off", "90"]
+        );
+    }
+    let path = values.with("/privateCa", json!({"certificates": "ca.crt"}));
+    assert_mentions(&render(&path).unwrap_err(), &["--set-file"]);
+}
+
+#[test]
+fn on_openshift_no_pod_asks_for_an_id() {
+    let values = json!({"postgres": {"enabled": true}, "gateway": {"enabled": true}});
+    for (options, ids) in [(&[][..], 3), (&["--api-versions=security.openshift.io/v1"], 0)] {
+        let objects = render_chart(&values, options).unwrap();
+        let contexts =
+            objects.iter().filter_map(|it| it.pointer("/spec/template/spec/securityContext"));
+        let count = |context: &Value| {
+            ["runAsUser", "runAsGroup", "fsGroup"].iter().filter_map(|key| context.get(key)).count()
+        };
+        assert_eq!(Vec::from_iter(contexts.map(count)), [ids; 5]);
+    }
 }

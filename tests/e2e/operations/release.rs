@@ -46,7 +46,7 @@ async fn the_last_releases_work_carries_on() {
     let open_build =
         "SELECT format('artifacts/%s/builds/%s', artifact_id, id) FROM builds WHERE is_open";
     let build = install.database.scalar(open_build).await;
-    let builder = BuildInstall { install, namespace: fresh_name("builds") };
+    let builder = BuildInstall { install, namespace: fresh_name("berth-builds") };
     let _worker = builder.worker(&[]).await;
 
     let running = named("running");

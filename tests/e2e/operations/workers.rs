@@ -152,7 +152,9 @@ async fn restarting_berth_writes_nothing_and_a_sweep_reads_nothing() {
         reads() - before
     };
     until(reads_of_sweeps, |reads| *reads == 0).await;
-    assert_eq!(count(&relay.seen(), &["GET "]), relay.seen().len(), "{:#?}", relay.seen());
+    // A review only asks who the account is, or what it may do.
+    let is_read = |line: &String| line.starts_with("GET ") || line.contains("/selfsubject");
+    assert!(relay.seen().iter().all(is_read), "{:#?}", relay.seen());
     assert_eq!(team.object("pods", &workload).await["metadata"]["uid"], pod);
     assert_eq!(workload.history().await, ["Workload Created", "Proton Admitted", "Proton Running"]);
 }

@@ -78,7 +78,7 @@ async fn replicas_are_scraped_and_one_that_says_nothing_keeps_all_from_scaling_d
     workload.until_replicas(1).await;
 }
 
-/// The test bed has no metrics server, so a custom resource has the API server give figures at the same path.
+/// Only the slow tests build a metrics-server, so here a custom resource has the API server give figures at the same path.
 async fn serve_resource_metrics() {
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let definition = json!({

@@ -14,7 +14,7 @@ pub struct BuildInstall {
 impl BuildInstall {
     pub async fn new() -> Self {
         let install = Install::with(&[("BERTH_BUILD_REGISTRY", &build_prefix())]).await;
-        Self { install, namespace: fresh_name("builds") }
+        Self { install, namespace: fresh_name("berth-builds") }
     }
 
     pub async fn worker(&self, environment: Environment<'_>) -> Process {

@@ -1,10 +1,26 @@
 //! Installing the Helm chart as an operator does.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs,
+    net::{IpAddr, SocketAddr},
+    os::unix::fs::PermissionsExt,
+    process::Command,
+};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::harness::*;
+
+/// Renders the release that [`install_chart`] installs, with these values and further options of `helm template`.
+pub fn render_chart(values: &Value, options: &[&str]) -> Result<Vec<Value>, String> {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, values.to_string()).unwrap();
+    let mut helm = Command::new("helm");
+    helm.args(["template", "berth", &format!("{ROOT}/helm/berth"), "--namespace=berth"]);
+    let output = helm.args(options).arg("--values").arg(file.path()).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    output.status.success().then(|| serde_saphyr::from_multiple(&out).unwrap()).ok_or(err)
+}
 
 /// An operator whose context names a new namespace, which admits only restricted pods.
 pub struct Operator {
@@ -63,7 +79,10 @@ impl Operator {
         let key =
             read("secret berth-keys --template '{{.data.BERTH_FIRST_ADMIN_KEY | base64decode}}'")
                 .await;
-        Client { origin: format!("http://{address}"), key }
+        Client {
+            origin: format!("http://{}", SocketAddr::new(address.parse::<IpAddr>().unwrap(), 80)),
+            key,
+        }
     }
 }
 

@@ -2,11 +2,20 @@
 
 use crate::harness::*;
 
+/// Does what adding the namespace to the chart's `boundNamespaces` would. Tests share one release, so they cannot upgrade it.
+pub async fn open_to_berth(namespace: &str) {
+    let values = json!({"accountsOnly": true, "boundNamespaces": [namespace]});
+    let mut objects = render_chart(&values, &[]).unwrap();
+    objects.retain(|object| object["metadata"]["namespace"] == namespace);
+    kubectl_create(&objects).await;
+}
+
 impl Install {
     /// An organization that is bound to a new namespace of its own name.
     pub async fn bound_tenant(&self, fields: Value) -> Tenant {
         let name = fresh_name("guest");
         kubectl(&["create", "namespace", &name]).await;
+        open_to_berth(&name).await;
         let guest = self
             .tenant_from(fields.with("/name", json!(name)).with("/namespace", json!(name)))
             .await;

@@ -91,7 +91,8 @@ impl Database {
     /// The tests' usual settings for one of Berth's commands, overridden by `environment`.
     pub fn settings(&self, command: &str, environment: Environment) -> BTreeMap<String, String> {
         // Each process runs with no more permissions than the chart gives it.
-        let kubeconfig = kubeconfig_for(if command == "work" { "workers" } else { "api" });
+        let kubeconfig =
+            kubeconfig_for(if matches!(command, "work" | "doctor") { "workers" } else { "api" });
         let usual = [
             ("BERTH_DATABASE_URL", self.url.as_str()),
             ("BERTH_KUBECONFIG", kubeconfig.to_str().unwrap()),
@@ -108,6 +109,13 @@ impl Database {
         let mut berth = berth(command);
         berth.envs(self.settings(command, environment));
         berth
+    }
+
+    pub async fn doctor(&self, environment: Environment<'_>) -> Printed {
+        let mut doctor = tokio::process::Command::from(self.command("doctor", environment));
+        let output = doctor.output().await.unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Printed { code: output.status.code().unwrap(), out, err }
     }
 
     /// Returns a new key of the first platform admin.

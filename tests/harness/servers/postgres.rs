@@ -14,6 +14,8 @@ pub struct Postgres {
 
 /// One server, with durable commits.
 pub struct PostgresServer {
+    /// A set of programs in scripts/tools.sh.
+    release: &'static str,
     directory: String,
     /// Apart from that, since the path of a socket must be short.
     links: TempDir,
@@ -26,7 +28,11 @@ fn database_at(links: &TempDir) -> Database {
 
 impl Postgres {
     pub async fn start() -> Self {
-        let (server, links) = (PostgresServer::new(), tempfile::tempdir_in("/tmp").unwrap());
+        Self::of_release("postgres").await
+    }
+
+    pub async fn of_release(release: &'static str) -> Self {
+        let (server, links) = (PostgresServer::new(release), tempfile::tempdir_in("/tmp").unwrap());
         run(server.command("up")).await;
         let postgres = Self { server: RefCell::new(server), links };
         postgres.update_link();
@@ -54,7 +60,7 @@ impl Postgres {
 
     /// Starts a standby, and waits until it streams.
     pub async fn replica(&self) -> PostgresServer {
-        let replica = PostgresServer::new();
+        let replica = PostgresServer::new(self.server.borrow().release);
         let mut command = replica.command("replicate");
         command.arg(&self.server.borrow().directory);
         run(command).await;
@@ -90,10 +96,10 @@ impl Postgres {
 }
 
 impl PostgresServer {
-    fn new() -> Self {
+    fn new(release: &'static str) -> Self {
         let directory =
             format!("{}/test/{}", required_env("BERTH_DEV_DIR"), fresh_name("crashable"));
-        Self { directory, links: tempfile::tempdir_in("/tmp").unwrap() }
+        Self { release, directory, links: tempfile::tempdir_in("/tmp").unwrap() }
     }
 
     pub fn database(&self) -> Database {
@@ -122,6 +128,7 @@ impl PostgresServer {
     fn command(&self, action: &str) -> Command {
         let mut command = Command::new("bash");
         command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/testbed/postgres"));
+        command.env("BERTH_TEST_POSTGRES_SET", self.release);
         command.args([action, &self.directory]).arg(self.links.path().join("sockets"));
         command
     }

@@ -193,6 +193,7 @@ async fn write_to_run(
     if spec.runs_built_image() {
         secrets.logins.extend(build::pull_logins(workers, &state.namespace).await?);
     }
+    let template = &cluster.with_assigned_ids(&site.namespace, template, live).await?;
     let plan = plan::to_run(
         cluster.install(),
         site,

@@ -189,14 +189,15 @@ impl Egress {
 }
 
 /// Allows DNS to any address, because resolvers can run as pods, on nodes, or at the metadata
-/// address.
+/// address. OpenShift's listen on 5353, and a policy sees the pod's port rather than the Service's.
 fn dns() -> NetworkPolicyEgressRule {
-    let ports = ["UDP", "TCP"].map(|protocol| NetworkPolicyPort {
+    let ports = [53, 5_353].into_iter().cartesian_product(["UDP", "TCP"]);
+    let ports = ports.map(|(port, protocol)| NetworkPolicyPort {
         protocol: Some(protocol.into()),
-        port: Some(IntOrString::Int(53)),
+        port: Some(IntOrString::Int(port)),
         end_port: None,
     });
-    NetworkPolicyEgressRule { to: None, ports: Some(ports.into()) }
+    NetworkPolicyEgressRule { to: None, ports: Some(ports.collect()) }
 }
 
 /// Returns peers that match every destination. Pods are listed separately, because with Cilium an

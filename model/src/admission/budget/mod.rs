@@ -182,7 +182,7 @@ impl Budget {
         }
         let closed_reason = match (is_missing, is_counted) {
             (true, _) => Some(ReasonCode::NamespaceMissing.because(format!(
-                "The organization is bound to the namespace {namespace}, which does not exist."
+                "The organization is bound to the namespace {namespace}, which does not exist or is closed to Berth."
             ))),
             (_, false) => Some(ReasonCode::AwaitingScheduler.because(format!(
                 "No worker has measured the usage of the namespace {namespace} yet."

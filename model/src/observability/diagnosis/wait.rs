@@ -117,9 +117,10 @@ fn remedy_for(code: ReasonCode) -> (DiagnosisStage, &'static str) {
             "Set requests and limits that the namespace accepts, or ask an admin to change its \
              policy.",
         ),
-        NamespaceMissing => {
-            (DiagnosisStage::NamespaceQuota, "Ask an admin to create the namespace.")
-        }
+        NamespaceMissing => (
+            DiagnosisStage::NamespaceQuota,
+            "Ask an admin to create the namespace, and to add it to the chart's boundNamespaces.",
+        ),
         AwaitingScheduler => {
             in_queue("If this continues, ask an admin whether the workers are running.")
         }
