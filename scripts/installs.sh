@@ -70,5 +70,5 @@ need_index() {
   need_tools python
   need_node
   once_for "$INDEX.downloaded" "${INDEX_WHEELS[*]} $INDEX_NPM_PACKAGE" download_index
-  export BERTH_TEST_INDEX=$INDEX BERTH_TEST_PYTHON=$TOOLS/python/bin/python
+  export BERTH_TEST_INDEX=$INDEX
 }

@@ -48,7 +48,7 @@ use berth_telemetry::metrics::{self, Scrape};
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-pub use self::build::{BuildSettings, RegistryFiles, UnusableFile};
+pub use self::build::{BuildSettings, RegistryClient, RegistryFiles, UnusableFile};
 use self::{logs::LogCollector, reachability::ReachabilityChecker};
 
 #[derive(Clone, Debug)]

@@ -48,6 +48,11 @@ spec:
         - {{ merge (dict "restartPolicy" "Always") . | toJson }}
         {{- end }}
       {{- end }}
+      {{- /* The logins are files, which the kubelet renews in a running pod. */}}
+      {{- $logins := list }}
+      {{- range $key := ternary (list) (list "pushLogin" "pullLogin") $isServer }}
+      {{- if or $root.Values.builds.existingSecret (get $root.Values.builds $key) }}{{ $logins = append $logins $key }}{{ end }}
+      {{- end }}
       containers:
         - name: berth
           {{- include "berth.image" $root | nindent 10 }}
@@ -58,16 +63,11 @@ spec:
             {{- if $isGateway }}
             - {name: BERTH_GATEWAY_LISTEN, value: {{ quote $settings.listen }}}
             {{- end }}
-            {{- if not $isServer }}
-            {{- range $variable, $key := dict "BERTH_BUILD_PUSH_LOGIN" "pushLogin" "BERTH_BUILD_PULL_LOGIN" "pullLogin" }}
-            {{- if or $root.Values.builds.existingSecret (get $root.Values.builds $key) }}
-            - name: {{ $variable }}
-              valueFrom:
-                secretKeyRef:
-                  name: {{ $root.Values.builds.existingSecret | default (print $root.Release.Name "-logins") | quote }}
-                  key: {{ $key }}
+            {{- range $key := $logins }}
+            - {name: BERTH_BUILD_{{ snakecase $key | upper }}_FILE, value: /etc/berth-registry/{{ $key }}}
             {{- end }}
-            {{- end }}
+            {{- if and (not $isServer) (include "berth.privateCa" $root) }}
+            - {name: BERTH_BUILDER_CA_DIRECTORY, value: /etc/berth-ca}
             {{- end }}
           ports:
             {{- if $isServer }}
@@ -97,6 +97,9 @@ spec:
             {{- if include "berth.privateCa" $root }}
             - {name: private-ca, mountPath: /etc/berth-ca, readOnly: true}
             {{- end }}
+            {{- if $logins }}
+            - {name: registry-logins, mountPath: /etc/berth-registry, readOnly: true}
+            {{- end }}
             {{- range $root.Values.extraVolumeMounts }}
             - {{ toJson . }}
             {{- end }}
@@ -109,6 +112,15 @@ spec:
         - name: private-ca
           projected:
             sources: {{- trim . | nindent 14 }}
+        {{- end }}
+        {{- with $logins }}
+        - name: registry-logins
+          secret:
+            secretName: {{ $root.Values.builds.existingSecret | default (print $root.Release.Name "-logins") | quote }}
+            items:
+              {{- range . }}
+              - {key: {{ . }}, path: {{ . }}}
+              {{- end }}
         {{- end }}
         {{- range $root.Values.extraVolumes }}
         - {{ toJson . }}

@@ -1,17 +1,8 @@
 //! Checks that the build registry answers, and that each login can do its job.
 
 use berth_model::artifact::build::RegistryLogin;
-use berth_workers::BuildSettings;
-use oci_client::{
-    Reference, RegistryOperation,
-    client::{ClientConfig, ClientProtocol},
-    errors::OciDistributionError,
-    secrets::RegistryAuth,
-};
-use reqwest::{
-    Method, Response, StatusCode,
-    header::{CONTENT_LENGTH, LOCATION},
-};
+use berth_workers::{BuildSettings, RegistryClient};
+use reqwest::{Method, StatusCode, header::LOCATION};
 use url::Url;
 
 use super::report::{Finding, Section, in_time};
@@ -21,8 +12,17 @@ const TITLE: &str = "Build registry";
 const REPOSITORY: &str = "berth-doctor";
 
 pub async fn check(settings: &BuildSettings) -> Section {
-    let Some(registry) = &settings.registry else {
-        return Section::new(TITLE, [Finding::fine("There is none, so builds are off.")]);
+    let registry = match settings.current_registry().await {
+        Ok(Some(registry)) => registry,
+        Ok(None) => {
+            return Section::new(TITLE, [Finding::fine("There is none, so builds are off.")]);
+        }
+        Err(cause) => {
+            return Section::new(
+                TITLE,
+                [Finding::problem(format!("{cause}."), "Check that setting.")],
+            );
+        }
     };
     let scheme = if registry.is_insecure { "http" } else { "https" };
     let origin = format!("{scheme}://{}", registry.location.host());
@@ -35,7 +35,13 @@ pub async fn check(settings: &BuildSettings) -> Section {
     let advice = "Check buildRegistry. If it speaks plain HTTP, set buildRegistryInsecure.";
     let findings =
         findings.await.unwrap_or_else(|cause| vec![Finding::failed_call(&cause, advice)]);
-    Section::new(TITLE, findings)
+    let no_image = settings.builder.image.is_none().then(|| {
+        Finding::problem(
+            "There is no builderImage, so every build fails.",
+            "Set it to the image that './dev images' makes.",
+        )
+    });
+    Section::new(TITLE, findings.into_iter().chain(no_image))
 }
 
 type Login<'a> = Option<&'a RegistryLogin>;
@@ -43,16 +49,17 @@ type Login<'a> = Option<&'a RegistryLogin>;
 struct Repository<'a> {
     origin: Url,
     name: &'a str,
-    http: reqwest::Client,
+    client: RegistryClient,
 }
 
 impl<'a> Repository<'a> {
     fn new(origin: Url, name: &'a str) -> reqwest::Result<Self> {
-        Ok(Self { origin, name, http: reqwest::Client::builder().build()? })
+        Ok(Self { origin, name, client: RegistryClient::new()? })
     }
 
     async fn check(&self, (push, pull): (Login<'_>, Login<'_>)) -> anyhow::Result<Vec<Finding>> {
-        let status = self.http.get(self.origin.join("/v2/")?).send().await?.status();
+        let status =
+            self.client.send(Method::GET, self.origin.join("/v2/")?.as_str(), None).await?.status();
         anyhow::ensure!(
             matches!(status, StatusCode::OK | StatusCode::UNAUTHORIZED),
             "it answers {status} at /v2/, which no registry does"
@@ -71,6 +78,15 @@ impl<'a> Repository<'a> {
                 "Set buildPushLogin to a login that may create repositories below buildRegistry.",
             ),
         });
+        let absent = format!("manifests/sha256:{}", "0".repeat(64));
+        let deletion =
+            self.client.send(Method::DELETE, self.url(&absent)?.as_str(), push).await?.status();
+        findings.extend((deletion != StatusCode::NOT_FOUND).then(|| {
+            Finding::warning(
+                format!("The push login cannot delete: {deletion}. Source and unused images stay in the registry."),
+                "Turn deletion on in the registry, and allow it to that login.",
+            )
+        }));
         findings.push(match self.try_pull(pull).await? {
             // Only a caller who may read learns that the repository is empty.
             StatusCode::OK | StatusCode::NOT_FOUND if self.try_push(pull).await?.is_success() => {
@@ -94,53 +110,24 @@ impl<'a> Repository<'a> {
         Ok(findings)
     }
 
+    fn url(&self, path: &str) -> anyhow::Result<Url> {
+        Ok(self.origin.join(&format!("/v2/{}/{path}", self.name))?)
+    }
+
     async fn try_pull(&self, login: Login<'_>) -> anyhow::Result<StatusCode> {
-        let url = self.origin.join(&format!("/v2/{}/tags/list", self.name))?;
-        let answer = self.send(Method::GET, url, login).await?;
-        Ok(answer.map_or(StatusCode::UNAUTHORIZED, |answer| answer.status()))
+        Ok(self.client.send(Method::GET, self.url("tags/list")?.as_str(), login).await?.status())
     }
 
     /// Begins an upload, and cancels it.
     async fn try_push(&self, login: Login<'_>) -> anyhow::Result<StatusCode> {
-        let url = self.origin.join(&format!("/v2/{}/blobs/uploads/", self.name))?;
-        let Some(answer) = self.send(Method::POST, url, login).await? else {
-            return Ok(StatusCode::UNAUTHORIZED);
-        };
+        let answer =
+            self.client.send(Method::POST, self.url("blobs/uploads/")?.as_str(), login).await?;
         let upload =
             answer.headers().get(LOCATION).and_then(|it| self.origin.join(it.to_str().ok()?).ok());
         if let Some(upload) = upload.filter(|upload| upload.origin() == self.origin.origin()) {
             // A registry that cannot cancel an upload lets it expire.
-            self.send(Method::DELETE, upload, login).await.ok();
+            self.client.send(Method::DELETE, upload.as_str(), login).await.ok();
         }
         Ok(answer.status())
-    }
-
-    /// Gives `None` if the registry's token service refuses the login.
-    async fn send(
-        &self,
-        method: Method,
-        url: Url,
-        login: Login<'_>,
-    ) -> anyhow::Result<Option<Response>> {
-        let protocol =
-            if url.scheme() == "http" { ClientProtocol::Http } else { ClientProtocol::Https };
-        let client = oci_client::Client::try_from(ClientConfig { protocol, ..Default::default() })?;
-        let image = Reference::with_tag(url.authority().into(), self.name.into(), "latest".into());
-        let auth = login.map_or(RegistryAuth::Anonymous, |login| {
-            RegistryAuth::Basic(login.user.clone(), login.password.expose().into())
-        });
-        let operation =
-            if method == Method::GET { RegistryOperation::Pull } else { RegistryOperation::Push };
-        let request = self.http.request(method, url).header(CONTENT_LENGTH, 0);
-        let request = match (client.auth(&image, &auth, operation).await, auth) {
-            (Err(OciDistributionError::AuthenticationFailure(_)), _) => return Ok(None),
-            (Err(error), _) => return Err(error.into()),
-            (Ok(Some(token)), _) => request.bearer_auth(token),
-            (Ok(None), RegistryAuth::Basic(user, password)) => {
-                request.basic_auth(user, Some(password))
-            }
-            (Ok(None), _) => request,
-        };
-        Ok(Some(request.send().await?))
     }
 }

@@ -37,7 +37,7 @@ pub fn settings(given: &Schema) -> Result<BuildSettings, Error> {
         files: RegistryFiles {
             push_login: given.build_push_login_file.clone(),
             pull_login: given.build_pull_login_file.clone(),
-            extra_ca: given.builder_ca_file.clone(),
+            extra_ca: given.builder_ca_directory.clone(),
         },
         registry_url: http_url("buildRegistryUrl", &given.build_registry_url)?,
         builder: builder(given)?,

@@ -151,7 +151,7 @@ pub struct Schema {
     pub build_pull_login: Option<RegistryLogin>,
     pub build_push_login_file: Option<PathBuf>,
     pub build_pull_login_file: Option<PathBuf>,
-    pub builder_ca_file: Option<PathBuf>,
+    pub builder_ca_directory: Option<PathBuf>,
     pub builder_image: Option<String>,
     pub builder_namespace: Option<String>,
     #[serde(deserialize_with = "structure")]

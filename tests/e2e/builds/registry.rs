@@ -18,8 +18,8 @@ async fn a_registry_with_tokens_a_private_ca_and_expiring_logins_loses_only_what
         ("BERTH_BUILD_PULL_LOGIN", ""),
         ("BERTH_BUILD_PUSH_LOGIN_FILE", &login),
         ("BERTH_BUILD_PULL_LOGIN_FILE", &login),
-        ("BERTH_BUILDER_CA_FILE", &registry.ca),
-        ("SSL_CERT_FILE", &registry.ca),
+        ("BERTH_BUILDER_CA_DIRECTORY", &registry.ca.path("trusted")),
+        ("SSL_CERT_DIR", &registry.ca.directories()),
         SWEEP_OFTEN,
     ];
     let (_worker, team) = (builder.worker(&settings).await, builder.install.tenant("team").await);

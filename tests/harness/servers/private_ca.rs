@@ -30,7 +30,7 @@ impl PrivateCa {
         fs::create_dir(files.path().join("trusted")).unwrap();
         for options in [
             "-keyout ca.key -out trusted/ca.crt -subj /CN=private -addext basicConstraints=critical,CA:TRUE",
-            "-keyout server.key -out server.crt -subj /CN=server -CA trusted/ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1",
+            "-keyout server.key -out server.crt -subj /CN=server -CA trusted/ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1,IP:10.200.0.1",
         ] {
             let mut openssl = Command::new(tool("control-plane", "openssl"));
             openssl.current_dir(&files).env("OPENSSL_CONF", "/dev/null");
@@ -50,6 +50,11 @@ impl PrivateCa {
 
     pub fn certificate(&self) -> String {
         fs::read_to_string(self.files.path().join("trusted/ca.crt")).unwrap()
+    }
+
+    /// One of `trusted/ca.crt`, `ca.key`, `server.crt` and `server.key`.
+    pub fn path(&self, file: &str) -> String {
+        self.files.path().join(file).display().to_string()
     }
 
     /// A value for `SSL_CERT_DIR`, of the form that the chart gives it.

@@ -9,6 +9,7 @@ use std::{
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, web};
 use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
 use tempfile::TempDir;
+use tokio_rustls::rustls::pki_types::{PrivateKeyDer, pem::PemObject};
 
 use crate::harness::*;
 
@@ -17,8 +18,7 @@ const NODE: &str = "10.200.0.1";
 
 pub struct TokenRegistry {
     pub host: String,
-    /// The file of the certificate that clients must trust.
-    pub ca: String,
+    pub ca: PrivateCa,
     folder: TempDir,
     /// The `Authorization` header that the token server accepts.
     login: Arc<Mutex<String>>,
@@ -27,25 +27,11 @@ pub struct TokenRegistry {
 
 impl TokenRegistry {
     pub async fn start() -> Self {
-        let (folder, tools) =
-            (TempDir::new().unwrap(), format!("{}/tools", required_env("BERTH_DEV_DIR")));
-        let certificates = format!(
-            "PATH={tools}/control-plane/bin
-             key='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
-             openssl req -x509 $key -keyout ca.key -out ca.crt -subj /CN=ca
-             openssl req -x509 $key -keyout tls.key -out tls.crt -subj /CN=registry -CA ca.crt -CAkey ca.key \
-                 -addext subjectAltName=IP:{NODE} -addext basicConstraints=CA:FALSE
-             openssl pkcs8 -topk8 -nocrypt -in ca.key -outform DER -out ca.der"
-        );
-        output_of(Command::new("/bin/sh").args(["-ec", &certificates]).current_dir(&folder));
-        let ca = folder.path().join("ca.crt");
-        let certificate = fs::read_to_string(&ca)
-            .unwrap()
-            .lines()
-            .filter(|line| !line.starts_with('-'))
-            .collect();
+        let (folder, ca) = (TempDir::new().unwrap(), PrivateCa::new());
+        let certificate = ca.certificate().lines().filter(|line| !line.starts_with('-')).collect();
         let header = Header { x5c: Some(vec![certificate]), ..Header::new(Algorithm::ES256) };
-        let key = EncodingKey::from_ec_der(&fs::read(folder.path().join("ca.der")).unwrap());
+        let key = PrivateKeyDer::from_pem_file(ca.path("ca.key")).unwrap();
+        let key = EncodingKey::from_ec_der(key.secret_der());
 
         let login = Arc::new(Mutex::new(String::new()));
         let accepted = Arc::clone(&login);
@@ -66,18 +52,18 @@ impl TokenRegistry {
         let settings = json!({
             "version": "0.1",
             "storage": {"filesystem": {"rootdirectory": folder.path()}, "delete": {"enabled": true}},
-            "auth": {"token": {"realm": format!("http://{}/token", server.addrs()[0]), "service": "registry", "issuer": "test", "rootcertbundle": ca}},
-            "http": {"addr": format!("{NODE}:0"), "tls": {"certificate": "tls.crt", "key": "tls.key"}},
+            "auth": {"token": {"realm": format!("http://{}/token", server.addrs()[0]), "service": "registry", "issuer": "test", "rootcertbundle": ca.path("trusted/ca.crt")}},
+            "http": {"addr": format!("{NODE}:0"), "tls": {"certificate": ca.path("server.crt"), "key": ca.path("server.key")}},
         });
         tokio::spawn(server.run());
         fs::write(folder.path().join("registry.json"), settings.to_string()).unwrap();
-        let mut command = Command::new(format!("{tools}/debian/usr/bin/docker-registry"));
+        let mut command = Command::new(tool("debian/usr", "docker-registry"));
         command.args(["serve", "registry.json"]).current_dir(&folder).env_clear();
         let announced =
             |line: &str| Some(line.split_once("listening on ")?.1.split_once(',')?.0.to_owned());
         let process = Process::start(&mut command, announced).await;
         let host = process.origin.trim_start_matches("http://").into();
-        Self { host, ca: ca.display().to_string(), folder, login, _process: process }
+        Self { host, ca, folder, login, _process: process }
     }
 
     /// Ends the earlier password, and returns the file that holds the new login.

@@ -49,7 +49,7 @@ async fn the_packaged_binary_runs_the_readmes_job() {
 
 async fn serve_index() -> Process {
     let (host, port) = INDEX.split_once(':').unwrap();
-    let mut server = Command::new(required_env("BERTH_TEST_PYTHON"));
+    let mut server = Command::new(tool("python", "python"));
     server.args([
         "-Ium",
         "http.server",
@@ -67,7 +67,7 @@ async fn projects(shell: &Terminal) -> [(Vec<u8>, Value, &'static str); 3] {
     let app = ("app.py", include_str!("app.py"));
     let project = "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.12'\ndependencies = ['flask']\n";
     shell.save("uv/pyproject.toml", project);
-    let (python, index) = (required_env("BERTH_TEST_PYTHON"), required_env("BERTH_TEST_INDEX"));
+    let (python, index) = (tool("python", "python"), required_env("BERTH_TEST_INDEX"));
     let lock = format!(
         "cd uv; {python} -m zipfile --extract {index}/simple/uv/*.whl .; install */scripts/uv ./locker
          ./locker lock --quiet --python {python} --index-url http://{INDEX}/simple; cat uv.lock"
@@ -102,17 +102,20 @@ async fn projects(shell: &Terminal) -> [(Vec<u8>, Value, &'static str); 3] {
 async fn the_packaged_chart_builds_and_serves_applications_with_the_images_of_both_dockerfiles() {
     let (operator, _index) = (Operator::new().await, serve_index().await);
     let (shell, image, namespace) =
-        (&operator.shell, required_env("BERTH_TEST_DOCKERFILE_IMAGE"), fresh_name("builds"));
+        (&operator.shell, required_env("BERTH_TEST_DOCKERFILE_IMAGE"), fresh_name("berth-builds"));
     let (repository, tag) = image.rsplit_once(':').unwrap();
     let values = json!({
         "image": {"repository": repository, "tag": tag},
         "postgres": {"enabled": true},
         "builds": {
-            "registry": build_prefix(), "insecure": true, "builderImage": builder_image(), "namespace": namespace,
+            "registry": build_prefix(), "insecure": true, "builderImage": builder_image(),
             "pushLogin": format!("pusher:{PUSH_PASSWORD}"), "pullLogin": format!("tester:{PULL_PASSWORD}"),
-            "cacheStorageClass": offer_cache_volume().await,
         },
-        "settings": {"builderResources": {"cpu": 0.05, "cpuLimit": 2, "memory": "128Mi", "memoryLimit": "2Gi"}},
+        "settings": {
+            "builderNamespace": namespace, "builderNodeSelector": {"kubernetes.io/hostname": "testbed"},
+            "builderCacheStorageClass": offer_cache_volume().await,
+            "builderResources": {"cpu": 0.05, "cpuLimit": 2, "memory": "128Mi", "memoryLimit": "2Gi"},
+        },
         "LRS_CPU_CONTAINER_SIZES": [{"id": "tiny", "name": "Tiny", "cpu_count": 0.2, "memory_mb": 256, "use_cases": ["workload"]}],
     });
     shell.save("values.yaml", values.to_string());

@@ -6,6 +6,7 @@ mod layer;
 mod output;
 mod progress;
 mod registry;
+mod registry_client;
 mod running;
 mod settings;
 
@@ -21,7 +22,10 @@ use berth_store::{BuildEnd, BuildGoal, BuildStart, JobRun, NextRun};
 use chrono::Utc;
 
 use self::running::RunningBuild;
-pub use self::settings::{BuildSettings, RegistryFiles, UnusableFile};
+pub use self::{
+    registry_client::RegistryClient,
+    settings::{BuildSettings, RegistryFiles, UnusableFile},
+};
 use crate::{Error, Workers};
 
 /// A change of its pod wakes a build, but a timeout, a warning or a deleted artifact does not, so

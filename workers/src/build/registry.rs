@@ -1,53 +1,38 @@
 //! Pushes source to the registry, and deletes images from it. Source reaches a build's pod as an image,
 //! since that pod can reach the registry and need not reach Berth.
 
-use std::time::Duration;
-
 use berth_cluster::RegistrySettings;
-use berth_model::primitives::id::BuildId;
+use berth_model::{artifact::build::RegistryLogin, primitives::id::BuildId};
 use futures::TryStreamExt;
-use http::{
-    HeaderValue, Method, StatusCode,
-    header::{ACCEPT, WWW_AUTHENTICATE},
-};
+use http::{HeaderValue, Method, StatusCode};
 use itertools::Itertools;
 use oci_client::{
     Client, Reference, RegistryOperation,
     client::{ClientConfig, ClientProtocol},
-    manifest::{
-        IMAGE_CONFIG_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE,
-        OCI_IMAGE_MEDIA_TYPE,
-    },
+    manifest::{IMAGE_CONFIG_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE},
     secrets::RegistryAuth,
 };
-use reqwest::{RequestBuilder, Response};
-use serde::Deserialize;
+use reqwest::Response;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio_util::io::ReaderStream;
 use url::Url;
 
-use super::layer::Layer;
+use super::{
+    layer::Layer,
+    registry_client::{RegistryClient, TIMEOUT},
+};
 use crate::Error;
 
-const TIMEOUT: Duration = Duration::from_secs(10);
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// The build registry, as workers reach it with the push login.
 pub struct Registry {
     client: Client,
-    /// `client` cannot delete.
-    http: reqwest::Client,
-    auth: RegistryAuth,
+    requests: RegistryClient,
+    login: Option<RegistryLogin>,
     scheme: &'static str,
     host: String,
-}
-
-/// A token server may use either name.
-#[derive(Deserialize)]
-struct Token {
-    token: Option<String>,
-    access_token: Option<String>,
 }
 
 fn failed(error: impl std::error::Error) -> Error {
@@ -73,13 +58,10 @@ impl Registry {
             connect_timeout: Some(TIMEOUT),
             ..Default::default()
         };
-        let auth = settings.push_login.as_ref().map_or(RegistryAuth::Anonymous, |login| {
-            RegistryAuth::Basic(login.user.clone(), login.password.expose().into())
-        });
         Ok(Self {
             client: config.try_into().map_err(failed)?,
-            http: reqwest::Client::builder().timeout(TIMEOUT).build().map_err(failed)?,
-            auth,
+            requests: RegistryClient::new().map_err(failed)?,
+            login: settings.push_login.clone(),
             scheme,
             host: url.map_or(settings.location.host(), Url::authority).into(),
         })
@@ -113,7 +95,10 @@ impl Registry {
         }).to_string();
         let digest = digest_of(&manifest);
 
-        client.auth(&image, &self.auth, RegistryOperation::Push).await.map_err(failed)?;
+        let auth = self.login.as_ref().map_or(RegistryAuth::Anonymous, |login| {
+            RegistryAuth::Basic(login.user.clone(), login.password.expose().into())
+        });
+        client.auth(&image, &auth, RegistryOperation::Push).await.map_err(failed)?;
         let chunks =
             ReaderStream::with_capacity(tokio::fs::File::from_std(layer.file), CHUNK_BYTES)
                 .map_err(Into::into);
@@ -147,8 +132,6 @@ impl Registry {
         }
     }
 
-    /// Registries name the right to delete differently, so the request is first sent without a login,
-    /// and the refusal says which token to ask for.
     async fn call(
         &self,
         method: Method,
@@ -156,30 +139,7 @@ impl Registry {
         reference: &str,
     ) -> Result<Response, Error> {
         let url = format!("{}://{}/v2/{repository}/manifests/{reference}", self.scheme, self.host);
-        let accepted = format!("{OCI_IMAGE_MEDIA_TYPE}, {IMAGE_MANIFEST_MEDIA_TYPE}");
-        let request = || self.http.request(method.clone(), &url).header(ACCEPT, &accepted);
-        let first = request().send().await.map_err(failed)?;
-        if first.status() != StatusCode::UNAUTHORIZED {
-            return Ok(first);
-        }
-        let challenge = first.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok());
-        let request = match challenge.and_then(token_url) {
-            Some(url) => {
-                let answer = self.logged_in(self.http.get(url)).send().await;
-                let answer = answer.and_then(Response::error_for_status).map_err(failed)?;
-                let Token { token, access_token } = answer.json().await.map_err(failed)?;
-                request().bearer_auth(token.or(access_token).unwrap_or_default())
-            }
-            None => self.logged_in(request()),
-        };
-        request.send().await.map_err(failed)
-    }
-
-    fn logged_in(&self, request: RequestBuilder) -> RequestBuilder {
-        match &self.auth {
-            RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
-            _ => request,
-        }
+        self.requests.send(method, &url, self.login.as_ref()).await.map_err(failed)
     }
 }
 
@@ -187,14 +147,4 @@ impl Registry {
 fn repository_and_reference(name: &str) -> (&str, &str) {
     let (_host, path) = name.split_once('/').unwrap_or_default();
     path.split_once(['@', ':']).unwrap_or_default()
-}
-
-/// Returns where to get the token that a `WWW-Authenticate` header asks for.
-fn token_url(header: &str) -> Option<Url> {
-    let challenges = http_auth::parse_challenges(header).ok()?;
-    let bearer = challenges.iter().find(|it| it.scheme.eq_ignore_ascii_case("bearer"))?;
-    let value =
-        |name| Some((name, bearer.params.iter().find(|(key, _)| *key == name)?.1.to_unescaped()));
-    Url::parse_with_params(&value("realm")?.1, ["service", "scope"].into_iter().filter_map(value))
-        .ok()
 }

@@ -47,7 +47,7 @@ impl BuildSettings {
             registry.pull_login = read_login("buildPullLoginFile", path).await?;
         }
         if let Some(path) = &self.files.extra_ca {
-            registry.extra_ca = read("builderCaFile", path).await?;
+            registry.extra_ca = read_directory("builderCaDirectory", path).await?;
         }
         Ok(Some(registry))
     }
@@ -62,6 +62,16 @@ async fn read_login(
     let login =
         Some(text.trim()).filter(|text| !text.is_empty()).map(|text| text.to_owned().try_into());
     login.transpose().map_err(|rule| UnusableFile { setting, cause: format!("its text {rule}") })
+}
+
+async fn read_directory(setting: &'static str, path: &Path) -> Result<String, UnusableFile> {
+    let entries =
+        path.read_dir().map_err(|error| UnusableFile { setting, cause: error.to_string() })?;
+    let mut texts = Vec::new();
+    for file in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()) {
+        texts.push(read(setting, &file).await?);
+    }
+    Ok(texts.join("\n"))
 }
 
 async fn read(setting: &'static str, path: &Path) -> Result<String, UnusableFile> {
