@@ -90,8 +90,10 @@ validations:
   - expression: >-
       !variables.pod.?hostUsers.orValue(true) || variables.contexts.all(c, !c.?privileged.orValue(false) &&
       c.?capabilities.?add.orValue([]).all(name, name in ['AUDIT_WRITE', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'KILL',
-      'MKNOD', 'NET_BIND_SERVICE', 'SETFCAP', 'SETGID', 'SETPCAP', 'SETUID', 'SYS_CHROOT']))
-    message: Outside a user namespace, a build may not be privileged unless the chart's settings.builderSecurityContext is set.
+      'MKNOD', 'NET_BIND_SERVICE', 'SETFCAP', 'SETGID', 'SETPCAP', 'SETUID', 'SYS_CHROOT'
+      {{- /* The builder mounts file systems and makes namespaces. */}}
+      {{- if or .Values.builds.registry .Values.settings.buildRegistry }}, 'NET_ADMIN', 'SYS_ADMIN'{{ end }}]))
+    message: A build may not have these privileges. Set the chart's builds.registry, and give any builderSecurityContext under its settings.
   {{- end }}
 {{- end }}
 

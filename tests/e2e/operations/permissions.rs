@@ -99,7 +99,7 @@ async fn neither_account_works_in_another_namespace_or_gets_itself_in() {
 }
 
 #[tokio::test]
-async fn a_pod_in_the_namespace_for_builds_cannot_have_its_node() {
+async fn a_pod_in_the_namespace_for_builds_gets_no_more_than_the_builder_needs() {
     let (workers, builds) = (shell_of("workers"), fresh_name("berth-builds"));
     workers.stdout_of(&format!("kubectl create namespace {builds}")).await;
     open_to_berth(&builds).await;
@@ -110,14 +110,15 @@ async fn a_pod_in_the_namespace_for_builds_cannot_have_its_node() {
         let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": {"template": {"spec": pod}}});
         format!("create --namespace {builds} --dry-run=server --filename - <<<'{job}'")
     };
-    let admin = json!({"capabilities": {"add": ["SYS_ADMIN"]}});
-    for allowed in
-        [create(json!({}), json!({})), create(json!({"hostUsers": false}), admin.clone())]
-    {
+    let with = |capability| json!({"capabilities": {"add": [capability]}});
+    for allowed in [
+        create(json!({}), with("SYS_ADMIN")),
+        create(json!({"hostUsers": false}), with("SYS_MODULE")),
+    ] {
         until(async || workers.run(&format!("kubectl {allowed}")).await, |it| it.code == 0).await;
     }
     for (pod, context) in [
-        (json!({}), admin),
+        (json!({}), with("SYS_MODULE")),
         (json!({}), json!({"privileged": true})),
         (json!({"hostPID": true}), json!({})),
         (json!({"volumes": [{"name": "a", "hostPath": {"path": "/tmp"}}]}), json!({})),
@@ -125,6 +126,8 @@ async fn a_pod_in_the_namespace_for_builds_cannot_have_its_node() {
         assert_refused(&workers, &create(pod, context), "build may not").await;
     }
     discard_namespace(&builds);
+    let without_builds = render_chart(&json!({"accountsOnly": true}), &[]).unwrap();
+    assert!(!json!(without_builds).to_string().contains("SYS_ADMIN"));
 }
 
 #[tokio::test]

@@ -97,7 +97,7 @@ pub fn install_chart(admin: &str) -> Value {
         chart,
         "--namespace=berth",
         "--create-namespace",
-        "--set=accountsOnly=true",
+        "--set=accountsOnly=true,builds.registry=registry.example",
     ];
     output_of(Command::new("helm").env("KUBECONFIG", admin).args(install));
     let view = output_of(kubectl_for(admin).args([
