@@ -11141,6 +11141,42 @@ components:
       examples:
       - 6b2e43a0c1d94f27a85e10b3
       pattern: ^[0-9a-f]{24}$
+    BuildOptions:
+      type: object
+      description: The options of a build. An edit that leaves one out keeps its value, and an empty value removes it.
+      properties:
+        buildArgs:
+          type:
+          - object
+          - 'null'
+          description: Values for the Dockerfile's `ARG`s. The image's history shows them, so they must not be secret.
+          default: null
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        platform:
+          type:
+          - string
+          - 'null'
+          description: The platform to build on and for. Defaults to that of the cluster's nodes.
+          default: null
+          examples:
+          - linux/arm64
+        secrets:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/BuildSecret'
+          description: What `RUN --mount=type=secret` can read.
+          default: null
+        target:
+          type:
+          - string
+          - 'null'
+          description: The stage to build. Defaults to the last one.
+          default: null
     BuildPage:
       type: object
       description: One page of a list.
@@ -11172,6 +11208,22 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    BuildSecret:
+      type: object
+      description: One field of a credential, which a Dockerfile's step may read and the image does not keep.
+      required:
+      - id
+      - drCredentialId
+      - key
+      properties:
+        drCredentialId:
+          $ref: '#/components/schemas/CredentialId'
+        id:
+          type: string
+          description: The `id` that the Dockerfile's mount names.
+        key:
+          type: string
+          description: The credential's field.
     BuildStatus:
       type: string
       description: |-
@@ -12960,6 +13012,8 @@ components:
           default: null
         dockerfile:
           $ref: '#/components/schemas/DockerfileConfig'
+        options:
+          $ref: '#/components/schemas/BuildOptions'
     ImageDigest:
       type: string
       description: The hash of an image's manifest, such as `sha256:9f86…`.

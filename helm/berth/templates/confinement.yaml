@@ -95,6 +95,13 @@ validations:
       {{- if or .Values.builds.registry .Values.settings.buildRegistry }}, 'NET_ADMIN', 'SYS_ADMIN'{{ end }}]))
     message: A build may not have these privileges. Set the chart's builds.registry, and give any builderSecurityContext under its settings.
   {{- end }}
+  {{- /* SYS_ADMIN is enough to take over a node, so the workers must not choose that node. */}}
+  {{- with .Values.settings.builderNodeSelector }}
+  - expression: >-
+      variables.pod.?nodeName.orValue('') == ''
+      {{- range $key, $value := . }} && variables.pod.?nodeSelector[?{{ toJson $key }}].orValue('') == {{ toString $value | toJson }}{{ end }}
+    message: A build must run on the nodes that the chart's settings.builderNodeSelector names.
+  {{- end }}
 {{- end }}
 
 {{- define "berth.policy.logs" -}}

@@ -37,6 +37,7 @@ async fn each_fault_is_named_with_what_to_change() {
         ("BERTH_BUILD_REGISTRY", &*registry),
         ("BERTH_BUILD_REGISTRY_INSECURE", "true"),
         ("BERTH_BUILD_PUSH_LOGIN", &push),
+        ("BERTH_BUILDER_IMAGE", "builder"),
     ];
     let (read_only, nowhere) =
         (required_env("BERTH_TEST_PRIVATE_REGISTRY"), Relay::to_postgres(&install.database).await);
@@ -65,7 +66,8 @@ async fn each_fault_is_named_with_what_to_change() {
         (("BERTH_BUILD_PUSH_LOGIN", "pusher:hunter2"), "Build", "Set buildPushLogin", 1),
         (("BERTH_BUILD_PULL_LOGIN", "tester:hunter2"), "Build", "pull login cannot read", 1),
         (("BERTH_BUILD_PULL_LOGIN", &push), "Build", "can push too", 0),
-        (("BERTH_BUILD_REGISTRY", &read_only), "Build", "405", 1),
+        (("BERTH_BUILD_REGISTRY", &read_only), "Build", "cannot delete: 405", 1),
+        (("BERTH_BUILDER_IMAGE", ""), "Build", "no builderImage", 1),
         (("BERTH_BUILD_REGISTRY_INSECURE", "false"), "Build", "set buildRegistryInsecure", 1),
     ];
     for (setting, title, expected, code) in cases {
@@ -102,6 +104,7 @@ async fn a_private_ca_is_asked_for_and_then_trusted_for_every_server() {
         ("BERTH_OIDC_AUDIENCE", "berth"),
         ("BERTH_BUILD_REGISTRY", &registry),
         ("BERTH_BUILD_PUSH_LOGIN", &push),
+        ("BERTH_BUILDER_IMAGE", "builder"),
         ("AWS_ENDPOINT", &endpoint),
     ];
     settings.extend(Minio::SETTINGS);

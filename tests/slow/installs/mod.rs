@@ -143,5 +143,10 @@ async fn the_packaged_chart_builds_and_serves_applications_with_the_images_of_bo
         assert_eq!(workload.invoke("").await.served(), answer);
         admin.delete(&workload.path).await.is(204);
     }
+    let elsewhere = format!(
+        "kubectl --as system:serviceaccount:$(kubectl config view --minify --output 'jsonpath={{..namespace}}'):berth-workers \
+         --namespace {namespace} create job elsewhere --image none --dry-run=server"
+    );
+    assert_mentions(&shell.fails(1, &elsewhere).await, &["builderNodeSelector"]);
     discard_namespace(&namespace);
 }
