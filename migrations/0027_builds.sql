@@ -3,6 +3,9 @@ ALTER TABLE builds
     ADD COLUMN cache_slot smallint, -- which of its organization's layer caches it uses
     ADD COLUMN needs_own_node boolean NOT NULL DEFAULT false; -- its first node allowed no user namespace
 
+ALTER TABLE artifacts ADD COLUMN is_temporary boolean NOT NULL DEFAULT false; -- it is deleted once nothing uses it
+CREATE INDEX artifacts_temporary ON artifacts (organization_id) WHERE is_temporary;
+
 -- What Berth has put in the registry, or may have. A row outlives its organization, until the image is deleted.
 CREATE TABLE pushed_images (
     name text PRIMARY KEY, -- with a tag, or else a digest

@@ -2821,6 +2821,14 @@ paths:
           - string
           - 'null'
           maxLength: 255
+      - name: temporary
+        in: query
+        description: |-
+          Delete the draft once it is `imageRetentionDays` old and no workload's history or schedule uses it. Editing or
+          locking it makes it lasting.
+        required: false
+        schema:
+          type: boolean
       requestBody:
         content:
           application/json:

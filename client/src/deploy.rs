@@ -104,7 +104,7 @@ impl Deploy {
         let config = json!({"codeRef": {"datarobot": source}, "dockerfile": {"path": self.dockerfile}, "options": build_options});
         primary.image_build_config = decode::from_value(&config, Dialect::BODY)?;
         primary.image_uri.clear();
-        let id = api.post::<Artifact>("artifacts", &input).await?.id;
+        let id = api.post::<Artifact>("artifacts?temporary=true", &input).await?.id;
         self.build(api, id).await?;
         if status == ArtifactStatus::Locked {
             api.patch::<IgnoredAny>(&format!("artifacts/{id}"), &json!({"status": status})).await?;
@@ -163,7 +163,13 @@ impl Deploy {
         let part = Part::stream_with_length(tokio::fs::File::from_std(archive), size)
             .file_name("source.zip");
         let form = Form::new().part("file", part);
-        api::json(api.request(Method::POST, "files/fromFile").multipart(form)).await
+        let uploaded = api::json(api.request(Method::POST, "files/fromFile").multipart(form)).await;
+        uploaded.map_err(|failure| match failure.exit {
+            Exit::Refused => failure.exit.because(format_args!(
+                "{failure}\nTo leave a file or a folder out, add it to .dockerignore."
+            )),
+            _ => failure,
+        })
     }
 
     async fn build(&self, api: &Api, artifact: ArtifactId) -> Result {

@@ -6,6 +6,7 @@ mod apply;
 mod batch;
 mod credential_field;
 mod deploy;
+mod dockerignore;
 mod export;
 mod failure;
 mod inside;

@@ -8,11 +8,10 @@ use std::{
 };
 
 use berth_model::decode::parse_text;
-use ignore::{
-    WalkBuilder,
-    gitignore::{Gitignore, GitignoreBuilder},
-};
+use ignore::WalkBuilder;
 use zip::{ZipWriter, write::SimpleFileOptions};
+
+use crate::dockerignore::IgnoreRules;
 
 /// Returns the archive and the number of files in it. `dockerfile` is within `folder`.
 pub fn pack(folder: &Path, dockerfile: &str) -> io::Result<(File, usize)> {
@@ -24,8 +23,7 @@ pub fn pack(folder: &Path, dockerfile: &str) -> io::Result<(File, usize)> {
     let may_hold_any = move |entry: &ignore::DirEntry| {
         let is_ignored = !pruning.have_exceptions()
             && entry.path().strip_prefix(&root).is_ok_and(|inside| pruning.ignore(inside));
-        entry.file_name() != ".git"
-            && (!is_ignored || always_sent.iter().any(|file| file.starts_with(entry.path())))
+        !is_ignored || always_sent.iter().any(|file| file.starts_with(entry.path()))
     };
     let (mut archive, mut count) = (ZipWriter::new(tempfile::tempfile()?), 0);
     for entry in WalkBuilder::new(folder).standard_filters(false).filter_entry(may_hold_any).build()
@@ -64,42 +62,13 @@ fn add(archive: &mut ZipWriter<File>, path: &Path, inside: &Path) -> io::Result<
     Ok(metadata.is_symlink() || metadata.is_file())
 }
 
-/// A matcher for each line, since with Docker the last line that matches decides, and with git the deepest path.
-#[derive(Clone)]
-struct Rules(Vec<Gitignore>);
-
-impl Rules {
-    fn ignore(&self, path: &Path) -> bool {
-        let matches = self.0.iter().map(|rule| rule.matched_path_or_any_parents(path, false));
-        matches.rev().find(|found| !found.is_none()).is_some_and(|last| last.is_ignore())
-    }
-
-    fn have_exceptions(&self) -> bool {
-        self.0.iter().any(|rule| rule.num_whitelists() > 0)
-    }
-}
-
-/// Reads the first of these files that exists. Docker's patterns are git's, except that all start at the root.
-fn rules(folder: &Path, names: &[&str]) -> io::Result<Rules> {
-    let mut rules = Vec::new();
-    if let Some((name, bytes)) =
-        names.iter().find_map(|name| Some((name, fs::read(folder.join(name)).ok()?)))
-    {
-        let invalid = |cause: &dyn std::fmt::Display| io::Error::other(format!("{name}: {cause}"));
-        let text = parse_text(&bytes).map_err(|fault| invalid(&fault))?;
-        for pattern in
-            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-        {
-            let (negation, pattern) =
-                pattern.strip_prefix('!').map_or(("", pattern), |rest| ("!", rest));
-            let anchored =
-                format!("{negation}/{}", pattern.trim_start_matches("./").trim_matches('/'));
-            let mut rule = GitignoreBuilder::new("");
-            let rule = rule.add_line(None, &anchored).and_then(|rule| rule.build());
-            rules.push(rule.map_err(|error| invalid(&error))?);
-        }
-    }
-    Ok(Rules(rules))
+/// Reads the first of these files that exists.
+fn rules(folder: &Path, names: &[&str]) -> io::Result<IgnoreRules> {
+    let found = names.iter().find_map(|name| Some((*name, fs::read(folder.join(name)).ok()?)));
+    let (name, bytes) = found.unwrap_or_default();
+    let text = parse_text(&bytes).map_err(|fault| io::Error::other(format!("{name}: {fault}")))?;
+    IgnoreRules::parse(&text)
+        .map_err(|line| io::Error::other(format!("{name}: {line:?} is not a pattern")))
 }
 
 #[cfg(test)]
@@ -117,6 +86,12 @@ mod tests {
             ("*\n!src", "Dockerfile src/data/x src/y.log"),
             ("**\n!src", "Dockerfile src/data/x src/y.log"),
             ("*\n!**/*.log\nsrc", "Dockerfile a.log"),
+            (
+                "*\n! a.log\n!/data//./big\n!data/../src/data",
+                "Dockerfile a.log data/big src/data/x",
+            ),
+            ("*\n!**.log\n!.git", ".git/HEAD Dockerfile a.log src/y.log"),
+            ("*.{log,txt}\na{\ndata/[a-c]i?\nsrc", "Dockerfile a.log data/keep"),
         ];
         for (rules, expected) in cases {
             let folder = tempfile::tempdir().unwrap();

@@ -6,7 +6,7 @@ FROM $BUILDKIT_IMAGE AS buildkit
 
 FROM $DEBIAN_IMAGE
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates crun git mount skopeo \
+  && apt-get install --yes --no-install-recommends ca-certificates crun git mount skopeo xz-utils \
   && apt-get distclean
 COPY --from=buildkit /usr/bin/buildctl /usr/bin/buildkitd /usr/bin/
 CMD ["buildkitd", "--version"]

@@ -236,7 +236,8 @@ fn a_retry_goes_on_where_the_first_try_got_nowhere() {
 
 #[test]
 fn the_largest_quantities_neither_overflow_nor_round() {
-    let most = 1u64 << 53;
+    // One more would mean "unlimited".
+    let most = (1u64 << 53) - 1;
     let weighing = |weight: Value| {
         merged(preempts("Never", "Any"), json!({"fairSharing": {"weight": weight}}))
     };

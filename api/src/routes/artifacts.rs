@@ -10,7 +10,8 @@ use berth_model::{
         problem::Problem,
     },
     artifact::{
-        Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactSpec, ArtifactType, CloneInput,
+        Allowances, Artifact, ArtifactInput, ArtifactLifetime, ArtifactPatch, ArtifactSpec,
+        ArtifactType, CloneInput,
     },
     primitives::id::ArtifactId,
 };
@@ -24,7 +25,7 @@ use super::Tagged;
 use crate::{
     Api,
     error::Result,
-    extract::{Authenticated, Body, Creation, IdempotencyKey, IfMatch, Listing, Paging},
+    extract::{Authenticated, Body, Creation, IdempotencyKey, IfMatch, Listing, Paging, Query},
     streamed_page,
 };
 
@@ -46,7 +47,7 @@ pub struct ArtifactPath {
 }
 
 /// Create an artifact
-#[utoipa::path(tag = "Artifacts", operation_id = "createArtifact", params(IdempotencyKey), request_body = ArtifactInput, responses(
+#[utoipa::path(tag = "Artifacts", operation_id = "createArtifact", params(IdempotencyKey, ArtifactLifetime), request_body = ArtifactInput, responses(
     (status = CREATED, description = "The artifact.", body = Artifact),
     (status = NOT_FOUND, description = "There is no such repository.", body = Problem),
 ))]
@@ -54,9 +55,10 @@ pub struct ArtifactPath {
 async fn create(
     api: Data<Api>,
     Creation { caller, input }: Creation<ArtifactInput>,
+    Query(lifetime): Query<ArtifactLifetime>,
 ) -> Result<HttpResponse> {
     check(&api, &caller, input.kind, &input.spec, &fault::Path::ROOT)?;
-    let artifact = api.store.create_artifact(&caller, &input).await?;
+    let artifact = api.store.create_artifact(&caller, &input, lifetime).await?;
     Ok(HttpResponse::Created().tagged(artifact.revision, &artifact))
 }
 

@@ -12,7 +12,7 @@ use k8s_openapi::api::{
     core::v1::{
         Affinity, KeyToPath, Namespace, PersistentVolumeClaimVolumeSource, PodAffinityTerm,
         PodAntiAffinity, PodSecurityContext, PodSpec, PodTemplateSpec, SeccompProfile, Secret,
-        SecretVolumeSource, Volume,
+        SecretVolumeSource, Sysctl, Volume,
     },
     networking::v1::{NetworkPolicy, NetworkPolicySpec},
 };
@@ -28,6 +28,9 @@ use crate::{
 const CA_KEY: &str = "ca.crt";
 /// The chart gives this label to Berth's own pods.
 const BERTH_PODS: (&str, &str) = ("app.kubernetes.io/name", "berth");
+/// Root in a user namespace has no power over the pod's network, so anyone may use low ports and ping, as in Docker.
+const SYSCTLS: [(&str, &str); 2] =
+    [("net.ipv4.ip_unprivileged_port_start", "0"), ("net.ipv4.ping_group_range", "0 2147483647")];
 /// Added to the Job's deadline. A worker normally ends an overdue build and saves its log, and
 /// Kubernetes steps in only if no worker does.
 const DEADLINE_MARGIN: Duration = Duration::from_secs(60);
@@ -78,6 +81,11 @@ pub(super) fn job(
         volumes: Some(volumes(request.id, cache.as_ref().ok())),
         security_context: Some(PodSecurityContext {
             seccomp_profile: Some(seccomp),
+            sysctls: Some(
+                SYSCTLS
+                    .map(|(name, value)| Sysctl { name: name.into(), value: value.into() })
+                    .into(),
+            ),
             ..Default::default()
         }),
         restart_policy: Some("Never".into()),

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 pub use self::{container::*, environment::*, probe::*, repository::*, route::*, security::*};
 use crate::{
@@ -208,6 +208,15 @@ pub struct Allowances {
     pub organization: Option<OrganizationId>,
     pub privilege_escalation: bool,
     pub routes: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ArtifactLifetime {
+    /// Delete the draft once it is `imageRetentionDays` old and no workload's history or schedule uses it. Editing or
+    /// locking it makes it lasting.
+    #[serde(default)]
+    pub temporary: bool,
 }
 
 impl ArtifactSpec {

@@ -7,10 +7,13 @@ mod insert;
 mod read;
 mod repositories;
 pub(crate) mod source;
+mod temporary;
 
 use berth_model::{
     api::fault::{Fault, Faults, Path},
-    artifact::{Allowances, Artifact, ArtifactInput, ArtifactPatch, ArtifactStatus},
+    artifact::{
+        Allowances, Artifact, ArtifactInput, ArtifactLifetime, ArtifactPatch, ArtifactStatus,
+    },
     identity::access::{Access, Shares},
     observability::audit::{AuditAction, AuditSubject},
     primitives::{
@@ -45,12 +48,17 @@ impl Store {
         &self,
         caller: &Caller,
         input: &ArtifactInput,
+        lifetime: ArtifactLifetime,
     ) -> Result<Artifact> {
         let mut tx = self.begin_for(caller).await?;
         let id = match claim(&mut tx, caller).await? {
             Claim::Replayed(id) => id,
             Claim::New(id) => {
-                self.insert_artifact(&mut tx, caller, id, input, &Path::ROOT).await.map(|()| id)?
+                self.insert_artifact(&mut tx, caller, id, input, &Path::ROOT).await?;
+                if lifetime.temporary && input.status == ArtifactStatus::Draft {
+                    temporary::mark(&mut tx, id).await?;
+                }
+                id
             }
         };
         finish(tx, caller, id).await
@@ -141,7 +149,7 @@ impl Store {
         check_references(&mut tx, &self.keyring, caller, (&spec, &pull), &Path::ROOT).await?;
         sqlx::query!(
             "UPDATE artifacts
-             SET name = $2, description = $3, spec = $4, pull_credentials = $5, revision = revision + 1, updated_at = now()
+             SET name = $2, description = $3, spec = $4, pull_credentials = $5, is_temporary = false, revision = revision + 1, updated_at = now()
              WHERE id = $1",
             id.as_str(),
             patch.name.as_ref().unwrap_or(&current.name).as_str(),

@@ -22,7 +22,7 @@ pub struct Retention {
     pub usage: NonZeroU32,
     /// This applies to source versions that nothing refers to.
     pub source: NonZeroU32,
-    /// This applies to built images that nothing refers to, and to layer caches that no build uses.
+    /// This applies to built images and temporary drafts that nothing refers to, and to layer caches that no build uses.
     pub images: NonZeroU32,
 }
 
@@ -32,6 +32,7 @@ impl Store {
         while self.prune_records(retention).await? {}
         self.prune_logs(retention.logs, retention.job_logs).await?;
         self.prune_history(retention.events).await?;
+        self.prune_temporary_drafts(retention.images).await?;
         self.prune_builds(retention.events, retention.logs).await?;
         self.prune_source(retention.source).await?;
         self.expire_images(retention.images).await?;

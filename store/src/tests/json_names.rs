@@ -6,10 +6,11 @@ use std::{collections::BTreeSet, fs};
 use berth_model::{
     admission::{
         PodShape,
-        budget::Policies,
-        queueing::{Flavor, LocalQueue, Scheduling},
+        budget::{Policies, Survey},
+        queueing::{ClusterQueue, Flavor, LocalQueue, Scheduling},
     },
     api::tag::Tag,
+    artifact::build::Recipe,
     cluster::{
         ClusterSpec,
         unknown_objects::{FoundObjects, OwnerKind},
@@ -43,6 +44,7 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         volume_claims: Some(Vec::new()),
     };
     let spec = &[
+        "/containers/0/imageUri",
         "/mode",
         "/scaler",
         "/volumes",
@@ -64,6 +66,14 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         (rewritten::<LocalQueue>(json!({"clusterQueue": "a"})), &["/clusterQueue", "/stopPolicy"]),
         (rewritten::<Flavor>(json!({"cluster": "east"})), &["/cluster"]),
         (rewritten::<ClusterSpec>(json!({"lossSeconds": 5})), &["/lossSeconds"]),
+        (rewritten::<Recipe>(json!({"dockerfile": "", "bases": []})), &["/bases"]),
+        (json!(Survey::default()), &["/isMissing"]),
+        (
+            rewritten::<ClusterQueue>(
+                json!({"resourceGroups": [{"coveredResources": [], "flavors": []}]}),
+            ),
+            &["/resourceGroups/0/flavors"],
+        ),
         (json!(Policies::default()), &["/quotas", "/ranges"]),
         (
             json!(LogLine { timestamp: Default::default(), message: String::new() }),

@@ -1,5 +1,9 @@
 //! What Dockerfile's reference allows, and the options of a build.
 
+use std::io::Write;
+
+use zip::write::SimpleFileOptions;
+
 use crate::harness::*;
 
 /// Each step checks what the one before it did.
@@ -41,7 +45,9 @@ RUN --mount=type=bind,source=src,target=/bound,rw --mount=type=cache,target=/cac
     --mount=type=tmpfs,target=/memory --mount=from=stage-amd64,target=/stage \
     touch /bound/new /cache/x /memory/x && test -e /stage/bin/sh -a -s /copied
 RUN --network=none test "$(ip -o link | wc -l)" = 1
-RUN chroot / true && test -d /sys/devices/system/cpu
+RUN httpd -p 127.0.0.1:80 && chroot / true && test -d /sys/devices/system/cpu
+ADD packed.tar.xz /unpacked/
+RUN test -d /unpacked/empty
 ENV VERSION=3.12.1
 WORKDIR /app/${VERSION%.*}
 VOLUME /data
@@ -66,7 +72,15 @@ async fn the_reference_builds_and_only_the_images_of_used_stages_are_pulled() {
         ("src/c.txt", ""),
         (".wh.odd", ""),
     ];
-    let build = client.draft_from(&zip_of(&files)).await.build().await;
+    let packed = client
+        .terminal()
+        .stdout_of("mkdir empty; tar --create --xz empty | od -An -v -tx1 | tr -d ' \n'")
+        .await;
+    let archive = zip_with(&files, |archive| {
+        archive.start_file("packed.tar.xz", SimpleFileOptions::default()).unwrap();
+        archive.write_all(&hex::decode(packed).unwrap()).unwrap();
+    });
+    let build = client.draft_from(&archive).await.build().await;
     build.ends("COMPLETED").await;
     assert!(build.printed().await.contains(&"all is well".into()));
 }

@@ -86,3 +86,24 @@ async fn a_renewed_pull_login_reaches_a_workload_and_its_image_outlives_the_arti
     )
     .await;
 }
+
+#[tokio::test]
+async fn what_berth_deploy_made_is_deleted_once_nothing_uses_it() {
+    let builder = BuildInstall::new().await;
+    let (_worker, team) =
+        (builder.worker(&[SWEEP_OFTEN]).await, builder.install.tenant("team").await);
+    let (client, shell, database) =
+        (&team.client, team.client.terminal(), &builder.install.database);
+    shell.save("app/Dockerfile", "FROM misspelled\nRUM true");
+    shell.fails(5, "berth deploy app --bundle tiny").await;
+    shell.save("app/Dockerfile", format!("FROM {}", sample_image()));
+    let running = shell.json("berth deploy app --bundle tiny").await["artifactId"].take();
+    let lasting = client.draft(&sample_artifact()).await.id;
+    let ids = async || json!(client.get("artifacts").await.is(200)["data"].each("id"));
+    assert_eq!(ids().await.list().len(), 3);
+
+    database.execute("UPDATE artifacts SET updated_at = now() - interval '8 days'").await;
+    assert!(until(ids, |ids| ids.list().len() == 2).await.list().contains(&running));
+    shell.stdout_of("berth delete app").await;
+    until(ids, |ids| *ids == json!([lasting])).await;
+}

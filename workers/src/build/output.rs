@@ -56,11 +56,13 @@ pub fn activity(output: &[LogLine]) -> (BuildStatus, String) {
 /// Makes a failure message from `cause`, the step that failed and the end of its output.
 pub fn explain(cause: &str, output: &[LogLine]) -> String {
     let lines = output.iter().map(|line| line.message.as_str()).collect_vec();
-    // BuildKit ends with the failed step and its last lines, then an excerpt of the Dockerfile, then the error.
-    let shown = match lines.iter().rposition(|line| line.starts_with(" > ")) {
-        Some(step) => {
-            let summary = lines.iter().skip(step).take_while(|line| **line != "------");
-            summary.take(FAILURE_LINES).chain(lines.last()).collect_vec()
+    // BuildKit ends with each failed step and its last lines, then an excerpt of the Dockerfile, then the error.
+    let shown = match lines.iter().position(|line| line.starts_with(" > ")) {
+        Some(first) => {
+            let (error, steps) = lines.get(first..).and_then(<[_]>::split_last).unzip();
+            let steps =
+                steps.into_iter().flatten().take_while(|line| !line.starts_with("Dockerfile:"));
+            steps.filter(|line| **line != "------").take(FAILURE_LINES).chain(error).collect_vec()
         }
         None => lines.iter().tail(FAILURE_LINES).collect_vec(),
     };
@@ -120,6 +122,11 @@ mod tests {
         assert!(
             explained.ends_with("allows.\n[2/2] RUN b:\n0.1 a\nerror: exit code: 137"),
             "{explained}"
+        );
+        let of_two = "------\n > [2/3] COPY a:\n------\n------\n > [3/3] COPY b:\n------\nerror: a";
+        assert_eq!(
+            explain("Failed.", &output(of_two)),
+            "Failed.\n[2/3] COPY a:\n[3/3] COPY b:\nerror: a"
         );
         assert_eq!(
             explain("Failed.", &output(&"x\n".repeat(99))),

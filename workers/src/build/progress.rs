@@ -5,7 +5,10 @@ use std::time::Duration;
 use berth_cluster::{
     AttemptState, BuildExit, CLIENT_CONTAINER, DAEMON_CONTAINER, Isolation, Warning,
 };
-use berth_model::workload::replica::{ContainerPhase, ContainerReport, Replica};
+use berth_model::{
+    artifact::build::Architecture,
+    workload::replica::{ContainerPhase, ContainerReport, Replica},
+};
 use berth_store::BuilderChange;
 
 /// How long a pod may wait for its cache's volume.
@@ -30,6 +33,7 @@ pub struct Observation<'a> {
     pub job: Option<AttemptState>,
     pub pod: Option<&'a Replica>,
     pub warning: Option<&'a Warning>,
+    pub architecture: Architecture,
     pub has_cache: bool,
     pub isolation: Isolation,
     pub elapsed: Duration,
@@ -123,6 +127,11 @@ impl Observation<'_> {
             failed(CLIENT_CONTAINER, format!("{NEEDS_OWN_NODE} No such node was found{why}"))
         } else if awaits_own_node {
             BuildProgress::Waiting(format!("{NEEDS_OWN_NODE} Waiting for such a node{why}"))
+        } else if why.contains("Pod's node affinity") || why.contains("untolerated taint") {
+            BuildProgress::Waiting(format!(
+                "Waiting for a node for the platform linux/{} that builderNodeSelector and builderTolerations allow{why}",
+                self.architecture
+            ))
         } else {
             BuildProgress::Waiting(format!("Waiting for its pod to start{why}"))
         }
@@ -180,6 +189,7 @@ mod tests {
         job: Some(AttemptState::Running),
         pod: None,
         warning: None,
+        architecture: Architecture::Arm64,
         has_cache: true,
         isolation: Isolation::UserNamespace,
         elapsed: Duration::ZERO,
@@ -248,6 +258,12 @@ mod tests {
                 Isolation::UserNamespace,
                 200,
                 "WithoutCache",
+            ),
+            (
+                "didn't match Pod's node affinity",
+                Isolation::UserNamespace,
+                1,
+                "platform linux/arm64",
             ),
             ("Insufficient cpu", Isolation::UserNamespace, 900, "Waiting"),
             (

@@ -49,6 +49,7 @@ impl RunningBuild<'_> {
             job: live.state(),
             pod: replica.as_ref(),
             warning: live.warning.as_ref(),
+            architecture: build.architecture,
             has_cache: live.has_cache(),
             isolation: self.isolation(),
             elapsed: build.elapsed,

@@ -39,7 +39,7 @@ impl SkippedDocument {
     /// misspelling of Berth's, because skipping it would hide the mistake.
     pub(super) fn of(document: &Value) -> Result<Option<Self>, Fault> {
         let TypeMeta { api_version, kind } = decode::from_value(document, Dialect::FOREIGN)?;
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let group = api_version.split('/').next().unwrap_or_default();
         let known = DocumentKind::all().find(|known| known.to_string().eq_ignore_ascii_case(&kind));
         let is_foreign = match (group, known) {
             (KUEUE_GROUP, _) if kind.starts_with("MultiKueue") => {

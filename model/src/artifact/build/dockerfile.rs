@@ -74,8 +74,8 @@ pub(super) fn plan(
         pending.pop_last().and_then(|it| Some((it, dockerfile.stages.get(it)?)))
     {
         let platform = stage.flags.iter().find_map(|flag| flag.text.strip_prefix("--platform="));
-        let platform =
-            platform.map(|it| Architecture::of_platform(&arguments.expand(it))).transpose()?;
+        let platform = platform.map(|it| arguments.expand(it)).filter(|it| it != "linux");
+        let platform = platform.as_deref().map(Architecture::of_platform).transpose()?;
         let is_ancestor = number == ancestor;
         if is_ancestor {
             architecture = platform.or(architecture);

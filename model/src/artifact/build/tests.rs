@@ -87,6 +87,7 @@ fn options_choose_the_stages_and_so_the_images() {
 fn only_the_images_own_stages_choose_its_architecture() {
     let cases = [
         ("FROM a", None),
+        ("FROM --platform=linux a", None),
         ("FROM --platform=$BUILDPLATFORM a", None),
         ("FROM --platform=linux/arm64 a AS tool\nFROM b\nCOPY --from=tool / /", None),
         ("FROM --platform=linux/amd64 a", Some(Architecture::Amd64)),

@@ -39,6 +39,7 @@ impl Store {
                      SELECT jsonb_path_query(spec, 'strict $.**.imageUri') #>> '{}' FROM artifacts WHERE organization_id = $1
                      UNION SELECT jsonb_path_query(p.spec, '$.containers[*].imageUri') #>> '{}'
                            FROM protons p JOIN workloads w ON w.id = p.workload_id WHERE w.organization_id = $1
+                     UNION SELECT jsonb_path_query(workload, 'strict $.**.imageUri') #>> '{}' FROM schedules WHERE organization_id = $1
                      UNION SELECT jsonb_array_elements_text(recipe -> 'bases') FROM builds
                            WHERE organization_id = $1 AND artifact_id IS NOT NULL
                      UNION SELECT i.image FROM built_images i JOIN builds b USING (organization_id, fingerprint)

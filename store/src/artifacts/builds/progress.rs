@@ -294,7 +294,7 @@ impl Store {
     }
 
     /// Takes the organization's lock, even if it is being deleted.
-    pub(super) async fn begin_for_builds_of(
+    pub(crate) async fn begin_for_builds_of(
         &self,
         organization: OrganizationId,
     ) -> Result<Transaction> {
