@@ -10,7 +10,7 @@ use berth_model::{
         queueing::{ClusterQueue, Flavor, LocalQueue, Scheduling},
     },
     api::tag::Tag,
-    artifact::build::Recipe,
+    artifact::{Container, build::Recipe},
     cluster::{
         ClusterSpec,
         unknown_objects::{FoundObjects, OwnerKind},
@@ -44,7 +44,7 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         volume_claims: Some(Vec::new()),
     };
     let spec = &[
-        "/containers/0/imageUri",
+        "/containers",
         "/mode",
         "/scaler",
         "/volumes",
@@ -67,6 +67,7 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         (rewritten::<Flavor>(json!({"cluster": "east"})), &["/cluster"]),
         (rewritten::<ClusterSpec>(json!({"lossSeconds": 5})), &["/lossSeconds"]),
         (rewritten::<Recipe>(json!({"dockerfile": "", "bases": []})), &["/bases"]),
+        (json!(Container { image_uri: "a".into(), ..Container::default() }), &["/imageUri"]),
         (json!(Survey::default()), &["/isMissing"]),
         (
             rewritten::<ClusterQueue>(
