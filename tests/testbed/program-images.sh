@@ -42,6 +42,7 @@ fill_debian() {
   printf '[global]\nindex-url = %s\ntrusted-host = %s\n' "$index" "$NODE_IP" >"$1/etc/pip.conf"
   mkdir "$1/etc/uv"
   printf 'index-url = "%s"\n' "$index" >"$1/etc/uv/uv.toml"
+  # shellcheck disable=SC2034 # pack_image reads it
   IMAGE_PATH=/usr/local/bin:/usr/bin
 }
 

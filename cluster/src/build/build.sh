@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2153 # the pod sets the variables in capitals
 # Pulls the base images and the source, has the daemon in the other container build them, and pushes the image.
 # The arguments are for buildctl. The daemon gets no login, and reaches /images only through buildctl.
 # The termination message is a hash of the base images, and then the image's digest.
