@@ -97,6 +97,7 @@ run_slow_tests() {
   publish_chart_images
   publish_slow_images "$TEST/cluster"
   publish_released_builder
+  # shellcheck disable=SC2034 # is_selected reads it
   SELECTED=$(run_cargo test --locked --quiet --workspace --test slow -- --list "$@" | sed -n 's/: test$//p')
   if is_selected installs::; then
     need_index
