@@ -85,22 +85,3 @@ pub(super) async fn add(tx: &mut Transaction, sample: &RequestSample) -> Result<
     .await?;
     Ok(())
 }
-
-pub(super) async fn delete(
-    tx: &mut Transaction,
-    id: WorkloadId,
-    query: &StatisticsQuery,
-) -> Result<()> {
-    sqlx::query!(
-        "DELETE FROM key_statistics
-         WHERE workload_id = $1 AND ($2::text IS NULL OR proton_id = $2)
-           AND ($3::timestamptz IS NULL OR minute >= date_trunc('minute', $3)) AND ($4::timestamptz IS NULL OR minute < $4)",
-        id.as_str(),
-        query.proton_id.as_ref().map(ProtonId::as_str),
-        query.start_time,
-        query.end_time,
-    )
-    .execute(&mut **tx)
-    .await?;
-    Ok(())
-}

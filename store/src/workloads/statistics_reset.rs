@@ -9,7 +9,7 @@ use berth_model::{
     primitives::id::{ProtonId, WorkloadId},
 };
 
-use super::{key_statistics, statistics::check_range};
+use super::statistics::check_range;
 use crate::{
     Error, Result, Store, Transaction, access::caller::Caller, outbox::audit::Audit,
     state::LockedWorkloads,
@@ -60,7 +60,12 @@ pub(super) async fn delete(
 ) -> Result<()> {
     lock_out_gateways(tx, id).await?;
     sqlx::query!(
-        "DELETE FROM request_statistics
+        "WITH by_key AS (
+             DELETE FROM key_statistics
+             WHERE workload_id = $1 AND ($2::text IS NULL OR proton_id = $2)
+               AND ($3::timestamptz IS NULL OR minute >= date_trunc('minute', $3)) AND ($4::timestamptz IS NULL OR minute < $4)
+         )
+         DELETE FROM request_statistics
          WHERE workload_id = $1 AND ($2::text IS NULL OR proton_id = $2)
            AND ($3::timestamptz IS NULL OR minute >= date_trunc('minute', $3)) AND ($4::timestamptz IS NULL OR minute < $4)",
         id.as_str(),
@@ -70,7 +75,7 @@ pub(super) async fn delete(
     )
     .execute(&mut **tx)
     .await?;
-    key_statistics::delete(tx, id, query).await
+    Ok(())
 }
 
 async fn zero(
