@@ -1,7 +1,7 @@
 //! The two containers of a build's pod. The daemon runs the Dockerfile and has no login. The client
 //! has the logins and runs nothing of the tenant's.
 
-use berth_model::{admission::budget::Requirements, primitives::quantity::Memory};
+use berth_model::{admission::queueing::ResourceName, primitives::quantity::Memory};
 use itertools::Itertools;
 use k8s_openapi::{
     DeepMerge,
@@ -26,7 +26,6 @@ const ID_COUNT: u32 = 600_000_000;
 const DISK_REQUEST: Memory = Memory::from_mebibytes(10 << 10);
 /// With a cache, the node's disk holds only the source, once packed and once unpacked.
 const DISK_REQUEST_WITH_CACHE: Memory = Memory::from_mebibytes(2 << 10);
-const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
 
 /// What both containers are made from.
 #[derive(Clone, Copy)]
@@ -63,7 +62,7 @@ impl Containers<'_> {
         let disk =
             if self.no_cache_cause.is_some() { DISK_REQUEST } else { DISK_REQUEST_WITH_CACHE };
         let disk = Quantity(disk.min(self.builder.disk).bytes().to_string());
-        resources.requests.get_or_insert_default().insert(EPHEMERAL_STORAGE.into(), disk);
+        resources.requests.get_or_insert_default().insert(ResourceName::STORAGE.into(), disk);
         Container {
             name: DAEMON_CONTAINER.into(),
             security_context: Some(security),
@@ -106,10 +105,8 @@ impl Containers<'_> {
             ..Default::default()
         };
         // The daemon's limit on the disk counts for the whole pod.
-        let limits =
-            Requirements { limits: self.builder.size.limits.clone(), ..Default::default() };
-        let mut limits = requirements(&limits).limits;
-        limits.get_or_insert_default().remove(EPHEMERAL_STORAGE);
+        let mut limits = requirements(&self.builder.size).limits;
+        limits.get_or_insert_default().remove(ResourceName::STORAGE);
         let requests = [("cpu", "10m"), ("memory", "32Mi")]
             .map(|(name, it)| (name.into(), Quantity(it.into())));
         let mounts = [cache_mount("images", "/images"), mount("secrets", "/secrets")];
