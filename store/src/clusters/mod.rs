@@ -36,7 +36,7 @@ impl Store {
         self.cluster_views().await
     }
 
-    /// For a server's command, which has no caller.
+    /// Lists the clusters without an access check, because `berth doctor` runs as no user.
     pub async fn cluster_views(&self) -> Result<Vec<ClusterView>> {
         let clusters = sqlx::query!(
             r#"SELECT c.name, c.mode, c.observed, c.unreachable_since, c.is_lost, c.enforcement, c.probe_message, c.probed_at,
