@@ -157,7 +157,7 @@ async fn an_added_replica_that_finds_no_node_is_explained_and_given_up_again() {
                 "echo jobs_open 2 >/tmp/metrics; httpd -p 9090 -h /tmp && exec sample"
             ]),
         );
-    let workload = team.client.create(&body).await;
+    let workload = team.client.run(&body).await;
     workload.until_event("Proton Scaled", "from 1 to 2").await;
     workload.until_blocked_at("nodeFit", "NoRoomOnNodes").await;
     assert_eq!(workload.read().await["status"], "running");
