@@ -128,7 +128,9 @@ impl ResponseError for Error {
             Self::Store(Store::Unprocessable(_)) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::BadHeader(_) | Self::Store(Store::Rule(_)) => StatusCode::BAD_REQUEST,
             Self::Store(Store::CursorLost) => StatusCode::GONE,
-            Self::Store(Store::Changed(_)) => StatusCode::PRECONDITION_FAILED,
+            Self::Store(Store::Changed(_) | Store::Precondition(_)) => {
+                StatusCode::PRECONDITION_FAILED
+            }
             Self::Unavailable(_)
             | Self::Overloaded(Overload::Process(_) | Overload::ProcessBytes)
             | Self::Store(Store::Unacknowledged)

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Counts the changes that users make to a resource. A stop or a start counts, but the status
 /// changes that follow it do not.
@@ -22,6 +23,12 @@ impl Revision {
 
     pub fn next(self) -> Self {
         Self(self.0 + 1)
+    }
+
+    /// Gives the revision of a resource that has no counter. It changes whenever the content does.
+    pub fn of_content(content: &impl Serialize) -> Self {
+        let hash = xxh3_64(&serde_json::to_vec(content).unwrap_or_default());
+        Self((hash >> 1).cast_signed())
     }
 
     /// Whether an `If-Match` header matches this revision. A weak tag matches too, because

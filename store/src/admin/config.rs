@@ -5,7 +5,7 @@ use berth_model::{
         Applied, ChangeAction, ConfigChanges, Document, DocumentKey, DocumentKind, DocumentSet,
         DocumentSpec, InstallConfig, OrganizationRef, QueueName,
     },
-    api::fault::Fault,
+    api::fault::{Fault, Path},
     cluster::placement::NodeGroups,
     primitives::id::{OrganizationId, WorkloadId},
     runtime::bundle::EnvironmentBundles,
@@ -95,7 +95,10 @@ impl Store {
         {
             match config.get(key) {
                 Some(DocumentSpec::Bundle(bundle)) => {
-                    bundles::edit(&mut tx, admin, context.bundles, &key.name, Some(bundle)).await?
+                    let catalog = bundles::lock_catalog(&mut tx, context.bundles).await?;
+                    let bundle = (bundle.clone().replacing(catalog.get(&key.name)))
+                        .map_err(|fault| fault.under(&Path::of(&label(key))))?;
+                    bundles::edit(&mut tx, admin, context.bundles, &key.name, Some(&bundle)).await?
                 }
                 spec => {
                     write(

@@ -5,7 +5,7 @@ use berth_model::{
     primitives::text::Quoted,
     runtime::bundle::{Bundle, BundleEdit, Catalog, EnvironmentBundles},
 };
-use sqlx::{PgPool, types::Json};
+use sqlx::{PgExecutor, PgPool, types::Json};
 
 use crate::{
     Error, Result, Store, Transaction, access::caller::PlatformAdmin, outbox::audit::Audit,
@@ -16,15 +16,31 @@ impl Store {
         Ok(Catalog::new(self.batches.bundle_edits.ask(()).await?, environment))
     }
 
+    /// Gives the bundle as it was stored.
     pub async fn put_bundle(
         &self,
         admin: &PlatformAdmin,
         environment: &EnvironmentBundles,
-        bundle: &Bundle,
-    ) -> Result<()> {
+        bundle: Bundle,
+        must_be_new: bool,
+    ) -> Result<Bundle> {
         let mut tx = self.pool.begin().await?;
-        edit(&mut tx, admin, environment, &bundle.id, Some(bundle)).await?;
-        Ok(tx.commit().await?)
+        let catalog = lock_catalog(&mut tx, environment).await?;
+        let present = catalog.get(&bundle.id);
+        match present {
+            Some(_) if must_be_new => {
+                return Err(Error::Precondition("A bundle with this id already exists."));
+            }
+            Some(present) => admin.0.check_if_match(present.revision())?,
+            None if admin.0.if_match.is_some() => {
+                return Err(Error::Precondition("The bundle has been removed."));
+            }
+            None => {}
+        }
+        let bundle = bundle.replacing(present)?;
+        edit(&mut tx, admin, environment, &bundle.id, Some(&bundle)).await?;
+        tx.commit().await?;
+        Ok(bundle)
     }
 
     pub async fn remove_bundle(
@@ -33,20 +49,34 @@ impl Store {
         environment: &EnvironmentBundles,
         id: &str,
     ) -> Result<()> {
-        self.catalog(environment).await?.get(id).ok_or(Error::NotFound("bundle"))?;
         let mut tx = self.pool.begin().await?;
+        let catalog = lock_catalog(&mut tx, environment).await?;
+        admin.0.check_if_match(catalog.get(id).ok_or(Error::NotFound("bundle"))?.revision())?;
         edit(&mut tx, admin, environment, id, None).await?;
         Ok(tx.commit().await?)
     }
 }
 
+/// Locks the whole table against other writers, because a built-in or a new bundle has no row to lock.
+pub(crate) async fn lock_catalog(
+    tx: &mut Transaction,
+    environment: &EnvironmentBundles,
+) -> Result<Catalog> {
+    sqlx::query!("LOCK bundles IN SHARE ROW EXCLUSIVE MODE").execute(&mut **tx).await?;
+    Ok(Catalog::new(load_edits(&mut **tx).await?, environment))
+}
+
 pub(crate) async fn edits(pool: PgPool, requests: Vec<()>) -> Result<Vec<Vec<BundleEdit>>> {
+    Ok(vec![load_edits(&pool).await?; requests.len()])
+}
+
+async fn load_edits(db: impl PgExecutor<'_>) -> Result<Vec<BundleEdit>> {
     let edits =
         sqlx::query!("SELECT id, definition FROM bundles").map(|row| match row.definition {
             Some(Json(bundle)) => BundleEdit::Put(bundle.into()),
             None => BundleEdit::Removed(row.id),
         });
-    Ok(vec![edits.fetch_all(&pool).await?; requests.len()])
+    Ok(edits.fetch_all(db).await?)
 }
 
 pub(crate) async fn edit(

@@ -26,6 +26,9 @@ pub enum Error {
     Conflict(String),
     #[error("It has changed since it was read: its ETag is now {0}.")]
     Changed(Revision),
+    /// An `If-Match` found nothing, or an `If-None-Match` found something.
+    #[error("{0}")]
+    Precondition(&'static str),
     /// The request breaks a rule for which the API contract answers 400.
     #[error("{0}")]
     Rule(String),

@@ -97,3 +97,47 @@ async fn admins_bound_what_users_may_ask() {
     );
     create(json!({"burstFactor": 3})).await.is(422);
 }
+
+#[tokio::test]
+async fn an_edit_of_a_bundle_can_require_that_nobody_else_has_changed_it() {
+    let install = Install::new().await;
+    let (admin, path) = (&install.admin, "admin/bundles/cpu.small");
+    let put = async |path: &str, body: &Value, (header, value): (&str, &str)| {
+        send(admin.request(reqwest::Method::PUT, path).header(header, value).json(body)).await
+    };
+    let read = admin.get(path).await;
+    let (bundle, etag) = (read.is(200), read.headers["etag"].to_str().unwrap());
+    let edits = [0.5, 0.25].map(|cpu| bundle.clone().with("/cpu_count", json!(cpu)));
+    let answers =
+        futures::future::join_all(edits.iter().map(|edit| put(path, edit, ("if-match", etag))))
+            .await;
+    let mut statuses = Vec::from_iter(answers.iter().map(|answer| answer.status));
+    statuses.sort();
+    assert_eq!(statuses, [200, 412]);
+    let shown = admin.get("mlops/compute/bundles/cpu.small").await.is(200);
+    assert!(!shown["description"].text().starts_with("1 CPU"), "{shown}");
+
+    let new = bundle.with("/id", json!(""));
+    assert_mentions(&put(path, &new, ("if-none-match", "*")).await.refuses(412), &["exists"]);
+    put("admin/bundles/other", &new, ("if-none-match", "*")).await.is(200);
+    assert_mentions(
+        &put("admin/bundles/gone", &new, ("if-match", etag)).await.refuses(412),
+        &["removed"],
+    );
+}
+
+#[tokio::test]
+async fn a_new_bundle_needs_a_plain_id_but_a_stored_one_keeps_its_own() {
+    let install = Install::new().await;
+    let (admin, path) = (&install.admin, "admin/bundles/GPU%20L4!");
+    let body = json!({"name": "L4", "cpu_count": 1, "memory_mb": 64, "use_cases": ["workload"]});
+    admin.put(path, &body).await.rejects_field("id");
+    let applied =
+        document("Bundle", "GPU L4!", body.clone()).with("/apiVersion", json!("berth/v1"));
+    assert_mentions(&admin.post("admin/config", &applied).await.refuses(422), &["letters"]);
+
+    let stored =
+        r#"UPDATE bundles SET id = 'GPU L4!', definition = definition || '{"id": "GPU L4!"}'"#;
+    install.database.execute(stored).await;
+    assert_eq!(admin.put(path, &body).await.is(200)["name"], "L4");
+}

@@ -27,15 +27,18 @@ const BUILT_IN: [(&str, u64, u32); 14] = [
     ("16xlarge", 4, 28_672),
 ];
 
+pub(super) fn describe(cpu: Cpu, memory_mb: u32) -> String {
+    format!("{cpu} CPU | {} RAM", Memory::from_mebibytes(memory_mb))
+}
+
 fn built_in(size: &str, cores: u64, memory_mb: u32) -> Option<Bundle> {
+    let cpu_count = Cpu::from_millicores(cores * 1_000);
     Some(Bundle {
         extra_resources: Default::default(),
         id: format!("cpu.{size}"),
         name: format!("CPU {size}").try_into().ok()?,
-        description: format!("{cores} CPU | {} RAM", Memory::from_mebibytes(memory_mb))
-            .try_into()
-            .ok(),
-        cpu_count: Cpu::from_millicores(cores * 1_000),
+        description: describe(cpu_count, memory_mb).try_into().ok(),
+        cpu_count,
         memory_mb,
         cpu_limit: None,
         memory_limit_mb: None,

@@ -8,11 +8,14 @@ use utoipa::ToSchema;
 pub use self::catalog::*;
 use crate::{
     admission::{budget::Amounts, queueing::Amount},
-    api::fault::{Fault, Faults, Path},
+    api::{
+        fault::{Fault, Faults, Path},
+        revision::Revision,
+    },
     cluster::placement::{NodeGroups, Placement},
     primitives::{
         quantity::{BurstFactor, Cpu, Memory},
-        text::{Description, Name, Quoted, is_qualified_name},
+        text::{Description, Name, Quoted, is_label_value, is_qualified_name},
     },
     runtime::{MAX_GPUS, ResolvedBundle, sizing::Resources},
 };
@@ -164,6 +167,31 @@ impl Bundle {
             let shown = Quoted(label.unwrap_or_default());
             format!("the nodeGroups setting maps no nodes to the GPU type {shown}")
         })
+    }
+
+    pub fn revision(&self) -> Revision {
+        Revision::of_content(self)
+    }
+
+    /// Gives the bundle to store in place of `present`. A new id must be easy to type in a shell and a URL,
+    /// but an existing one stays usable. A built-in description names the size, so it goes when that changes.
+    pub fn replacing(mut self, present: Option<&Self>) -> Result<Self, Fault> {
+        match present {
+            None if !is_label_value(&self.id) => {
+                let message = format!(
+                    "is {}; it must have at most 63 letters, digits, dots, dashes and underscores, \
+                     and begin and end with a letter or a digit",
+                    Quoted(&self.id)
+                );
+                return Err(Fault::invalid(Path::of("id"), message));
+            }
+            Some(present) if present.resources() != self.resources() => {
+                let outdated = catalog::describe(present.cpu_count, present.memory_mb);
+                self.description.take_if(|description| description.as_str() == outdated);
+            }
+            _ => {}
+        }
+        Ok(self)
     }
 
     pub fn check(&self, at: &Path, node_groups: &NodeGroups, faults: &mut Faults) {
