@@ -9,7 +9,9 @@ mod membership;
 use std::{num::NonZeroU32, sync::Arc};
 
 use berth_model::identity::sign_in::{NoMembership, OrganizationChoice, SignIn};
-use berth_store::{AuthMethod, Caller, KEY_PREFIX, KeyHash, SESSION_PREFIX, Store};
+use berth_store::{
+    AuthMethod, Caller, KEY_PREFIX, KeyHash, KeyLookup, KeyRefusal, SESSION_PREFIX, Store,
+};
 use chrono::{DateTime, TimeDelta, Utc};
 use url::Url;
 
@@ -49,6 +51,10 @@ impl<'a> Bearer<'a> {
 pub enum Denial {
     #[error("Send a valid API key, as `Authorization: Bearer <key>`.")]
     NoKey,
+    #[error("This key is not valid. It may be mistyped or revoked, or its sign-in may have ended.")]
+    UnknownKey,
+    #[error("This key's organization is suspended. A platform admin can resume it.")]
+    Suspended,
     #[error(
         "This key is paused, because its user has not signed in for {0} days. Sign in to the console, or call the API once, with a new token from your identity provider. The key then works again."
     )]
@@ -112,8 +118,11 @@ impl Authenticator {
         self.unless_expired(self.store.session_caller(session).await?)
     }
 
-    fn unless_expired(&self, caller: Option<Caller>) -> Result<Caller, Error> {
-        let caller = caller.ok_or(Denial::NoKey)?;
+    fn unless_expired(&self, lookup: KeyLookup) -> Result<Caller, Error> {
+        let caller = lookup.map_err(|refusal| match refusal {
+            KeyRefusal::Unknown => Denial::UnknownKey,
+            KeyRefusal::OrganizationSuspended => Denial::Suspended,
+        })?;
         Ok(self.check_age(&caller).map(|()| caller)?)
     }
 

@@ -113,7 +113,7 @@ impl Routes {
         let keep = |cache: &mut Cache, caller| insert_bounded(&mut cache.callers, key, caller);
         let query = async {
             match look_up().await {
-                Err(berth_auth::Error::Denied(Denial::NoKey)) => Ok(None),
+                Err(berth_auth::Error::Denied(Denial::UnknownKey | Denial::Suspended)) => Ok(None),
                 caller => caller.map(Some),
             }
         };

@@ -59,7 +59,7 @@ use self::{
 };
 pub use self::{
     access::{
-        caller::{AuthMethod, Caller, KEY_PREFIX, KeyHash, PlatformAdmin},
+        caller::{AuthMethod, Caller, KEY_PREFIX, KeyHash, KeyLookup, KeyRefusal, PlatformAdmin},
         idempotency::Idempotency,
     },
     admin::{
@@ -163,7 +163,7 @@ impl Store {
 
 /// The calls that are frequent enough to share their queries.
 struct Batches {
-    callers: Batch<KeyHash, Option<Caller>>,
+    callers: Batch<KeyHash, KeyLookup>,
     bundle_edits: Batch<(), Vec<BundleEdit>>,
     reads: Lanes<workloads::Lookup, Option<Workload>>,
     create_rules: Batch<workloads::RulesKey, Option<Arc<workloads::RulesAndArtifact>>>,

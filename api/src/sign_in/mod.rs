@@ -202,7 +202,7 @@ async fn with_key(
     own.require_own_form(&http)?;
     let outcome = accepted(api.authenticator.key(KeyHash::of(form.key.trim())).await)?;
     let explain = |denial| match denial {
-        Denial::NoKey => "This is not a valid API key.".into(),
+        Denial::NoKey | Denial::UnknownKey => "This is not a valid API key.".into(),
         other => other.to_string(),
     };
     complete(&api, &http, &request, outcome.map_err(explain)).await

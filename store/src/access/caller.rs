@@ -78,6 +78,15 @@ pub struct Caller {
     pub idempotency: Option<Idempotency>,
 }
 
+/// Why a key or a session gives no caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyRefusal {
+    Unknown,
+    OrganizationSuspended,
+}
+
+pub type KeyLookup = Result<Caller, KeyRefusal>;
+
 /// Proof that the caller administers the platform.
 #[derive(Clone, Debug)]
 pub struct PlatformAdmin(pub(crate) Caller);
@@ -190,7 +199,7 @@ impl Caller {
 }
 
 impl Store {
-    pub async fn authenticate(&self, key: KeyHash) -> Result<Option<Caller>> {
+    pub async fn authenticate(&self, key: KeyHash) -> Result<KeyLookup> {
         let caller = self.batches.callers.read(key).await?;
         Ok(caller.inspect(|caller| self.note_call(caller.organization)))
     }
@@ -214,14 +223,14 @@ impl Store {
     }
 }
 
-pub(crate) async fn load_callers(pool: PgPool, keys: Vec<KeyHash>) -> Result<Vec<Option<Caller>>> {
+pub(crate) async fn load_callers(pool: PgPool, keys: Vec<KeyHash>) -> Result<Vec<KeyLookup>> {
     let hashes: Vec<_> = keys.iter().map(|key| key.0.to_vec()).collect();
     let callers = sqlx::query!(
         "SELECT holder.* FROM unnest((SELECT $1::bytea[])) AS hash CROSS JOIN LATERAL (
              SELECT k.sha256, k.id AS key, k.workload_id, k.expires_at, k.scope, k.rate_limit, k.last_used_at,
                     u.id AS user, u.username, u.role, u.platform_admin,
                     u.organization_id, o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas,
-                    o.allow_root_images, o.deleted_at IS NULL AND NOT o.is_suspended AS is_active,
+                    o.allow_root_images, o.is_suspended, o.deleted_at IS NULL AS is_active,
                     CASE WHEN u.sign_in IS NOT NULL AND k.workload_id IS NULL THEN coalesce(u.vouched_at, u.created_at) END AS signed_in_at
              FROM api_keys k
              JOIN users u ON u.id = k.user_id
@@ -249,14 +258,21 @@ pub(crate) async fn load_callers(pool: PgPool, keys: Vec<KeyHash>) -> Result<Vec
             if_match: None,
             idempotency: None,
         };
-        (row.sha256, caller, row.last_used_at)
+        let lookup = if row.is_suspended { Err(KeyRefusal::OrganizationSuspended) } else { Ok(caller) };
+        (row.sha256, lookup, row.last_used_at)
     });
     let rows = callers.fetch_all(&pool).await?;
     let is_due = |last_used_at: &Option<_>| last_used_at.is_none_or(key_use::is_outdated);
-    let used = rows.iter().filter(|(.., at)| is_due(at)).filter_map(|(_, caller, _)| caller.key());
+    let used = rows
+        .iter()
+        .filter(|(.., at)| is_due(at))
+        .filter_map(|(_, caller, _)| caller.as_ref().ok()?.key());
     key_use::record_in_background(&pool, used.collect());
     let callers: HashMap<_, _> = rows.into_iter().map(|(hash, caller, _)| (hash, caller)).collect();
-    Ok(hashes.iter().map(|hash| callers.get(hash).cloned()).collect())
+    Ok(hashes
+        .iter()
+        .map(|hash| callers.get(hash).cloned().unwrap_or(Err(KeyRefusal::Unknown)))
+        .collect())
 }
 
 pub(crate) fn new_secret() -> String {

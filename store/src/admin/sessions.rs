@@ -7,7 +7,7 @@ use berth_model::{
 
 use crate::{
     Result, Store,
-    access::caller::{AuthMethod, Caller, KeyHash},
+    access::caller::{AuthMethod, Caller, KeyHash, KeyLookup, KeyRefusal},
     outbox::Outbox,
 };
 
@@ -98,26 +98,30 @@ impl Store {
     }
 
     /// A session that began with a key has that key's restrictions.
-    pub async fn session_caller(&self, session: KeyHash) -> Result<Option<Caller>> {
+    pub async fn session_caller(&self, session: KeyHash) -> Result<KeyLookup> {
         let row = sqlx::query!(
             r#"SELECT s.expires_at, k.sha256 AS "key?", u.id, u.username, u.role, u.platform_admin, u.organization_id,
-                      o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images
+                      o.tenant_id, o.max_concurrent_workloads, o.max_workload_replicas, o.allow_root_images, o.is_suspended
                FROM sessions s JOIN users u ON u.id = s.user_id JOIN organizations o ON o.id = u.organization_id
                LEFT JOIN api_keys k ON k.id = s.key_id
-               WHERE s.sha256 = $1 AND s.redeem_by IS NULL AND s.expires_at > now() AND o.deleted_at IS NULL AND NOT o.is_suspended"#,
+               WHERE s.sha256 = $1 AND s.redeem_by IS NULL AND s.expires_at > now() AND o.deleted_at IS NULL"#,
             &session.0,
         );
-        let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let Some(row) = row.fetch_optional(&self.pool).await? else {
+            return Ok(Err(KeyRefusal::Unknown));
+        };
+        if row.is_suspended {
+            return Ok(Err(KeyRefusal::OrganizationSuspended));
+        }
         if let Some(key) = row.key {
             let mut caller = self.authenticate(KeyHash(key.try_into().unwrap_or_default())).await?;
-            if let Some(Caller { auth_method: AuthMethod::Key { expires_at, .. }, .. }) =
-                &mut caller
+            if let Ok(Caller { auth_method: AuthMethod::Key { expires_at, .. }, .. }) = &mut caller
             {
                 *expires_at = Some(expires_at.unwrap_or(row.expires_at).min(row.expires_at));
             }
             return Ok(caller);
         }
-        Ok(Some(Caller {
+        Ok(Ok(Caller {
             auth_method: AuthMethod::Token { expires_at: row.expires_at },
             scope: None,
             user: row.id,
