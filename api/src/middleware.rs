@@ -2,10 +2,11 @@ use actix_web::{
     HttpMessage,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
-    http::header,
+    http::header::{self, HeaderMap, HeaderValue},
     middleware::Next,
     web::Data,
 };
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use berth_overload::Permit;
 use berth_store::Caller;
 
@@ -36,9 +37,12 @@ pub async fn refuse_unchecked_if_match(
 /// never read.
 pub async fn authenticate(
     api: Data<Api>,
-    request: ServiceRequest,
+    mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
+    if let Some(authorization) = key_in_subprotocol(request.headers()) {
+        request.headers_mut().insert(header::AUTHORIZATION, authorization);
+    }
     match admit(&api, &request).await {
         Ok((caller, permit)) => {
             let organization = caller.organization;
@@ -48,6 +52,15 @@ pub async fn authenticate(
         }
         Err(error) => Ok(request.error_response(error)),
     }
+}
+
+/// A browser cannot set a header on a WebSocket, so it offers its key as a subprotocol, as it would to Kubernetes.
+fn key_in_subprotocol(headers: &HeaderMap) -> Option<HeaderValue> {
+    const PREFIX: &str = "base64url.bearer.authorization.k8s.io.";
+    let offered = headers.get(header::SEC_WEBSOCKET_PROTOCOL)?.to_str().ok()?;
+    let encoded = offered.split(',').find_map(|protocol| protocol.trim().strip_prefix(PREFIX))?;
+    let key = BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?;
+    HeaderValue::from_bytes(&[b"Bearer ".as_slice(), &key].concat()).ok()
 }
 
 async fn admit(api: &Api, request: &ServiceRequest) -> Result<(Caller, Permit)> {

@@ -59,6 +59,7 @@ struct ExecQuery {
 /// Run a command in a container
 ///
 /// This is a WebSocket with Kubernetes' subprotocol `v5.channel.k8s.io`. It needs the right to change the workload.
+/// A browser also offers `base64url.bearer.authorization.k8s.io.KEY`, with its key in base64url.
 #[utoipa::path(tag = "Workloads", operation_id = "execInWorkload", params(WorkloadPath, ExecQuery), responses(
     (status = SWITCHING_PROTOCOLS, description = "The command runs."),
     (status = BAD_REQUEST, description = "The request is not for a WebSocket.", body = Problem),
