@@ -14,6 +14,7 @@ mod files;
 mod keys;
 mod logs;
 mod member_keys;
+mod members;
 mod presets;
 mod protons;
 mod queues;
@@ -69,6 +70,7 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(account::configure)
         .configure(keys::configure)
         .configure(member_keys::configure)
+        .configure(members::configure)
         .configure(audit::configure)
         .configure(admin::configure);
 }

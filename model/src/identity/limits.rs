@@ -29,8 +29,8 @@ impl TryFrom<u32> for Limit {
     fn try_from(limit: u32) -> Result<Self, String> {
         match i32::try_from(limit) {
             Ok(0) => {
-                Err("is 0, which clients read as no limit. Send null for no limit, or suspend the \
-                 organization with `suspended: true`"
+                Err("is 0; it must be at least 1. To allow nothing, suspend the organization. \
+                 For no limit, use null"
                     .into())
             }
             Ok(limit) => Ok(Self(limit)),

@@ -57,17 +57,29 @@ pub struct Organization {
     pub allow_unbounded_burst: Option<bool>,
     pub volume_claims: Vec<ClaimGrant>,
     pub suspended: bool,
+    #[serde(default)]
+    pub in_use: OrganizationUse,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
     #[serde(skip)]
     pub revision: Revision,
 }
 
+/// What counts against an organization's limits now.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OrganizationUse {
+    /// The workloads that count against `maxConcurrentWorkloads`.
+    pub active_workloads: u64,
+    /// The size of the volumes that count against `maxVolumeBytes`.
+    pub volume_bytes: Memory,
+}
+
 /// A new tenant and its entitlements.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct OrganizationInput {
-    /// The name, which must be unique in the install.
+    /// The name, which must differ from the others by more than case and surrounding spaces.
     pub name: Name,
     #[serde(default)]
     pub limits: Limits,
@@ -93,6 +105,7 @@ pub struct OrganizationInput {
 
 impl OrganizationInput {
     pub fn check(&self, faults: &mut Faults) {
+        self.name.check_not_blank(Path::of("name"), faults);
         match self.namespace.as_deref() {
             Some(name) if !is_dns_label(name) => faults.invalid(
                 Path::of("namespace"),

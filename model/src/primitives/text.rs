@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::api::fault::{Faults, Path};
+
 pub const MAX_NAME_CHARS: usize = 5_000;
 pub const MAX_DESCRIPTION_CHARS: usize = 10_000;
 
@@ -25,6 +27,13 @@ pub struct Description(String);
 impl Name {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Refuses a name that shows as nothing, for the things that people find only by their name.
+    pub fn check_not_blank(&self, at: Path, faults: &mut Faults) {
+        if self.0.trim().is_empty() {
+            faults.invalid(at, "must not be only spaces");
+        }
     }
 }
 

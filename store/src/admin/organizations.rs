@@ -1,12 +1,17 @@
 use berth_model::{
     admission::{budget::Survey, queueing::ClassName},
-    api::page::{Slice, Window},
-    identity::{Organization, OrganizationInput, OrganizationPatch, limits::Limits},
+    api::{
+        fault::{Faults, Path},
+        page::{Slice, Window},
+    },
+    identity::{
+        Organization, OrganizationInput, OrganizationPatch, OrganizationUse, limits::Limits,
+    },
     observability::audit::{AuditAction, AuditSubject},
     primitives::{
         id::OrganizationId,
         quantity::{BurstFactor, Memory},
-        text::Name,
+        text::{Name, Quoted},
     },
     runtime::volume::ClaimGrant,
 };
@@ -133,9 +138,11 @@ impl Store {
             volume_claims: patch.volume_claims.as_ref().unwrap_or(&current.volume_claims),
         };
         grants.store(&mut tx, id).await?;
-        if patch.name.as_ref().is_some_and(|name| *name != current.name) {
+        if let Some(name) = patch.name.as_ref().filter(|name| **name != current.name) {
+            Faults::collect(|faults| name.check_not_blank(Path::of("name"), faults))?;
             // A queue's `namespaceSelector` can match the name.
             scheduler_row::bump_revision(&mut tx).await?;
+            refuse_similar_name(&mut tx, id, name.as_str()).await?;
         }
         let outbox = if patch.suspended == Some(true) {
             wind_down::begin(&mut tx, id, admin.0.user, Goal::Stop).await?
@@ -226,8 +233,9 @@ async fn audit(
     id: OrganizationId,
 ) -> Result<Organization> {
     let organization = load_one(tx, id).await?;
-    let audit =
-        Audit::new(action, AuditSubject::Organization, id).details(serde_json::json!(organization));
+    let mut fields = serde_json::json!(organization);
+    fields["inUse"].take();
+    let audit = Audit::new(action, AuditSubject::Organization, id).details(fields);
     audit.record_in(tx, Some(id), Some(&admin.0)).await.map(|()| organization)
 }
 
@@ -256,6 +264,7 @@ pub(super) async fn insert(
     // The lock also keeps a cluster from being registered meanwhile, which would get no namespace
     // row.
     scheduler_row::bump_revision(tx).await?;
+    refuse_similar_name(tx, id, name).await?;
     sqlx::query!(
         "INSERT INTO namespaces (organization_id, cluster, name, is_bound, survey)
          SELECT $1, name, coalesce($2, 'berth-' || $1), $2 IS NOT NULL, $3 FROM clusters",
@@ -269,6 +278,25 @@ pub(super) async fn insert(
         "Another organization has this namespace, or is still being removed from it.",
     ))?;
     namespaces::wake(tx, &[id]).await
+}
+
+/// The caller holds the scheduler's row, so no other name appears meanwhile. A unique index cannot do this,
+/// because earlier releases have stored names that differ only in case.
+async fn refuse_similar_name(tx: &mut Transaction, id: OrganizationId, name: &str) -> Result<()> {
+    let others = sqlx::query_scalar!(
+        "SELECT name FROM organizations WHERE id <> $1 AND deleted_at IS NULL",
+        id.as_str()
+    );
+    // Postgres would fold only ASCII in a database with the C locale.
+    let folded = |name: &str| name.trim().to_lowercase();
+    let wanted = folded(name);
+    match others.fetch_all(&mut **tx).await?.iter().find(|other| folded(other.as_str()) == wanted) {
+        Some(other) => Err(Error::Conflict(format!(
+            "An organization named {} already exists.",
+            Quoted(other.as_str())
+        ))),
+        None => Ok(()),
+    }
 }
 
 async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result<()> {
@@ -306,12 +334,14 @@ async fn load(
     window: Window,
 ) -> Result<Vec<Organization>> {
     let organizations = sqlx::query!(
-        "SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
+        r#"SELECT o.id, o.name, n.name AS namespace, o.max_concurrent_workloads, o.max_workload_replicas,
                 n.is_bound, o.max_burst_factor, o.allow_unbounded_burst, o.volume_claims,
-                o.allow_root_images, o.allow_exec, o.max_volume_bytes, o.priority_classes, o.is_suspended, o.revision, o.created_at, o.updated_at
+                o.allow_root_images, o.allow_exec, o.max_volume_bytes, o.priority_classes, o.is_suspended, o.revision, o.created_at, o.updated_at,
+                (SELECT count(*) FROM workloads WHERE organization_id = o.id AND holds_slot AND parent_id IS NULL) AS "active_workloads!",
+                (SELECT coalesce(sum(bytes), 0)::bigint FROM volumes WHERE organization_id = o.id) AS "volume_bytes!"
          FROM organizations o JOIN namespaces n ON n.organization_id = o.id AND n.cluster = 'default'
          WHERE o.deleted_at IS NULL AND ($1::text IS NULL OR o.id = $1)
-         ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3",
+         ORDER BY o.created_at DESC, o.id DESC OFFSET $2 LIMIT $3"#,
         id.as_ref().map(OrganizationId::as_str),
         i64::from(window.offset),
         i64::from(window.limit),
@@ -333,6 +363,10 @@ async fn load(
         allow_unbounded_burst: row.allow_unbounded_burst,
         volume_claims: row.volume_claims.0,
         suspended: row.is_suspended,
+        in_use: OrganizationUse {
+            active_workloads: row.active_workloads.unsigned_abs(),
+            volume_bytes: Memory::from_bytes(row.volume_bytes.unsigned_abs()),
+        },
         revision: row.revision,
         created_at: row.created_at,
         updated_at: row.updated_at,

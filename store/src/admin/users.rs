@@ -1,5 +1,8 @@
 use berth_model::{
-    api::page::{Slice, Window},
+    api::{
+        fault::{Faults, Path},
+        page::{Slice, Window},
+    },
     identity::{User, UserInput},
     observability::audit::{AuditAction, AuditSubject},
     primitives::id::{OrganizationId, UserId},
@@ -11,7 +14,7 @@ use super::organizations;
 use crate::{
     Error, Result, Store, Transaction,
     access::{
-        caller::PlatformAdmin,
+        caller::{Caller, PlatformAdmin},
         idempotency::{Claim, claim},
         organization_lock::lock_organization,
     },
@@ -31,6 +34,7 @@ impl Store {
         organization: OrganizationId,
         input: &UserInput,
     ) -> Result<User> {
+        Faults::collect(|faults| input.username.check_not_blank(Path::of("username"), faults))?;
         let mut tx = self.pool.begin().await?;
         lock_organization(&mut tx, organization).await?;
         let id: UserId = match claim(&mut tx, &admin.0).await? {
@@ -68,24 +72,12 @@ impl Store {
     ) -> Result<Slice<User>> {
         let mut db = self.pool.acquire().await?;
         organizations::load_one(&mut db, organization).await?;
-        let total = sqlx::query_scalar!(
-            r#"SELECT count(*) AS "total!" FROM users WHERE organization_id = $1"#,
-            organization.as_str(),
-        )
-        .fetch_one(&mut *db)
-        .await?;
-        let items = sqlx::query_as!(
-            User,
-            "SELECT id, organization_id, username, role, platform_admin, created_at
-             FROM users WHERE organization_id = $1
-             ORDER BY created_at DESC, id DESC OFFSET $2 LIMIT $3",
-            organization.as_str(),
-            i64::from(window.offset),
-            i64::from(window.limit),
-        )
-        .fetch_all(&mut *db)
-        .await?;
-        Ok(Slice { items, total: total.unsigned_abs() })
+        list(&mut db, organization, window).await
+    }
+
+    /// Lists the users of the caller's own organization, with whom its resources can be shared.
+    pub async fn members(&self, caller: &Caller, window: Window) -> Result<Slice<User>> {
+        list(&mut *self.connect_for(caller).await?, caller.organization, window).await
     }
 
     /// Also revokes the user's keys. What they created keeps running, and passes to the
@@ -152,4 +144,29 @@ async fn load(db: &mut PgConnection, id: UserId) -> Result<User> {
     .fetch_optional(db)
     .await?
     .ok_or(NOT_FOUND)
+}
+
+async fn list(
+    db: &mut PgConnection,
+    organization: OrganizationId,
+    window: Window,
+) -> Result<Slice<User>> {
+    let total = sqlx::query_scalar!(
+        r#"SELECT count(*) AS "total!" FROM users WHERE organization_id = $1"#,
+        organization.as_str(),
+    )
+    .fetch_one(&mut *db)
+    .await?;
+    let items = sqlx::query_as!(
+        User,
+        "SELECT id, organization_id, username, role, platform_admin, created_at
+             FROM users WHERE organization_id = $1
+             ORDER BY created_at DESC, id DESC OFFSET $2 LIMIT $3",
+        organization.as_str(),
+        i64::from(window.offset),
+        i64::from(window.limit),
+    )
+    .fetch_all(&mut *db)
+    .await?;
+    Ok(Slice { items, total: total.unsigned_abs() })
 }

@@ -43,6 +43,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listArtifacts"
         | "listArtifactRepositories"
         | "listCredentials"
+        | "listMembers"
         | "listTags"
         | "getWorkloadsOverview"
         | "listQueues"
