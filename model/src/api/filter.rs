@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
@@ -72,6 +72,21 @@ impl fmt::Display for SortOrder {
     }
 }
 
+/// Reads a search. One that was pasted often has a space at one end.
+pub(crate) fn trimmed<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
+    Ok(Some(String::deserialize(deserializer)?.trim().into()))
+}
+
+pub(crate) fn check_search(search: Option<&str>, faults: &mut Faults) {
+    let length = search.map_or(0, |search| search.chars().count());
+    if length > MAX_SEARCH_CHARS {
+        let message = format!("has {length} characters; the limit is {MAX_SEARCH_CHARS}");
+        faults.invalid(Path::of("search"), message);
+    }
+}
+
 /// Defines a filter with the common fields. This is a macro because `#[serde(flatten)]` would hide
 /// unknown parameters and the path of an invalid one.
 macro_rules! entity_filter {
@@ -82,8 +97,9 @@ macro_rules! entity_filter {
         #[serde(rename_all = "camelCase", default)]
         #[into_params(parameter_in = Query)]
         pub struct $name {
-            /// Matches part of the name or description, ignoring case, or the whole id.
+            /// Matches part of the name or description, ignoring case and surrounding spaces, or the whole id.
             #[param(max_length = 100)]
+            #[serde(deserialize_with = "trimmed")]
             pub search: Option<String>,
             /// The creator's id or username.
             pub created_by: Option<String>,
@@ -102,11 +118,7 @@ macro_rules! entity_filter {
             const CLAMPS_LIMIT: bool = true;
 
             fn check(&self, faults: &mut Faults) {
-                let length = self.search.as_ref().map_or(0, |search| search.chars().count());
-                if length > MAX_SEARCH_CHARS {
-                    let message = format!("has {length} characters; the limit is {MAX_SEARCH_CHARS}");
-                    faults.invalid(Path::of("search"), message);
-                }
+                check_search(self.search.as_deref(), faults);
                 let lacked: &[SortOrder] = &[$(SortOrder::$lacked),*];
                 if lacked.contains(&self.order_by) {
                     faults.invalid(Path::of("orderBy"), "names a field that these items do not have");
@@ -121,8 +133,12 @@ entity_filter! {
         pub status: Vec<StatusFilter>,
         pub artifact_status: Vec<ArtifactStatus>,
         pub importance: Vec<Importance>,
-    /// The queue that a workload is in, or else the one that it names.
-    pub queue: Option<String>,
+        /// The queue that a workload is in, or else the one that it names.
+        pub queue: Option<String>,
+        /// The id or username of a user who has been made an owner of the workload.
+        pub owner: Option<String>,
+        /// Whether to list only the running services whose diagnosis reports a high rate of server errors.
+        pub failing_requests: bool,
         pub artifact_id: Option<ArtifactId>,
         pub repository_id: Option<RepositoryId>,
         /// The cluster in which a workload holds quota, as its `admission.cluster` shows.

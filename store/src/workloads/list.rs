@@ -3,6 +3,7 @@ use berth_model::{
         filter::WorkloadFilter,
         page::{Slice, Window},
     },
+    observability::diagnosis::{HIGH_ERROR_RATE, MIN_ERRORS, RECENT_MINUTES},
     primitives::id::{ArtifactId, RepositoryId, WorkloadId},
     workload::{Origin, Workload, status::StatusFilter},
 };
@@ -53,6 +54,12 @@ pub(crate) async fn matching(
                  AND (cardinality($7::workload_status[]) = 0 OR w.status = ANY($7))
                  AND ($15::text IS NULL OR coalesce((SELECT queue FROM reservations WHERE proton_id = w.proton_id), w.scheduling ->> 'queue') = $15)
                  AND ($16::text IS NULL OR (SELECT cluster FROM reservations WHERE proton_id = w.proton_id AND state <> 'pending') = $16)
+                 AND ($17::text IS NULL OR w.shares -> 'users' ->> (
+                     SELECT id FROM users WHERE organization_id = $1 AND $17 IN (id, username) LIMIT 1
+                 ) IN ('OWNER', 'ADMIN'))
+                 AND (NOT $18 OR w.status = 'running' AND (
+                     SELECT server_errors >= greatest($20::bigint, requests * $21::float8) FROM recent_requests(w.id, $19)
+                 ))
                  AND (cardinality($9::importance[]) = 0 OR w.importance = ANY($9))
                  AND (cardinality($8::artifact_status[]) = 0 AND $10::text IS NULL AND $11::text IS NULL OR (
                      SELECT (cardinality($8) = 0 OR a.status = ANY($8)) AND ($10 IS NULL OR a.id = $10) AND ($11 IS NULL OR a.repository_id = $11)
@@ -86,6 +93,11 @@ pub(crate) async fn matching(
         i64::from(window.limit),
         filter.queue,
         filter.enclave,
+        filter.owner,
+        filter.failing_requests,
+        i32::from(RECENT_MINUTES),
+        MIN_ERRORS,
+        HIGH_ERROR_RATE,
     )
     .fetch_one(db)
     .await?;

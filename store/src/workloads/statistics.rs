@@ -208,10 +208,7 @@ pub(crate) async fn of_both_versions(
 /// Counts the last minutes' requests to the workload's active proton, if that is running.
 pub(crate) async fn recent(db: &mut PgConnection, workload: WorkloadId) -> Result<Tally> {
     let sums = sqlx::query!(
-        r#"SELECT coalesce(sum(s.requests), 0)::bigint AS "requests!", coalesce(sum(s.server_errors), 0)::bigint AS "server_errors!"
-           FROM workloads w JOIN protons p ON p.id = w.proton_id AND p.status = 'running'
-           JOIN request_statistics s ON s.workload_id = w.id AND s.proton_id = p.id
-           WHERE w.id = $1 AND s.minute > now() - make_interval(mins => $2) AND s.last_request_at >= p.running_since"#,
+        r#"SELECT requests AS "requests!", server_errors AS "server_errors!" FROM recent_requests($1, $2)"#,
         workload.as_str(),
         i32::from(RECENT_MINUTES),
     );

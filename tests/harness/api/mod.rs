@@ -3,6 +3,7 @@
 mod builds;
 mod client;
 mod queues;
+mod records;
 mod replacements;
 mod scaling;
 mod specs;

@@ -113,3 +113,24 @@ async fn a_page_of_credentials_loads_no_others() {
     assert_eq!((page["data"].each("name"), &page["totalCount"]), (vec![&json!("b")], &json!(3)));
     assert_eq!(install.admin.get("credentials").await.status, 500);
 }
+
+#[tokio::test]
+async fn workloads_are_found_by_a_padded_search_by_owner_and_by_failing_requests() {
+    let install = Install::new().await;
+    let team = install.tenant("team").await;
+    let ann = install.member(&team, "ann").await;
+    let chat = ann.client.create(&sample().with("/name", json!("chat"))).await;
+    let broken = team.client.create(&sample().with("/name", json!("broken"))).await;
+    install.fake_requests(&chat, 1_000, 10).await;
+    install.fake_requests(&broken, 10, 10).await;
+    let names = async |query: &str| {
+        json!(team.client.get(&format!("workloads?{query}")).await.is(200)["data"].each("name"))
+    };
+    assert_eq!(names("search=%20chat%20").await, json!(["chat"]));
+    assert_eq!(names("failingRequests=true").await, json!(["broken"]));
+    assert_eq!(names("owner=ann").await, json!(["chat"]));
+
+    let roles = json!({"operation": "updateRoles", "roles": [{"username": "ann", "role": "OWNER", "shareRecipientType": "user"}]});
+    assert!(team.client.patch(&broken.sub("sharedRoles"), &roles).await.status < 300);
+    assert_eq!(names("owner=ann&orderBy=name").await, json!(["broken", "chat"]));
+}

@@ -100,9 +100,9 @@ pub struct Details {
 
 /// A running service is judged by its requests in this many minutes.
 pub const RECENT_MINUTES: u8 = 5;
-const HIGH_ERROR_RATE: f64 = 0.05;
+pub const HIGH_ERROR_RATE: f64 = 0.05;
 /// Fewer errors than this say little about their rate.
-const MIN_ERRORS: i64 = 5;
+pub const MIN_ERRORS: i64 = 5;
 
 /// Says which replicas the gateways avoid. The sentence follows a workload's summary.
 pub fn describe_set_aside(pods: &[String]) -> String {
