@@ -19,7 +19,9 @@ mod access {
 mod admin {
     mod bundles;
     mod config;
+    mod organizations;
     mod presets;
+    mod queues;
 }
 
 mod api {

@@ -3,4 +3,5 @@
 pub(crate) mod bundles;
 pub(crate) mod documents;
 pub(crate) mod presets;
+mod queue_views;
 pub(crate) mod queues;

@@ -10,6 +10,7 @@ mod document;
 mod duration;
 mod flavor;
 mod foreign;
+mod lending;
 mod names;
 mod namespace;
 mod policy;
@@ -35,6 +36,7 @@ pub use self::{
     document::*,
     flavor::*,
     foreign::SkippedDocument,
+    lending::QueueUse,
     names::*,
     namespace::NamespaceSpec,
     policy::*,
@@ -197,13 +199,25 @@ impl InstallConfig {
         })
     }
 
+    /// Returns the cohort at the top of this one's tree.
+    pub fn root_cohort(&self, cohort: Option<&CohortName>) -> Option<CohortName> {
+        let parent = |name: &CohortName| self.cohort(name)?.parent_name.clone();
+        iter::successors(cohort.cloned(), parent).take(MAX_DEPTH + 1).last()
+    }
+
+    pub fn queues_below(
+        &self,
+        root: &CohortName,
+    ) -> impl Iterator<Item = (QueueName, &ClusterQueue)> {
+        self.queues().filter(move |(_, queue)| {
+            self.root_cohort(queue.cohort_name.as_ref()).as_ref() == Some(root)
+        })
+    }
+
     /// Returns the queues that the organization may use, and all others in their cohort trees. No other
     /// queue can lend to it or borrow from it.
     pub fn queues_sharing_quota_with(&self, organization: OrganizationId) -> BTreeSet<QueueName> {
-        let root_of = |queue: &ClusterQueue| {
-            let parent = |name: &CohortName| self.cohort(name)?.parent_name.clone();
-            iter::successors(queue.cohort_name.clone(), parent).take(MAX_DEPTH + 1).last()
-        };
+        let root_of = |queue: &ClusterQueue| self.root_cohort(queue.cohort_name.as_ref());
         let granted = self.local_queues().filter(|(owner, ..)| *owner == organization);
         let own: BTreeSet<_> = granted.map(|(.., local)| &local.cluster_queue).collect();
         let own_queues = self.queues().filter(|(name, _)| own.contains(name));

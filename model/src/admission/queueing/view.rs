@@ -34,6 +34,12 @@ pub struct Queue {
     /// The organization's first 100 waiting workloads. A platform admin sees those of all
     /// organizations.
     pub positions: Vec<Position>,
+    /// The organization's 100 workloads that hold the most GPUs, and then the most CPU. A platform admin
+    /// sees those of all organizations.
+    #[serde(default)]
+    pub holders: Vec<QueueHolder>,
+    /// The totals of the cohort at the top of the queue's tree. Null for a queue without a cohort.
+    pub cohort_total: Option<CohortTotal>,
 }
 
 /// The quota and usage of one resource on one flavor, in cores, bytes or devices. A null quota
@@ -49,6 +55,51 @@ pub struct QuotaUse {
     pub used: f64,
     /// The part of `used` that is above `nominalQuota`.
     pub borrowed: f64,
+    /// The part of `nominalQuota` that other queues use. What a cohort's queues have borrowed is counted
+    /// against its lenders in proportion to what each can spare.
+    #[serde(default)]
+    pub lent: f64,
+}
+
+/// What a cohort and all the cohorts and queues below it own and use.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CohortTotal {
+    pub name: CohortName,
+    pub quotas: Vec<CohortQuota>,
+}
+
+/// A cohort's total of one resource on one flavor. A null quota means unlimited.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CohortQuota {
+    pub flavor: FlavorName,
+    pub resource: ResourceName,
+    pub nominal_quota: Option<f64>,
+    pub used: f64,
+}
+
+/// A workload that holds some of a queue's quota. An array holds what its tasks do.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueHolder {
+    pub workload_id: WorkloadId,
+    pub workload_name: Name,
+    pub organization_id: OrganizationId,
+    pub organization_name: Name,
+    /// The user who created the workload.
+    pub username: Option<Name>,
+    pub held: HeldResources,
+}
+
+/// What all the replicas of a workload have reserved.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldResources {
+    pub replicas: u32,
+    pub gpus: u32,
+    /// The CPU, in cores.
+    pub cpu: f64,
+    pub memory_bytes: f64,
 }
 
 /// A waiting workload, with its position in the queue and the reasons why it waits.
