@@ -22,7 +22,7 @@ use berth_model::{
         proton::{FrozenProton, ResolvedImages},
         replacement::{Candidate, Comparison, ReplacementConfig, ReplacementKind, Strategy},
         replica::Replica,
-        status::{Verdict, WorkloadStatus},
+        status::{ForcedStop, Verdict, WorkloadStatus},
     },
 };
 use chrono::{DateTime, Utc};
@@ -85,6 +85,12 @@ pub enum Command<'a> {
     },
 
     // From platform admins.
+    /// Stops the workload for an admin, or for a rule that an admin has set.
+    ForceStop {
+        admin: Option<Actor>,
+        stop: ForcedStop,
+    },
+    WarnIdle(&'a str),
     OrganizationSuspended {
         admin: UserId,
     },

@@ -11,7 +11,10 @@ use berth_model::{
     api::revision::Revision,
     identity::access::Shares,
     primitives::id::{OrganizationId, ProtonId, ReservationId, UserId, WorkloadId},
-    workload::{WorkloadAttributes, status::WorkloadStatus},
+    workload::{
+        WorkloadAttributes,
+        status::{ForcedStop, WorkloadStatus},
+    },
 };
 use chrono::{DateTime, Utc};
 
@@ -36,6 +39,7 @@ pub struct WorkloadState {
     pub others: Vec<ProtonState>,
     pub replacement: Option<ReplacementState>,
     pub draining: DrainingPods,
+    pub forced_stop: Option<ForcedStop>,
     /// Whether an API key has been issued for the workload's own pods.
     pub has_api_key: bool,
     pub created_at: DateTime<Utc>,

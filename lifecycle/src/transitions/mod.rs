@@ -67,6 +67,10 @@ impl Editor {
             Command::FollowTasks { counts, wait } => self.follow_tasks(counts, wait),
             Command::EndTask { is_deleted } => self.end_task(is_deleted),
 
+            Command::ForceStop { admin, stop } => self.force_stop(admin, stop),
+            Command::WarnIdle(message) => {
+                self.record(NewEvent::new(EventType::Idle, self.state.active.id, message))
+            }
             Command::OrganizationSuspended { admin } => self.suspend(admin),
             Command::OrganizationDeleted { admin } => self.delete(admin),
             Command::EnforceVolumeGrants { grants, admin } => {

@@ -123,6 +123,12 @@ impl Editor {
             self.state.has_api_key = false;
         }
         let (now, scheduling) = (self.now, self.state.attributes.scheduling.clone());
+        let summary = match id != self.state.active.id && self.state.status().is_wanted() {
+            true => {
+                "A version that is no longer needed has ended. The workload goes on with its present version."
+            }
+            false => "No replica is running.",
+        };
         let Some(proton) = self.state.proton_mut(id) else { return };
         (proton.service_address, proton.expires_at) = (None, None);
         (proton.desired, proton.replica_limit) = (proton.spec.replica_count, None);
@@ -149,10 +155,7 @@ impl Editor {
                 self.show_wait(id);
             }
             (AfterRelease::Finish(verdict), _) => self.set_status(id, verdict),
-            _ => self.set_status(
-                id,
-                Verdict::new(WorkloadStatus::Stopped, "Stopped", "No replica is running."),
-            ),
+            _ => self.set_status(id, Verdict::new(WorkloadStatus::Stopped, "Stopped", summary)),
         }
     }
 

@@ -12,8 +12,14 @@ use crate::{AfterRelease, LastFailure, NewEvent, Phase, ProtonState};
 
 impl Editor {
     /// Sets the status together with its reason, and records an event if the change deserves one.
-    pub(super) fn set_status(&mut self, id: ProtonId, verdict: Verdict) {
+    pub(super) fn set_status(&mut self, id: ProtonId, mut verdict: Verdict) {
         use WorkloadStatus::{Errored, Launching, Provisioning, Running, Succeeded};
+        if id == self.state.active.id {
+            self.state.forced_stop.take_if(|_| verdict.status.is_wanted());
+            if let Some(stop) = &self.state.forced_stop {
+                verdict = stop.explain(verdict);
+            }
+        }
         let now = self.now;
         let Some(proton) = self.state.proton_mut(id) else { return };
         let Verdict { status, reason, summary, cause } = &verdict;

@@ -8,7 +8,11 @@ use berth_model::{
     observability::{audit::AuditAction, event::EventType},
     primitives::id::{ArtifactId, ProtonId, UserId},
     runtime::volume::ClaimGrant,
-    workload::{WorkloadPatch, proton::FrozenProton, status::WorkloadStatus},
+    workload::{
+        WorkloadPatch,
+        proton::FrozenProton,
+        status::{ForcedStop, Verdict, WorkloadStatus},
+    },
 };
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
@@ -37,6 +41,7 @@ impl Editor {
             others: Vec::new(),
             replacement: None,
             draining: Default::default(),
+            forced_stop: None,
             has_api_key: false,
             created_at: now,
             updated_at: now,
@@ -107,6 +112,18 @@ impl Editor {
         }
     }
 
+    pub(super) fn force_stop(&mut self, admin: Option<Actor>, stop: ForcedStop) {
+        if !self.state.status().is_wanted() {
+            return;
+        }
+        let event = self.stop_event(&stop.message).because(stop.cause);
+        self.shut_down(event.by(admin.as_ref().map(|admin| admin.id)));
+        self.audit(AuditAction::Stop, admin, json!(stop));
+        self.state.forced_stop = Some(stop);
+        let ProtonState { id, status, reason, summary, .. } = &self.state.active;
+        self.set_status(*id, Verdict::new(*status, reason, summary));
+    }
+
     pub(super) fn suspend(&mut self, admin: UserId) {
         if self.state.status().is_wanted() {
             self.shut_down(self.stop_event("The organization was suspended.").by(admin));
@@ -148,6 +165,7 @@ impl Editor {
     /// Ends everything that the workload has running or waiting. `event` says why.
     pub(super) fn shut_down(&mut self, event: NewEvent) {
         self.record(event);
+        self.state.forced_stop = None;
         // New settings start a stopped workload, so an `If-Match` from before the stop must fail.
         self.state.revision = self.state.revision.next();
         self.end_replacement_for_stop();

@@ -79,6 +79,8 @@ pub enum EventType {
     Promoted,
     #[serde(rename = "Workload Expired")]
     Expired,
+    #[serde(rename = "Workload Idle")]
+    Idle,
     #[serde(rename = "Replacement Started")]
     ReplacementStarted,
     #[serde(rename = "Replacement Capped")]

@@ -8,7 +8,10 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use crate::{observability::diagnosis::Cause, primitives::text::excerpt};
+use crate::{
+    observability::diagnosis::Cause,
+    primitives::text::{Name, excerpt},
+};
 
 /// A workload goes `submitted`, `provisioning`, `launching`, `running`, `stopping`, `stopped`.
 /// One that is `errored` keeps trying and may recover. One that is `interrupted` (preempted) or
@@ -120,6 +123,49 @@ impl Verdict {
 
     pub fn caused_by(self, cause: impl Into<Option<Cause>>) -> Self {
         Self { cause: cause.into(), ..self }
+    }
+}
+
+/// A stop that the workload's users did not ask for. The workload shows it until it starts again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForcedStop {
+    pub cause: StopCause,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StopCause {
+    StoppedByAdmin,
+    Idle,
+    BudgetExhausted,
+}
+
+impl fmt::Display for StopCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl ForcedStop {
+    pub fn by_admin(admin: &Name, reason: &str) -> Self {
+        let message = format!(
+            "Stopped by the platform admin {}: {}",
+            excerpt(admin.as_str(), 100),
+            reason.trim()
+        );
+        Self { cause: StopCause::StoppedByAdmin, message }
+    }
+
+    /// Puts the cause into the verdict of a workload that is stopping or stopped.
+    pub fn explain(&self, verdict: Verdict) -> Verdict {
+        let Self { cause, message } = self;
+        match verdict.status {
+            WorkloadStatus::Stopped => Verdict::new(verdict.status, &cause.to_string(), message),
+            WorkloadStatus::Stopping => {
+                Verdict { summary: format!("{message} {}", verdict.summary), ..verdict }
+            }
+            _ => verdict,
+        }
     }
 }
 

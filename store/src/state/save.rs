@@ -95,7 +95,8 @@ async fn update_workloads(tx: &mut Transaction, rows: &[Json<WorkloadRow>]) -> R
         "UPDATE workloads w
          SET name = new.name, description = new.description, importance = new.importance, scheduling = new.scheduling,
              revision = new.revision, generation = new.generation, proton_id = new.proton_id, status = new.status,
-             leaving_pods = new.leaving_pods, drain = new.drain, updated_at = new.updated_at, deleted_at = new.deleted_at
+             leaving_pods = new.leaving_pods, drain = new.drain, forced_stop = new.forced_stop,
+             updated_at = new.updated_at, deleted_at = new.deleted_at
          FROM unnest((SELECT $1::jsonb[])) AS given, jsonb_populate_record(NULL::workloads, given) AS new
          WHERE w.id = new.id",
         rows as _,

@@ -5,7 +5,10 @@ use berth_model::{
     api::revision::Revision,
     identity::access::Shares,
     primitives::id::{OrganizationId, ProtonId, UserId, WorkloadId},
-    workload::{WorkloadAttributes, status::WorkloadStatus},
+    workload::{
+        WorkloadAttributes,
+        status::{ForcedStop, WorkloadStatus},
+    },
 };
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -32,6 +35,7 @@ pub(super) struct WorkloadRow {
     status: WorkloadStatus,
     leaving_pods: Vec<String>,
     drain: i32,
+    forced_stop: Option<ForcedStop>,
     created_at: DateTime<Utc>,
     updated_at: DateTime<Utc>,
     deleted_at: Option<DateTime<Utc>>,
@@ -53,6 +57,7 @@ impl WorkloadRow {
             status: state.status(),
             leaving_pods: state.draining.names.clone(),
             drain: state.draining.round,
+            forced_stop: state.forced_stop.clone(),
             created_at: state.created_at,
             updated_at: state.updated_at,
             deleted_at: state.deleted_at,
@@ -81,6 +86,7 @@ impl WorkloadRow {
             others: protons,
             replacement,
             draining: DrainingPods { names: self.leaving_pods, round: self.drain },
+            forced_stop: self.forced_stop,
             has_api_key,
             created_at: self.created_at,
             updated_at: self.updated_at,
