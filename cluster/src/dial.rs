@@ -65,11 +65,20 @@ impl Target {
     }
 
     pub(crate) fn new(mode: DialMode, site: &Site, pod: &str, address: IpAddr) -> Self {
+        Self::in_namespace(mode, (&site.cluster, &site.namespace), pod, address)
+    }
+
+    pub(crate) fn in_namespace(
+        mode: DialMode,
+        (cluster, namespace): (&ClusterName, &str),
+        pod: &str,
+        address: IpAddr,
+    ) -> Self {
         match mode {
             DialMode::Direct => Self::Address(address),
             DialMode::PortForward => Self::Pod {
-                cluster: site.cluster.clone(),
-                namespace: site.namespace.clone(),
+                cluster: cluster.clone(),
+                namespace: namespace.into(),
                 name: pod.into(),
             },
         }

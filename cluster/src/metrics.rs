@@ -4,11 +4,8 @@ use std::collections::HashMap;
 
 use berth_model::{
     admission::queueing::Amount,
-    observability::metrics::{MetricName, MetricValue},
-    primitives::{
-        id::WorkloadId,
-        quantity::{Memory, Quantity},
-    },
+    observability::metrics::{ContainerUse, MetricName, MetricValue},
+    primitives::quantity::{Memory, Quantity},
     workload::proton::Site,
 };
 use k8s_openapi::api::core::v1::Pod;
@@ -94,8 +91,8 @@ impl Cluster {
         Ok(values)
     }
 
-    /// Gives the memory that each container of this install uses, with its workload.
-    pub async fn memory_usage(&self) -> Result<Vec<(WorkloadId, u64)>> {
+    /// Gives what each container of this install uses.
+    pub async fn container_usage(&self) -> Result<Vec<ContainerUse>> {
         let api = Api::<DynamicObject>::all_with(self.client.clone(), &pod_metrics());
         let measured =
             api.list(&ListParams::default().labels(&labels::select_install(self.install))).await?;
@@ -104,7 +101,11 @@ impl Cluster {
                 labels::get(&pod.metadata, labels::WORKLOAD).and_then(|id| id.parse().ok());
             let containers = pod.data["containers"].as_array().into_iter().flatten();
             containers.filter_map(move |it| {
-                Some((workload?, bytes(it["usage"]["memory"].as_str()?)? as u64))
+                Some(ContainerUse {
+                    workload: workload?,
+                    cpu: cores(it["usage"]["cpu"].as_str()?)?,
+                    memory_bytes: bytes(it["usage"]["memory"].as_str()?)? as u64,
+                })
             })
         });
         Ok(usage.collect())

@@ -9,6 +9,7 @@ pub mod cluster;
 pub mod decode;
 pub mod identity;
 pub mod observability;
+pub mod oversight;
 pub mod primitives;
 pub mod runtime;
 pub mod workload;

@@ -21,6 +21,7 @@
 //! | `scheduler` | the scheduler's lease, its inputs and its decisions |
 //! | `workloads` | what users, the reconciler and the autoscaler do to workloads |
 //! | `admin` | organizations, users, API keys, the list of nodes, and applying configuration |
+//! | `oversight` | all organizations' workloads, and the policies that act on them |
 //! | `observability` | events, logs, diagnoses, usage and the audit trail |
 //! | `gateway` | routes and the gateways' leases |
 //! | `maintenance` | retention, the object store, and the last rows of deleted organizations |
@@ -36,6 +37,7 @@ mod gateway;
 mod maintenance;
 mod observability;
 mod outbox;
+mod oversight;
 mod scheduler;
 mod state;
 #[cfg(test)]

@@ -5,7 +5,8 @@
 //! | `scheduler` | admits, places and preempts, and counts the pods on each node, in the one process that leads |
 //! | `autoscaler` | sets the desired count of replicas, in that same process |
 //! | `wind_down` | stops or deletes the workloads of suspended and deleted organizations, in that same process |
-//! | `logs`, `memory_peaks` | collect the logs of containers and the peak memory of jobs, in that same process |
+//! | `logs`, `resource_use` | collect the logs of containers and what they use, in that same process |
+//! | `oversight` | enforces the idle policy, in that same process |
 //! | `queue`, `reconcile` | apalis jobs that make a cluster match the database for one workload or namespace |
 //! | `build` | apalis jobs, on a queue of their own, that advance a build by one step |
 //! | `reachability` | a background task of those jobs: the first request to a pod |
@@ -21,11 +22,12 @@ mod build;
 mod isolation;
 mod leftovers;
 mod logs;
-mod memory_peaks;
 mod observer;
+mod oversight;
 mod queue;
 mod reachability;
 mod reconcile;
+mod resource_use;
 mod scheduler;
 mod survey;
 mod sweep;

@@ -3,20 +3,21 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use berth_cluster::Dialer;
-use berth_model::observability::metrics::{MetricName, MetricValue};
-use serde::Serialize;
-use utoipa::ToSchema;
+use berth_model::observability::metrics::{MetricName, MetricValue, ResourceHistory};
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::workloads::WorkloadPath;
 use crate::{
     Api,
     error::{Error, Result},
-    extract::Authenticated,
+    extract::{Authenticated, Query},
 };
 
 pub fn configure(config: &mut ServiceConfig) {
-    config.service(traces).service(metrics);
+    config.service(history).service(traces).service(metrics);
 }
 
 /// Berth collects no traces from workloads, so this is always empty.
@@ -79,4 +80,28 @@ async fn metrics(
     }
     data.extend(peak.map(|bytes| MetricValue::new(MetricName::PeakMemory, bytes as f64)));
     Ok(Json(MetricValues { count: data.len(), next: None, previous: None, data }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct HistoryQuery {
+    /// How many minutes to go back. Samples are kept for a day.
+    #[param(default = 60)]
+    minutes: Option<u16>,
+}
+
+/// Read a workload's CPU, memory and GPU use over time
+///
+/// There is one sample a minute, if the cluster has a metrics-server or a DCGM exporter.
+#[utoipa::path(tag = "Observability", operation_id = "getWorkloadResourceHistory", params(WorkloadPath, HistoryQuery),
+    responses((status = OK, description = "The samples, oldest first.", body = ResourceHistory)))]
+#[get("/workloads/{workloadId}/resourceHistory")]
+async fn history(
+    api: Data<Api>,
+    Authenticated(caller): Authenticated,
+    path: Path<WorkloadPath>,
+    Query(query): Query<HistoryQuery>,
+) -> Result<Json<ResourceHistory>> {
+    let length = TimeDelta::minutes(query.minutes.unwrap_or(60).into());
+    Ok(Json(api.store.resource_history(&caller, path.workload_id, length).await?))
 }

@@ -219,11 +219,15 @@ async fn stop(
     Called(origin): Called,
     path: Path<WorkloadPath>,
 ) -> Result<HttpResponse> {
-    let outcome = match api.store.stop_workload(&caller, path.workload_id).await? {
+    let outcome = stop_outcome(api.store.stop_workload(&caller, path.workload_id).await?);
+    Ok(acknowledge(outcome, path.workload_id, &origin))
+}
+
+pub fn stop_outcome(was_wanted: bool) -> (StatusCode, &'static str) {
+    match was_wanted {
         true => (StatusCode::ACCEPTED, "The workload is stopping."),
         false => (StatusCode::OK, "The workload is already stopping or stopped."),
-    };
-    Ok(acknowledge(outcome, path.workload_id, &origin))
+    }
 }
 
 fn acknowledge(

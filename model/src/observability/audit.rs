@@ -74,6 +74,7 @@ pub enum AuditSubject {
     Cluster,
     Schedule,
     Volume,
+    Policy,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

@@ -1,7 +1,47 @@
-//! What a workload's containers use now.
+//! What a workload's containers use, now and over the last day.
 
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::primitives::id::WorkloadId;
+
+/// How long samples are kept. A longer history is a job for Prometheus.
+pub const SAMPLE_LIFETIME: TimeDelta = TimeDelta::days(1);
+
+/// What all of a workload's containers used at one moment. A figure is null if nothing measured it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceSample {
+    /// The start of the minute in which it was taken.
+    pub time: DateTime<Utc>,
+    /// The CPU, in cores.
+    pub cpu: Option<f64>,
+    pub memory_bytes: Option<f64>,
+    /// The mean utilization of the GPUs.
+    pub gpu_percent: Option<f64>,
+}
+
+/// A workload's samples, oldest first.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ResourceHistory {
+    pub data: Vec<ResourceSample>,
+}
+
+/// What one container uses now.
+#[derive(Clone, Copy, Debug)]
+pub struct ContainerUse {
+    pub workload: WorkloadId,
+    pub cpu: f64,
+    pub memory_bytes: u64,
+}
+
+/// The utilization of each GPU of one pod, in percent.
+#[derive(Clone, Debug)]
+pub struct PodGpuUse {
+    pub workload: WorkloadId,
+    pub percents: Vec<f64>,
+}
 
 /// One measurement of a container, or a job's peak memory.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

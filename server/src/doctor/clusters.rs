@@ -53,7 +53,7 @@ async fn check_one(settings: &Settings, store: Option<&Store>, cluster: &Cluster
             &cluster.missing_permissions().await?,
             &cluster.excessive_permissions().await?,
         ));
-        findings.push(match cluster.memory_usage().await {
+        findings.push(match cluster.container_usage().await {
             Ok(_) => Finding::fine("It serves the metrics API."),
             Err(_) => Finding::warning(
                 "Its metrics API does not answer, so nothing scales by CPU and `berth top` is empty.",

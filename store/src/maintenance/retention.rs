@@ -3,6 +3,8 @@
 
 use std::num::NonZeroU32;
 
+use berth_model::observability::metrics::SAMPLE_LIFETIME;
+
 use crate::{
     Result, Store,
     db::{PRUNE_BATCH, in_batches},
@@ -41,6 +43,16 @@ impl Store {
     }
 
     async fn prune_bookkeeping(&self) -> Result<()> {
+        in_batches(&self.pool, |limit| {
+            sqlx::query!(
+                "DELETE FROM resource_samples WHERE ctid = ANY(ARRAY(
+                     SELECT ctid FROM resource_samples WHERE minute < now() - $2::interval LIMIT $1
+                 ))",
+                limit,
+                SAMPLE_LIFETIME as _,
+            )
+        })
+        .await?;
         in_batches(&self.pool, |limit| {
             sqlx::query!(
                 "DELETE FROM route_changes WHERE version = ANY(ARRAY(

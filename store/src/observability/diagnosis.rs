@@ -77,6 +77,13 @@ impl Store {
             sqlx::query_scalar!(r#"SELECT set_aside_pods($1) AS "pods!""#, workload.as_str());
         let found = found.with_set_aside(&set_aside.fetch_one(&mut *db).await?);
         let found = found.with_requests(&workloads::statistics::recent(&mut db, workload).await?);
+        let idle = sqlx::query_scalar!(
+            "SELECT message FROM idle_warnings WHERE workload_id = $1",
+            workload.as_str()
+        );
+        let idle =
+            idle.fetch_optional(&mut *db).await?.filter(|_| active.verdict.status.is_wanted());
+        let found = found.with_idle_warning(idle.as_deref());
         let failure = sqlx::query_scalar!(
             "SELECT message FROM replacements WHERE workload_id = $1 AND status = 'failed' AND cleared_at IS NULL",
             workload.as_str(),

@@ -1,6 +1,13 @@
-//! Where to measure a workload, and the peak memory of jobs.
+//! Where to measure a workload, and what was measured.
 
-use berth_model::{cluster::ClusterName, primitives::id::WorkloadId, workload::proton::Site};
+use berth_model::{
+    cluster::ClusterName,
+    observability::metrics::{ContainerUse, PodGpuUse, ResourceHistory, ResourceSample},
+    oversight::idle::{BUSY_GPU_PERCENT, MEASUREMENT_LIFETIME},
+    primitives::id::WorkloadId,
+    workload::proton::Site,
+};
+use chrono::TimeDelta;
 use itertools::Itertools;
 
 use crate::{
@@ -37,10 +44,84 @@ impl Store {
         Ok(exists.fetch_one(&self.pool).await?)
     }
 
+    pub async fn resource_history(
+        &self,
+        caller: &Caller,
+        id: WorkloadId,
+        length: TimeDelta,
+    ) -> Result<ResourceHistory> {
+        let mut db = self.connect_for(caller).await?;
+        roles::ensure_visible(&mut db, caller, id).await?;
+        let samples = sqlx::query_as!(
+            ResourceSample,
+            "SELECT minute AS time, cpu, memory_bytes, gpu_percent FROM resource_samples
+             WHERE workload_id = $1 AND minute > now() - $2::interval ORDER BY minute",
+            id.as_str(),
+            length as _,
+        );
+        Ok(ResourceHistory { data: samples.fetch_all(&mut *db).await? })
+    }
+
+    /// Stores this minute's sample of each workload. A task also counts for its array.
+    pub async fn record_samples(&self, usage: &[ContainerUse]) -> Result<()> {
+        let (ids, cpu, bytes): (Vec<_>, Vec<_>, Vec<_>) = usage
+            .iter()
+            .map(|it| (it.workload.as_str(), it.cpu, it.memory_bytes as f64))
+            .multiunzip();
+        sqlx::query!(
+            "INSERT INTO resource_samples (workload_id, minute, cpu, memory_bytes)
+             SELECT owner, date_trunc('minute', now()), sum(cpu), sum(bytes)
+             FROM unnest($1::text[], $2::float8[], $3::float8[]) AS used (id, cpu, bytes)
+             JOIN workloads w ON w.id = used.id AND w.deleted_at IS NULL
+             CROSS JOIN unnest(array_remove(ARRAY[w.id, w.parent_id], NULL)) AS owner GROUP BY owner
+             ON CONFLICT (workload_id, minute) DO UPDATE SET cpu = excluded.cpu, memory_bytes = excluded.memory_bytes",
+            &ids as &[&str],
+            &cpu,
+            &bytes,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Adds the GPUs to this minute's samples, and notes which workloads are active. After a gap in the
+    /// measurements a workload counts as active, because it may have been.
+    pub async fn record_gpu_samples(&self, pods: &[PodGpuUse]) -> Result<()> {
+        let gpus = (0..).zip(pods).flat_map(|(index, pod): (i32, _)| {
+            pod.percents.iter().map(move |percent| (pod.workload.as_str(), index, *percent))
+        });
+        let (ids, indexes, percents): (Vec<_>, Vec<_>, Vec<_>) = gpus.multiunzip();
+        sqlx::query!(
+            "WITH measured AS (
+                 SELECT owner, avg(percent) AS mean, max(percent) >= $4 AS is_busy, count(DISTINCT pod) AS pods
+                 FROM unnest($1::text[], $2::integer[], $3::float8[]) AS used (id, pod, percent)
+                 JOIN workloads w ON w.id = used.id AND w.deleted_at IS NULL
+                 CROSS JOIN unnest(array_remove(ARRAY[w.id, w.parent_id], NULL)) AS owner GROUP BY owner
+             ), samples AS (
+                 INSERT INTO resource_samples (workload_id, minute, gpu_percent) SELECT owner, date_trunc('minute', now()), mean FROM measured
+                 ON CONFLICT (workload_id, minute) DO UPDATE SET gpu_percent = excluded.gpu_percent
+             )
+             INSERT INTO workload_activity (workload_id, active_at, gpus_measured_at)
+             SELECT owner, CASE WHEN NOT is_busy AND a.gpus_measured_at > now() - $5::interval THEN a.active_at ELSE now() END, now()
+             FROM measured JOIN (SELECT workload_id, sum(pods) FROM holdings WHERE gpus > 0 GROUP BY 1) AS held (owner, pods) USING (owner)
+             LEFT JOIN workload_activity a ON a.workload_id = owner WHERE is_busy OR measured.pods >= held.pods
+             ON CONFLICT (workload_id) DO UPDATE
+             SET active_at = greatest(workload_activity.active_at, excluded.active_at), gpus_measured_at = now()",
+            &ids as &[&str],
+            &indexes,
+            &percents,
+            BUSY_GPU_PERCENT,
+            MEASUREMENT_LIFETIME as _,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
     /// Ignores services. A task's memory also counts for its array.
-    pub async fn record_memory(&self, usage: &[(WorkloadId, u64)]) -> Result<()> {
+    pub async fn record_memory(&self, usage: &[ContainerUse]) -> Result<()> {
         let (ids, bytes): (Vec<_>, Vec<_>) =
-            usage.iter().map(|(id, bytes)| (id.as_str(), bytes.cast_signed())).unzip();
+            usage.iter().map(|it| (it.workload.as_str(), it.memory_bytes.cast_signed())).unzip();
         sqlx::query!(
             "INSERT INTO memory_peaks AS kept
              SELECT job, max(bytes) FROM unnest($1::text[], $2::bigint[]) AS used (id, bytes)

@@ -75,6 +75,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listTasks"
         | "listWorkloadTraces"
         | "listWorkloadMetrics"
+        | "getWorkloadResourceHistory"
         | "getWorkloadStatistics"
         | "listWorkloadKeyStatistics"
         | "getWorkloadSeries"

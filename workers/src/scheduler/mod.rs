@@ -19,7 +19,7 @@ use self::{
     cache::{Decisions, SchedulerCache},
     launcher::Renderer,
 };
-use crate::{Workers, autoscaler, memory_peaks, sweep, wind_down};
+use crate::{Workers, autoscaler, oversight, resource_use, sweep, wind_down};
 
 const ELECTION_INTERVAL: Duration = Duration::from_millis(500);
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -43,8 +43,9 @@ pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
             () = node_use::record(workers, term) => Ok(()),
             () = autoscaler::run(workers) => Ok(()),
             () = wind_down::run(workers) => Ok(()),
+            () = oversight::run(workers) => Ok(()),
             () = workers.fleet.for_each(|cluster| workers.logs.run(cluster)) => Ok(()),
-            () = workers.fleet.for_each(|cluster| memory_peaks::record(workers, cluster)) => Ok(()),
+            () = workers.fleet.for_each(|cluster| resource_use::record(workers, cluster)) => Ok(()),
             () = sweep::offload(workers) => Ok(()),
             () = shutdown.cancelled() => Ok(()),
         };

@@ -5,8 +5,10 @@ mod config;
 mod keys;
 mod nodes;
 mod organizations;
+mod policies;
 mod unknown_objects;
 mod users;
+mod workloads;
 
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -18,6 +20,8 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(bundles::configure)
         .configure(clusters::configure)
         .configure(nodes::configure)
+        .configure(workloads::configure)
+        .configure(policies::configure)
         .configure(unknown_objects::configure)
         .configure(config::configure);
 }

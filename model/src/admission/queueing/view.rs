@@ -3,13 +3,16 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{CohortName, FlavorName, QueueName, QueueingStrategy, ResourceName, StopPolicy};
+use super::{
+    Amount, CohortName, FlavorName, QueueName, QueueingStrategy, ResourceName, StopPolicy,
+};
 use crate::{
     admission::Reason,
     primitives::{
         id::{OrganizationId, WorkloadId},
         text::Name,
     },
+    runtime::sizing::Resources,
 };
 
 /// A ClusterQueue. Its counts cover every organization that shares it.
@@ -100,6 +103,17 @@ pub struct HeldResources {
     /// The CPU, in cores.
     pub cpu: f64,
     pub memory_bytes: f64,
+}
+
+impl HeldResources {
+    pub fn of(replica: Resources, replicas: u32) -> Self {
+        Self {
+            replicas,
+            gpus: replica.gpus.saturating_mul(replicas),
+            cpu: (Amount::from(replica.cpu) * replicas).as_f64(),
+            memory_bytes: (Amount::from(replica.memory) * replicas).as_f64(),
+        }
+    }
 }
 
 /// A waiting workload, with its position in the queue and the reasons why it waits.

@@ -96,6 +96,9 @@ pub struct Details {
     /// The share of the latest requests that got a status of 500 or above.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_error_rate: Option<f64>,
+    /// True if the idle policy has warned the workload. The summary says when it will be stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_idle: Option<bool>,
 }
 
 /// A running service is judged by its requests in this many minutes.
@@ -136,6 +139,14 @@ impl Diagnosis {
     pub fn with_failed_rollout(mut self, message: Option<&str>) -> Self {
         if let Some(message) = message {
             self.summary += &format!(" The last rollout did not complete. {message}");
+        }
+        self
+    }
+
+    pub fn with_idle_warning(mut self, message: Option<&str>) -> Self {
+        if let Some(message) = message {
+            self.summary += &format!(" {message}");
+            self.details.is_idle = Some(true);
         }
         self
     }

@@ -1,0 +1,42 @@
+use actix_web::{HttpResponse, get, put, web::Data};
+use berth_model::{
+    api::revision::Revision,
+    oversight::{Policy, idle::IdlePolicy},
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::{
+    Api,
+    error::Result,
+    extract::{Admin, Body, IfMatch},
+    routes::Tagged,
+};
+
+pub fn configure(config: &mut ServiceConfig) {
+    config.service(read_idle).service(write_idle);
+}
+
+fn answer(policy: &impl Policy) -> HttpResponse {
+    HttpResponse::Ok().tagged(Revision::of_content(policy), policy)
+}
+
+/// Read the policy for idle holders of GPUs
+#[utoipa::path(tag = "Administration", operation_id = "getIdlePolicy",
+    responses((status = OK, description = "The policy.", body = IdlePolicy)))]
+#[get("/admin/policies/idle")]
+async fn read_idle(api: Data<Api>, Admin(admin): Admin) -> Result<HttpResponse> {
+    Ok(answer(&api.store.policy::<IdlePolicy>(&admin).await?))
+}
+
+/// Replace the policy for idle holders of GPUs
+#[utoipa::path(tag = "Administration", operation_id = "putIdlePolicy", params(IfMatch), request_body = IdlePolicy,
+    responses((status = OK, description = "The policy.", body = IdlePolicy)))]
+#[put("/admin/policies/idle")]
+async fn write_idle(
+    api: Data<Api>,
+    Admin(admin): Admin,
+    Body(policy): Body<IdlePolicy>,
+) -> Result<HttpResponse> {
+    api.store.put_policy(&admin, &policy).await?;
+    Ok(answer(&policy))
+}
