@@ -50,6 +50,7 @@ use berth_model::{
 use chrono::{DateTime, Utc};
 use tokio::sync::OnceCell;
 
+pub use self::client::root_cause;
 pub use self::{
     attempt::{Attempt, AttemptOutcome, AttemptState, Disruption},
     build::{

@@ -12,7 +12,7 @@
 //! |---|---|
 //! | `db` | connections, errors, notifications and batched queries |
 //! | `access` | callers, roles, idempotency keys, and the organization's lock and limit on resources |
-//! | `outbox` | what commits with a change: wake-ups, route invalidations and audit entries |
+//! | `outbox` | what commits with a change: wake-ups, route invalidations, audit entries and notices for webhooks |
 //! | `config` | documents, bundles, presets and queues |
 //! | `state` | locks, loads and saves the state of workloads |
 //! | `credentials` | secrets and their encryption |
@@ -21,7 +21,7 @@
 //! | `scheduler` | the scheduler's lease, its inputs and its decisions |
 //! | `workloads` | what users, the reconciler and the autoscaler do to workloads |
 //! | `admin` | organizations, users, API keys, the list of nodes, and applying configuration |
-//! | `oversight` | all organizations' workloads, and the policies that act on them |
+//! | `oversight` | all organizations' workloads, policies, budgets and webhooks |
 //! | `observability` | events, logs, diagnoses, usage and the audit trail |
 //! | `gateway` | routes and the gateways' leases |
 //! | `maintenance` | retention, the object store, and the last rows of deleted organizations |
@@ -103,6 +103,7 @@ pub use self::{
         traces::within_trace,
         wakeups::{JobQueue, JobSubject, Wakeup},
     },
+    oversight::deliveries::{Destination, DueDelivery},
     scheduler::{
         CommitOutcome, DryRunSnapshot, Launcher, LeaderTerm, PodTemplateInput, ReservationPage,
         Revisions, SchedulerUpdate,

@@ -6,7 +6,7 @@
 //! | `autoscaler` | sets the desired count of replicas, in that same process |
 //! | `wind_down` | stops or deletes the workloads of suspended and deleted organizations, in that same process |
 //! | `logs`, `resource_use` | collect the logs of containers and what they use, in that same process |
-//! | `oversight` | enforces the idle policy, in that same process |
+//! | `oversight`, `webhooks` | enforce the idle policy and budgets, and send messages to webhooks, in that same process |
 //! | `queue`, `reconcile` | apalis jobs that make a cluster match the database for one workload or namespace |
 //! | `build` | apalis jobs, on a queue of their own, that advance a build by one step |
 //! | `reachability` | a background task of those jobs: the first request to a pod |
@@ -31,6 +31,7 @@ mod resource_use;
 mod scheduler;
 mod survey;
 mod sweep;
+mod webhooks;
 mod wind_down;
 
 use std::{

@@ -45,6 +45,7 @@ use crate::{BASE_PATH, health, routes};
         (name = "Replacements", description = "Change what a workload runs, without downtime."),
         (name = "Queues", description = "Quota, waiting workloads and usage."),
         (name = "Observability", description = "Events, logs, statistics and the audit trail."),
+        (name = "Webhooks", description = "Signed messages about failures, rollbacks, preemptions and budgets."),
         (name = "Credentials", description = "Secrets for containers and their images."),
         (name = "Sharing", description = "Roles and tags."),
         (name = "Artifacts", description = "What to run."),

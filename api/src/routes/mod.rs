@@ -30,6 +30,7 @@ mod tunnels;
 mod uploads;
 mod usage;
 mod volumes;
+mod webhooks;
 mod workloads;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, http::header::ETAG};
@@ -67,6 +68,7 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(presets::configure)
         .configure(queues::configure)
         .configure(usage::configure)
+        .configure(webhooks::configure)
         .configure(account::configure)
         .configure(keys::configure)
         .configure(member_keys::configure)

@@ -1,5 +1,6 @@
 //! The state as others read it. Nothing here changes it.
 
+mod notices;
 mod reconciler;
 mod routing;
 mod scheduler;

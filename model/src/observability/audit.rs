@@ -75,6 +75,7 @@ pub enum AuditSubject {
     Schedule,
     Volume,
     Policy,
+    Webhook,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

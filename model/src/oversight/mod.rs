@@ -1,6 +1,7 @@
 //! What platform admins use to run the install: a view of all workloads, and the rules that act for them.
 
 pub mod idle;
+pub mod webhook;
 pub mod workloads;
 
 use serde::{Serialize, de::DeserializeOwned};

@@ -118,6 +118,8 @@ ids! {
     CatalogId,
     /// Identifies a credential.
     CredentialId,
+    /// Identifies one message to a webhook, through all its attempts.
+    DeliveryId,
     /// Identifies a workload, an artifact or an artifact repository.
     EntityId,
     /// Identifies an execution environment.
@@ -148,6 +150,8 @@ ids! {
     TagId,
     /// Identifies a version of a catalog, or a stage.
     TreeId,
+    /// Identifies a webhook.
+    WebhookId,
     /// Identifies a user.
     UserId,
     /// Identifies a volume.

@@ -14,7 +14,7 @@ impl Store {
         let in_use = sqlx::query!(
             r#"SELECT substring(sealed FOR 8) AS "id!", count(*) AS "count!"
                FROM (SELECT sealed FROM credentials UNION ALL SELECT sealed FROM api_keys
-                     UNION ALL SELECT sealed FROM clusters) AS secrets
+                     UNION ALL SELECT sealed FROM webhooks UNION ALL SELECT sealed FROM clusters) AS secrets
                WHERE sealed IS NOT NULL GROUP BY 1 ORDER BY 1"#,
         );
         let in_use = in_use.fetch_all(&self.pool).await?.into_iter().filter_map(|row| {

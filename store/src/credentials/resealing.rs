@@ -14,7 +14,7 @@ impl Store {
         let stale = sqlx::query!(
             r#"SELECT id AS "id!", sealed AS "sealed!"
                FROM (SELECT id, sealed FROM credentials UNION ALL SELECT id, sealed FROM api_keys
-                     UNION ALL SELECT $2 || name, sealed FROM clusters) AS secrets
+                     UNION ALL SELECT id, sealed FROM webhooks UNION ALL SELECT $2 || name, sealed FROM clusters) AS secrets
                WHERE substring(sealed FOR length($1::bytea)) <> $1"#,
             prefix,
             kubeconfig_owner(""),
@@ -26,6 +26,7 @@ impl Store {
                 self.keyring.seal(&row.id, &self.keyring.open::<Value>(&row.id, &row.sealed)?)?;
             sqlx::query!(
                 "WITH credential AS (UPDATE credentials SET sealed = $3 WHERE id = $1 AND sealed = $2),
+                 webhook AS (UPDATE webhooks SET sealed = $3 WHERE id = $1 AND sealed = $2),
                  cluster AS (UPDATE clusters SET sealed = $3 WHERE sealed = $2)
                  UPDATE api_keys SET sealed = $3 WHERE id = $1 AND sealed = $2",
                 row.id,

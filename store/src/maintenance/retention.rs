@@ -13,7 +13,7 @@ use crate::{
 /// How many days each kind of record is kept.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
-    /// This also applies to finished replacements, finished builds and retired protons.
+    /// This also applies to finished replacements, finished builds, retired protons and deliveries to webhooks.
     pub events: NonZeroU32,
     /// This applies to builds and services.
     pub logs: NonZeroU32,
@@ -128,6 +128,10 @@ impl Store {
                        SELECT ctid FROM usage_records WHERE coalesce(ended_at, 'infinity') < now() - make_interval(days => $2)
                        LIMIT $5 FOR UPDATE SKIP LOCKED
                    )) RETURNING 1
+               ), deliveries AS (
+                   DELETE FROM webhook_deliveries WHERE ctid = ANY(ARRAY(
+                       SELECT ctid FROM webhook_deliveries WHERE created_at < now() - make_interval(days => $1) LIMIT $5 FOR UPDATE SKIP LOCKED
+                   )) RETURNING 1
                ), sessions AS (
                    DELETE FROM sessions WHERE ctid = ANY(ARRAY(
                        SELECT ctid FROM sessions WHERE coalesce(redeem_by, expires_at) < now() LIMIT $5 FOR UPDATE SKIP LOCKED
@@ -138,7 +142,7 @@ impl Store {
                    )) RETURNING 1
                )
                SELECT greatest((SELECT count(*) FROM events), (SELECT count(*) FROM statistics),
-                               (SELECT count(*) FROM by_key), (SELECT count(*) FROM sessions),
+                               (SELECT count(*) FROM by_key), (SELECT count(*) FROM sessions), (SELECT count(*) FROM deliveries),
                                (SELECT count(*) FROM audit), (SELECT count(*) FROM usage), (SELECT count(*) FROM keys)) AS "most!""#,
             days(retention.events),
             days(retention.usage),

@@ -6,6 +6,7 @@
 pub(crate) mod audit;
 mod bulk_wakeups;
 pub(crate) mod invalidation;
+pub(crate) mod notices;
 pub(crate) mod priority;
 pub(crate) mod runs;
 pub(crate) mod scheduler_row;

@@ -1,4 +1,4 @@
-//! Writes the [`Effects`](berth_lifecycle::Effects) on the audit trail, usage records, keys and stale copies.
+//! Writes the [`Effects`](berth_lifecycle::Effects) on the audit trail, webhooks, usage records, keys and stale copies.
 
 use std::ops::Range;
 
@@ -10,11 +10,19 @@ use itertools::Itertools;
 use super::WorkloadChange;
 use crate::{
     Result, Transaction,
-    outbox::audit::{self, Audit, AuditRow},
+    outbox::{
+        audit::{self, Audit, AuditRow},
+        notices,
+    },
 };
 
-pub(super) async fn record(tx: &mut Transaction, changes: &[WorkloadChange]) -> Result<()> {
+pub(super) async fn record(
+    tx: &mut Transaction,
+    changes: &[WorkloadChange],
+    now: DateTime<Utc>,
+) -> Result<()> {
     insert_audit_entries(tx, changes).await?;
+    announce_events(tx, changes, now).await?;
     insert_stale_copies(tx, changes).await?;
     revoke_api_keys(tx, changes).await
 }
@@ -29,6 +37,19 @@ async fn insert_audit_entries(tx: &mut Transaction, changes: &[WorkloadChange]) 
         })
     });
     audit::insert(tx, &rows.collect_vec()).await
+}
+
+async fn announce_events(
+    tx: &mut Transaction,
+    changes: &[WorkloadChange],
+    now: DateTime<Utc>,
+) -> Result<()> {
+    let notices = changes.iter().flat_map(|WorkloadChange { current, effects, .. }| {
+        effects.events.iter().filter_map(move |event| {
+            Some((vec![current.organization], current.notice_of(event, now)?))
+        })
+    });
+    notices::announce(tx, &notices.collect_vec()).await
 }
 
 async fn insert_stale_copies(tx: &mut Transaction, changes: &[WorkloadChange]) -> Result<()> {

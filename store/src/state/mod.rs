@@ -196,7 +196,7 @@ impl LockedWorkloads {
         effects::correct_usage(tx, &changes).await?;
         save::save(tx, &changes).await?;
         replacement_row::save(tx, &changes).await?;
-        effects::record(tx, &changes).await?;
+        effects::record(tx, &changes, self.now).await?;
 
         let followers = followers::inform(tx, &changes).await?;
 

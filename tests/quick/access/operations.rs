@@ -135,13 +135,22 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         "applyStage" => (Role(403), json!({"stageId": ids.fill("post", "{stageId}")})),
         "deleteFiles" => (Role(403), json!({"paths": ["a"]})),
         "createVolume" => (OrganizationAdmin, json!({"name": "new", "size": "1Mi"})),
+        "createWebhook" => (OrganizationAdmin, webhook()),
         "putPreset" => (OrganizationAdmin, json!({})),
-        "deletePreset" | "revokeMemberApiKey" => (Role(403), Value::Null),
+        "deletePreset"
+        | "revokeMemberApiKey"
+        | "deleteWebhook"
+        | "pingWebhook"
+        | "listWebhookDeliveries" => (Role(403), Value::Null),
         "deleteArtifact" | "revokeOwnApiKey" => (Role(404), Value::Null),
-        "listAuditTrail" | "listMemberApiKeys" => (OrganizationAdmin, Value::Null),
+        "listAuditTrail" | "listMemberApiKeys" | "listWebhooks" => (OrganizationAdmin, Value::Null),
         _ => return None,
     };
     Some((guard, body))
+}
+
+fn webhook() -> Value {
+    json!({"name": "own", "url": "https://hooks.example/"})
 }
 
 fn yearly(name: &str) -> Value {
@@ -188,7 +197,13 @@ impl Ids {
         admin.patch(&team.path, &json!({"maxVolumeBytes": "1Gi"})).await.is(200);
         let volume =
             team.client.post("volumes", &json!({"name": "own", "size": "1Mi"})).await.is(201);
+        admin
+            .put("admin/policies/webhooks", &json!({"allowedAddresses": [webhook()["url"]]}))
+            .await
+            .is(200);
+        let webhook = team.client.post("webhooks", &webhook()).await.is(201);
         let by_parameter = [
+            ("webhookId", webhook["id"].text()),
             ("volumeId", volume["id"].text()),
             ("scheduleId", schedule["id"].text()),
             ("catalogId", version["catalogId"].text()),

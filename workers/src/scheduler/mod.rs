@@ -19,7 +19,7 @@ use self::{
     cache::{Decisions, SchedulerCache},
     launcher::Renderer,
 };
-use crate::{Workers, autoscaler, oversight, resource_use, sweep, wind_down};
+use crate::{Workers, autoscaler, oversight, resource_use, sweep, webhooks, wind_down};
 
 const ELECTION_INTERVAL: Duration = Duration::from_millis(500);
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -44,6 +44,7 @@ pub async fn run(workers: &Workers, shutdown: &CancellationToken) {
             () = autoscaler::run(workers) => Ok(()),
             () = wind_down::run(workers) => Ok(()),
             () = oversight::run(workers) => Ok(()),
+            () = webhooks::run(workers) => Ok(()),
             () = workers.fleet.for_each(|cluster| workers.logs.run(cluster)) => Ok(()),
             () = workers.fleet.for_each(|cluster| resource_use::record(workers, cluster)) => Ok(()),
             () = sweep::offload(workers) => Ok(()),

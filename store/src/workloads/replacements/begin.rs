@@ -8,6 +8,7 @@ use berth_model::{
     },
     api::fault::{Fault, Faults, Path},
     identity::{access::Access, limits::Limits},
+    oversight::webhook::WebhookTopic,
     primitives::id::{ReplacementId, WorkloadId},
     workload::{
         proton::InstallPolicy,
@@ -29,7 +30,7 @@ use crate::{
     config::documents::documents,
     credentials::check_references,
     new_id,
-    outbox::scheduler_row,
+    outbox::{notices, scheduler_row},
     state::{LockedWorkloads, load_context},
     workloads,
 };
@@ -70,6 +71,18 @@ impl Store {
         };
         let mut locked = LockedWorkloads::lock_for(&mut tx, caller, workload, Access::Edit).await?;
         let state = locked.get(workload)?;
+        // The notice commits only if the rollback does.
+        if let ReplacementRequest::Rollback(_) = request {
+            let message =
+                format!("{} began a rollback to an earlier version.", caller.username.as_str());
+            let notice = state.notice(
+                WebhookTopic::WorkloadRolledBack,
+                Some("Requested"),
+                &message,
+                locked.now(),
+            );
+            notices::announce(&mut tx, &[(vec![state.organization], notice)]).await?;
+        }
         // A version that is still kept needs no new pods, so its replacement is cancelled instead.
         if let (ReplacementRequest::Rollback(input), Some(open)) = (request, &state.replacement)
             && state.keeps_previous_version(locked.now())
