@@ -13,7 +13,7 @@ pub fn configure(config: &mut ServiceConfig) {
     config.service(report);
 }
 
-/// Report GPU-, CPU- and memory-hours
+/// Report GPU-, CPU- and memory-hours, and their cost
 ///
 /// Usage counts what was reserved, from admission until the pods were gone. An organization sees
 /// its own usage. A platform admin sees all organizations, including deleted ones.

@@ -1,13 +1,19 @@
 //! How much was reserved, by whom and for how long.
 
+use std::iter;
+
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     api::fault::{Fault, Path},
+    observability::statistics::{Period, Resolution},
     primitives::text::Quoted,
 };
+
+/// Each month is a query of its own.
+const MAX_MONTHS: usize = 36;
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +30,8 @@ pub struct UsageQuery {
     #[serde(default)]
     #[param(inline)]
     pub group_by: Vec<UsageGroup>,
+    /// The name of the tag whose values `groupBy=tag` groups by.
+    pub tag_key: Option<String>,
     /// The response format. Defaults to `json`, unless `Accept` is `text/csv`.
     #[param(inline)]
     pub format: Option<UsageFormat>,
@@ -36,6 +44,9 @@ pub enum UsageGroup {
     User,
     Queue,
     Flavor,
+    Workload,
+    Tag,
+    Month,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
@@ -65,6 +76,15 @@ impl UsageQuery {
                 return Err(Fault::invalid(Path::of(field), "must be in the years 1970 to 9999"));
             }
         }
+        match (self.groups_by(UsageGroup::Tag), &self.tag_key) {
+            (true, None) => {
+                return Err(Fault::missing(Path::of("tagKey"), "is required with groupBy=tag"));
+            }
+            (false, Some(_)) => {
+                return Err(Fault::invalid(Path::of("tagKey"), "needs groupBy=tag"));
+            }
+            _ => {}
+        }
         let end = self.end_time.unwrap_or(now);
         let month = (end - TimeDelta::nanoseconds(1))
             .date_naive()
@@ -74,8 +94,25 @@ impl UsageQuery {
             start if start > end => {
                 Err(Fault::invalid(Path::of("startTime"), "must not be after endTime"))
             }
+            start if self.parts((start, end)).nth(MAX_MONTHS).is_some() => Err(Fault::invalid(
+                Path::of("startTime"),
+                format!("must be within {MAX_MONTHS} months of endTime with groupBy=month"),
+            )),
             start => Ok((start, end)),
         }
+    }
+
+    /// Cuts the period into its months if the report is grouped by them, and otherwise leaves it whole.
+    pub fn parts(
+        &self,
+        (start, end): (DateTime<Utc>, DateTime<Utc>),
+    ) -> impl Iterator<Item = Period> {
+        let by_month = self.groups_by(UsageGroup::Month);
+        let from = move |start| Period {
+            start,
+            end: if by_month { Resolution::P1M.bucket(start).end.min(end) } else { end },
+        };
+        iter::successors(Some(from(start)), move |last| (last.end < end).then(|| from(last.end)))
     }
 
     pub fn groups_by(&self, group: UsageGroup) -> bool {
@@ -115,6 +152,17 @@ pub struct UsageRow {
     pub memory_gib_hours: f64,
     pub memory_gib_hours_owned: f64,
     pub memory_gib_hours_borrowed: f64,
+    /// The hours at the prices that their flavors had at the time. Usage without a flavor costs nothing.
+    #[serde(default)]
+    pub cost: f64,
+    /// The workload, or the array that a task belongs to.
+    pub workload_id: Option<String>,
+    pub workload_name: Option<String>,
+    /// The value of the tag `tagKey`, as the workload has it now or had it when it was deleted.
+    pub tag: Option<String>,
+    /// The month in UTC.
+    #[schema(examples("2026-12"))]
+    pub month: Option<String>,
 }
 
 impl Usage {
@@ -127,6 +175,8 @@ impl Usage {
             writer.serialize(UsageRow {
                 organization_name: row.organization_name.map(escape_formula),
                 username: row.username.map(escape_formula),
+                workload_name: row.workload_name.map(escape_formula),
+                tag: row.tag.map(escape_formula),
                 ..row
             })?;
         }

@@ -112,6 +112,8 @@ ids! {
     ArtifactId,
     /// Identifies an entry of the audit trail.
     AuditId,
+    /// Identifies a budget.
+    BudgetId,
     /// Identifies a build.
     BuildId,
     /// Identifies a catalog.

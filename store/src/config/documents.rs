@@ -65,6 +65,7 @@ pub(crate) async fn write(
     )
     .execute(&mut **tx)
     .await?;
+    record_prices(tx, &key.name, (before, after)).await?;
     let (action, details) = match (before, after) {
         (None, _) => (AuditAction::Create, json!({"spec": after})),
         (_, None) => (AuditAction::Delete, details),
@@ -74,6 +75,29 @@ pub(crate) async fn write(
         .details(details)
         .record_in(tx, key.organization, Some(author))
         .await
+}
+
+/// Keeps the history of a flavor's prices, from which the cost of past usage is computed.
+async fn record_prices(
+    tx: &mut Transaction,
+    name: &str,
+    (before, after): (Option<&DocumentSpec>, Option<&DocumentSpec>),
+) -> Result<()> {
+    let [before, after] = [before, after].map(|spec| match spec {
+        Some(DocumentSpec::Flavor(flavor)) => flavor.price_per_hour,
+        _ => None,
+    });
+    if before != after {
+        sqlx::query!(
+            "WITH ended AS (UPDATE flavor_prices SET until = statement_timestamp() WHERE flavor = $1 AND until = 'infinity')
+             INSERT INTO flavor_prices (flavor, prices, since) SELECT $1, $2, statement_timestamp() WHERE $2::jsonb IS NOT NULL",
+            name,
+            after.map(Json) as _,
+        )
+        .execute(&mut **tx)
+        .await?;
+    }
+    Ok(())
 }
 
 pub(crate) fn label(key: &DocumentKey) -> String {

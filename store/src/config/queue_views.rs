@@ -68,6 +68,7 @@ async fn visible(db: &mut PgConnection, caller: &Caller) -> Result<Vec<Queue>> {
             used: 0.0,
             borrowed: 0.0,
             lent: 0.0,
+            price_per_hour: None,
         });
         Queue {
             name: row.name,
@@ -95,13 +96,8 @@ async fn visible(db: &mut PgConnection, caller: &Caller) -> Result<Vec<Queue>> {
 }
 
 async fn add_usage(db: &mut PgConnection, caller: &Caller, queues: &mut [Queue]) -> Result<()> {
-    let config: InstallConfig = match queues.iter().any(|queue| queue.cohort.is_some()) {
-        true => documents(db, &[DocumentKind::Cohort, DocumentKind::ClusterQueue])
-            .await?
-            .into_iter()
-            .collect(),
-        false => InstallConfig::default(),
-    };
+    let kinds = [DocumentKind::ResourceFlavor, DocumentKind::Cohort, DocumentKind::ClusterQueue];
+    let config: InstallConfig = documents(db, &kinds).await?.into_iter().collect();
     let roots = queues
         .iter()
         .filter_map(|queue| config.root_cohort(queue.cohort.as_ref()))
@@ -126,6 +122,8 @@ async fn add_usage(db: &mut PgConnection, caller: &Caller, queues: &mut [Queue])
         for quota in &mut queue.quotas {
             let key = (queue.name.clone(), quota.flavor.clone(), quota.resource.clone());
             quota.set_used(uses.get(&key).copied().unwrap_or_default());
+            let prices = config.flavor(&quota.flavor).and_then(|flavor| flavor.price_per_hour);
+            quota.price_per_hour = prices.map(|prices| prices.of(&quota.resource));
         }
         config.add_lending(queue, &uses);
         add_waiters(db, caller, queue).await?;

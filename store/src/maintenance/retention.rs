@@ -128,6 +128,10 @@ impl Store {
                        SELECT ctid FROM usage_records WHERE coalesce(ended_at, 'infinity') < now() - make_interval(days => $2)
                        LIMIT $5 FOR UPDATE SKIP LOCKED
                    )) RETURNING 1
+               ), labels AS (
+                   DELETE FROM deleted_workloads WHERE ctid = ANY(ARRAY(
+                       SELECT ctid FROM deleted_workloads WHERE deleted_at < now() - make_interval(days => $2) LIMIT $5 FOR UPDATE SKIP LOCKED
+                   )) RETURNING 1
                ), deliveries AS (
                    DELETE FROM webhook_deliveries WHERE ctid = ANY(ARRAY(
                        SELECT ctid FROM webhook_deliveries WHERE created_at < now() - make_interval(days => $1) LIMIT $5 FOR UPDATE SKIP LOCKED
@@ -143,6 +147,7 @@ impl Store {
                )
                SELECT greatest((SELECT count(*) FROM events), (SELECT count(*) FROM statistics),
                                (SELECT count(*) FROM by_key), (SELECT count(*) FROM sessions), (SELECT count(*) FROM deliveries),
+                               (SELECT count(*) FROM labels),
                                (SELECT count(*) FROM audit), (SELECT count(*) FROM usage), (SELECT count(*) FROM keys)) AS "most!""#,
             days(retention.events),
             days(retention.usage),

@@ -1,7 +1,10 @@
 //! Adds the usage records up over a period.
 
-use berth_model::observability::usage::{Usage, UsageGroup, UsageQuery, UsageRow};
-use chrono::{DateTime, Utc};
+use berth_model::observability::{
+    statistics::Period,
+    usage::{Usage, UsageGroup, UsageQuery, UsageRow},
+};
+use chrono::{DateTime, Datelike, Utc};
 use sqlx::Connection;
 
 use crate::{Result, Store, access::caller::Caller};
@@ -9,17 +12,29 @@ use crate::{Result, Store, access::caller::Caller};
 impl Store {
     /// Gives the usage of the caller's organization or, for a platform admin, of all organizations,
     /// including deleted ones.
-    ///
-    /// At each moment a queue has borrowed some fraction of what it uses of a flavor's resource.
-    /// `so_far` sums that fraction over time, so a record's borrowed seconds are the difference
-    /// between the sums at its two ends. That fraction depends on everyone who uses the queue, so
-    /// their records from the time in which the caller used it are read too.
     pub async fn usage(
         &self,
         caller: &Caller,
         query: &UsageQuery,
         (start, end): (DateTime<Utc>, DateTime<Utc>),
     ) -> Result<Usage> {
+        let mut data = Vec::new();
+        for part in query.parts((start, end)) {
+            data.extend(self.usage_rows(caller, query, part).await?);
+        }
+        Ok(Usage { start_time: start, end_time: end, data })
+    }
+
+    /// At each moment a queue has borrowed some fraction of what it uses of a flavor's resource.
+    /// `so_far` sums that fraction over time, so a record's borrowed seconds are the difference
+    /// between the sums at its two ends. That fraction depends on everyone who uses the queue, so
+    /// their records from the time in which the caller used it are read too.
+    async fn usage_rows(
+        &self,
+        caller: &Caller,
+        query: &UsageQuery,
+        Period { start, end }: Period,
+    ) -> Result<Vec<UsageRow>> {
         let rows = sqlx::query!(
             // The row comparisons rule out the index on the period alone, which has everyone's records.
             r#"WITH own AS (
@@ -39,11 +54,11 @@ impl Store {
                ), steps AS (
                    -- Each record gives two steps: one where it begins to count, and one where it ends.
                    SELECT queue, flavor, resource, at, sign * amount AS used, 0 AS owned,
-                          organization_id, organization_name, user_id, username, started_at
+                          organization_id, organization_name, user_id, username, started_at, workload_id
                    FROM (TABLE own UNION ALL TABLE in_same_queues) AS records,
                         LATERAL (VALUES (greatest(started_at, $1), 1), (least(ended_at, $2, now()), -1)) AS ends (at, sign)
                    WHERE started_at < $2 AND $1 < now() AND resource <> 'pods'
-                   UNION ALL SELECT queue, flavor, resource, changed_at, 0, change, NULL, NULL, NULL, NULL, NULL FROM quota_changes
+                   UNION ALL SELECT queue, flavor, resource, changed_at, 0, change, NULL, NULL, NULL, NULL, NULL, NULL FROM quota_changes
                ), spans AS (
                    SELECT *, CASE WHEN queue IS NOT NULL AND flavor IS NOT NULL THEN extract(epoch FROM lead(at) OVER pair - at)
                              * greatest(1 - sum(owned) OVER pair / nullif(sum(used) OVER pair, 0), 0) END AS span
@@ -53,12 +68,15 @@ impl Store {
                        PARTITION BY queue, flavor, resource ORDER BY at GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
                    ) AS so_far FROM spans
                ), hours AS (
-                   SELECT *, scale * extract(epoch FROM at - $1) AS total, scale * coalesce(so_far, 0) AS borrowed
+                   SELECT *, scale * extract(epoch FROM at - $1) AS total, scale * coalesce(so_far, 0) AS borrowed,
+                          -used * (SELECT * FROM unit_cost(flavor, resource, $1, at)) AS cost
                    FROM integral, LATERAL (SELECT -used / 3600.0 / CASE resource WHEN 'memory' THEN 1 << 30 ELSE 1 END) AS s (scale)
                    WHERE organization_id = coalesce($3, organization_id)
                )
                SELECT CASE WHEN $4 THEN organization_id END AS organization_id, CASE WHEN $5 THEN user_id END AS user_id,
                       CASE WHEN $6 THEN queue END AS queue, CASE WHEN $7 THEN flavor END AS flavor,
+                      CASE WHEN $8 THEN coalesce(labels.id, workload_id) END AS workload_id, labels.tags ->> $9::text AS tag,
+                      max(labels.name) FILTER (WHERE $8) AS workload_name, sum(cost)::float8 AS cost,
                       (array_agg(organization_name ORDER BY started_at DESC) FILTER (WHERE $4))[1] AS organization_name,
                       max(username) FILTER (WHERE $5) AS username,
                       sum(total) FILTER (WHERE resource LIKE '%/%')::float8 AS gpu,
@@ -67,7 +85,12 @@ impl Store {
                       sum(borrowed) FILTER (WHERE resource = 'cpu')::float8 AS cpu_borrowed,
                       sum(total) FILTER (WHERE resource = 'memory')::float8 AS memory,
                       sum(borrowed) FILTER (WHERE resource = 'memory')::float8 AS memory_borrowed
-               FROM hours GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"#,
+               FROM hours LEFT JOIN LATERAL (
+                   SELECT id, name, tags FROM workload_labels
+                   WHERE ($8 OR $9::text IS NOT NULL) AND id = (SELECT coalesce(parent_id, id) FROM workload_labels WHERE id = workload_id LIMIT 1)
+                   LIMIT 1
+               ) AS labels ON true
+               GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, 6"#,
             start,
             end,
             (!caller.is_platform_admin).then_some(caller.organization.as_str()),
@@ -75,6 +98,8 @@ impl Store {
             query.groups_by(UsageGroup::User),
             query.groups_by(UsageGroup::Queue),
             query.groups_by(UsageGroup::Flavor),
+            query.groups_by(UsageGroup::Workload),
+            query.tag_key,
         );
         let rows = rows.map(|row| {
             let (gpu_hours, gpu_hours_owned, gpu_hours_borrowed) = split(row.gpu, row.gpu_borrowed);
@@ -97,6 +122,13 @@ impl Store {
                 memory_gib_hours,
                 memory_gib_hours_owned,
                 memory_gib_hours_borrowed,
+                cost: rounded(row.cost.unwrap_or(0.0)),
+                workload_id: row.workload_id,
+                workload_name: row.workload_name,
+                tag: row.tag,
+                month: query
+                    .groups_by(UsageGroup::Month)
+                    .then(|| format!("{}-{:02}", start.year(), start.month())),
             }
         });
         // Postgres expects every organization and queue to be as large as the average, which one large tenant
@@ -106,13 +138,16 @@ impl Store {
             db.begin_with("BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off").await?;
         let data = rows.fetch_all(&mut *tx).await?;
         tx.commit().await?;
-        Ok(Usage { start_time: start, end_time: end, data })
+        Ok(data)
     }
 }
 
 /// Returns the total, owned and borrowed hours, each rounded to nine decimals.
 fn split(total: Option<f64>, borrowed: Option<f64>) -> (f64, f64, f64) {
     let (total, borrowed) = (total.unwrap_or(0.0), borrowed.unwrap_or(0.0));
-    let rounded = |hours: f64| (hours.max(0.0) * 1e9).round() / 1e9;
     (rounded(total), rounded(total - borrowed), rounded(borrowed))
+}
+
+fn rounded(amount: f64) -> f64 {
+    (amount.max(0.0) * 1e9).round() / 1e9
 }

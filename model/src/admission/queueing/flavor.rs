@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::{ClusterName, TopologyName};
+use super::{ClusterName, ResourceName, TopologyName};
 use crate::{
     admission::PodDemand,
     api::fault::{Faults, Path},
     cluster::placement::{Placement, Taint, TaintEffect, check_labels, check_taints},
-    primitives::text::{is_label_value, is_qualified_name},
+    primitives::{
+        decimal::Decimal,
+        text::{is_label_value, is_qualified_name},
+    },
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,28 @@ pub struct Flavor {
     pub autoscaled: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub topology_name: Option<TopologyName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_per_hour: Option<Prices>,
+}
+
+/// What an hour of one GPU, one core and one GiB of memory costs, in the install's currency.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Prices {
+    pub gpu: Decimal,
+    pub cpu: Decimal,
+    pub memory_gib: Decimal,
+}
+
+impl Prices {
+    pub fn of(&self, resource: &ResourceName) -> Decimal {
+        match &**resource {
+            ResourceName::CPU => self.cpu,
+            ResourceName::MEMORY => self.memory_gib,
+            _ if resource.is_device() => self.gpu,
+            _ => Decimal::default(),
+        }
+    }
 }
 
 /// A toleration, as in a Kubernetes pod.

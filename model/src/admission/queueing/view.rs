@@ -9,6 +9,7 @@ use super::{
 use crate::{
     admission::Reason,
     primitives::{
+        decimal::Decimal,
         id::{OrganizationId, WorkloadId},
         text::Name,
     },
@@ -62,6 +63,8 @@ pub struct QuotaUse {
     /// against its lenders in proportion to what each can spare.
     #[serde(default)]
     pub lent: f64,
+    /// What an hour of one device, core or GiB costs. Null if the flavor has no prices.
+    pub price_per_hour: Option<Decimal>,
 }
 
 /// What a cohort and all the cohorts and queues below it own and use.
