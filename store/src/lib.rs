@@ -13,7 +13,7 @@
 //! | `db` | connections, errors, notifications and batched queries |
 //! | `access` | callers, roles, idempotency keys, and the organization's lock and limit on resources |
 //! | `outbox` | what commits with a change: wake-ups, route invalidations, audit entries and notices for webhooks |
-//! | `config` | documents, bundles, presets and queues |
+//! | `config` | documents, bundles, budgets, presets and queues |
 //! | `state` | locks, loads and saves the state of workloads |
 //! | `credentials` | secrets and their encryption |
 //! | `clusters` | clusters, namespaces and unknown objects |

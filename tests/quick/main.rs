@@ -22,6 +22,7 @@ mod admin {
     mod organizations;
     mod presets;
     mod queues;
+    mod spending;
     mod webhooks;
     mod workloads;
 }

@@ -13,7 +13,10 @@ const MAX_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Never returns.
 pub async fn run(Workers { store, .. }: &Workers) {
-    repeat("the idle policy", || store.enforce_idle_policy()).await;
+    tokio::join!(
+        repeat("the idle policy", || store.enforce_idle_policy()),
+        repeat("the budgets", || store.enforce_budgets())
+    );
 }
 
 async fn repeat<F: Future<Output = Result<()>>>(what: &str, enforce: impl Fn() -> F) {

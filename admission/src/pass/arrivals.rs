@@ -123,6 +123,7 @@ impl<'a> Pass<'a> {
         }
         let closed_reason = accessible_queue
             .map_or_else(Some, |accessible_queue| accessible_queue?.closed_reason());
+        let closed_reason = closed_reason.or_else(|| self.exhausted_budget(reservation, queue));
         match closed_reason.or_else(|| uneven_slices(request)).or_else(|| self.delay(reservation)) {
             Some(reason) => {
                 self.keep_waiting(reservation, queue, reason);

@@ -7,6 +7,7 @@ mod holdings;
 mod lingering;
 mod queueless;
 mod repairs;
+mod spending;
 mod unknown_pods;
 mod victims;
 

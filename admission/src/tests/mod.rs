@@ -13,6 +13,7 @@ mod random;
 mod rollouts;
 mod selectors;
 mod shrinking;
+mod spending;
 mod tenants;
 mod unknown_pods;
 mod unlimited;

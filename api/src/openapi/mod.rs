@@ -43,7 +43,7 @@ use crate::{BASE_PATH, health, routes};
     tags(
         (name = "Workloads", description = "Run, find, stop and delete containers."),
         (name = "Replacements", description = "Change what a workload runs, without downtime."),
-        (name = "Queues", description = "Quota, waiting workloads and usage."),
+        (name = "Queues", description = "Quota, waiting workloads, usage and budgets."),
         (name = "Observability", description = "Events, logs, statistics and the audit trail."),
         (name = "Webhooks", description = "Signed messages about failures, rollbacks, preemptions and budgets."),
         (name = "Credentials", description = "Secrets for containers and their images."),

@@ -4,6 +4,7 @@ mod account;
 mod admin;
 mod artifacts;
 mod audit;
+mod budgets;
 mod build_logs;
 mod builds;
 mod bundles;
@@ -68,6 +69,7 @@ pub fn configure(config: &mut ServiceConfig) {
         .configure(presets::configure)
         .configure(queues::configure)
         .configure(usage::configure)
+        .configure(budgets::configure)
         .configure(webhooks::configure)
         .configure(account::configure)
         .configure(keys::configure)

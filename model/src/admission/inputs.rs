@@ -18,6 +18,7 @@ use crate::{
     cluster::{
         ClusterMode, ClusterName, isolation::PolicyEnforcement, unknown_objects::UnknownPod,
     },
+    oversight::budget::ExhaustedBudget,
     primitives::{id::OrganizationId, text::Name},
 };
 
@@ -41,6 +42,7 @@ pub struct SchedulerInputs {
     pub unknown_pods: Vec<(ClusterName, OrganizationId, UnknownPod)>,
     /// The organizations whose workloads are being stopped or deleted. Nothing is admitted for them.
     pub winding_down: HashSet<OrganizationId>,
+    pub exhausted_budgets: Vec<ExhaustedBudget>,
 }
 
 impl SchedulerInputs {

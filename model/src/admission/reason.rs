@@ -75,6 +75,7 @@ pub enum ReasonCode {
     NamespaceMissing,
     NamespaceNotSelected,
     QueueHeld,
+    BudgetExhausted,
     QueueFull,
     WaitingForVictims,
     WaitingForMoves,

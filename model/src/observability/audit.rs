@@ -76,6 +76,7 @@ pub enum AuditSubject {
     Volume,
     Policy,
     Webhook,
+    Budget,
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]

@@ -1,5 +1,6 @@
 //! What platform admins use to run the install: a view of all workloads, and the rules that act for them.
 
+pub mod budget;
 pub mod idle;
 pub mod webhook;
 pub mod workloads;

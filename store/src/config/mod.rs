@@ -1,5 +1,6 @@
-//! Stored configuration: documents, bundles, presets and queues.
+//! Stored configuration: documents, bundles, budgets, presets and queues.
 
+pub(crate) mod budgets;
 pub(crate) mod bundles;
 pub(crate) mod documents;
 pub(crate) mod presets;

@@ -136,3 +136,38 @@ impl Store {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::fixtures::{TestStore, stored_spec};
+
+    #[tokio::test]
+    async fn only_an_unbroken_measurement_of_every_pod_shows_that_gpus_are_quiet() {
+        let test = TestStore::new().await;
+        let (store, workload) = (&test.store, test.create(stored_spec()).await);
+        let two_pods = r#"INSERT INTO usage_records
+            SELECT id, id, organization_id, '', NULL, NULL, 'default', NULL, '{}', 2, '{"nvidia.com/gpu": 1}', now() FROM workloads"#;
+        sqlx::query(two_pods).execute(&store.pool).await.unwrap();
+        // Each case is the minutes since the last measurement, each pod's GPU, and whether that counts as active and as measured.
+        for (gap, percents, expected) in [
+            (1, vec![0.0, 2.0], (false, true)),
+            (1, vec![0.0, 90.0], (true, true)),
+            (1, vec![0.0], (false, false)),
+            (10, vec![0.0, 0.0], (true, true)),
+        ] {
+            let earlier = "INSERT INTO workload_activity SELECT id, now() - interval '1 hour', now() - make_interval(mins => $1) FROM workloads
+                ON CONFLICT (workload_id) DO UPDATE SET active_at = excluded.active_at, gpus_measured_at = excluded.gpus_measured_at";
+            sqlx::query(earlier).bind(gap).execute(&store.pool).await.unwrap();
+            let pods =
+                percents.iter().map(|percent| PodGpuUse { workload, percents: vec![*percent] });
+            store.record_gpu_samples(&pods.collect_vec()).await.unwrap();
+            let changes = "SELECT active_at > now() - interval '1 minute', gpus_measured_at > now() - interval '1 minute' FROM workload_activity";
+            assert_eq!(
+                sqlx::query_as::<_, (bool, bool)>(changes).fetch_one(&store.pool).await.unwrap(),
+                expected,
+                "{gap} {percents:?}"
+            );
+        }
+    }
+}

@@ -22,7 +22,11 @@ use sqlx::{PgConnection, types::Json};
 
 use super::{LeaderTerm, node_use, unreadable, usage};
 use crate::{
-    Result, Store, clusters::unknown_objects, config::documents::documents, db::in_batches, state,
+    Result, Store,
+    clusters::unknown_objects,
+    config::{budgets, documents::documents},
+    db::in_batches,
+    state,
 };
 
 /// Workloads per statement, so that neither its time nor its memory grows with the install.
@@ -190,7 +194,9 @@ pub(super) async fn scheduler_inputs(db: &mut PgConnection) -> Result<SchedulerI
     .await?;
     let winding_down =
         sqlx::query_scalar!("SELECT organization_id FROM wind_downs").fetch_all(&mut *db).await?;
+    let budgets = budgets::load(db, budgets::Selection::All).await?;
     let mut inputs = SchedulerInputs {
+        exhausted_budgets: budgets.iter().filter_map(|(budget, _)| budget.exhaustion()).collect(),
         winding_down: winding_down.into_iter().collect(),
         revision,
         config: documents(db, &DocumentKind::OF_QUEUEING).await?.into_iter().collect(),

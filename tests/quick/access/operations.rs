@@ -44,6 +44,7 @@ fn guard_of(operation: &str, path: &str, ids: &Ids) -> Option<(Guard, Value)> {
         | "listArtifactRepositories"
         | "listCredentials"
         | "listMembers"
+        | "listBudgets"
         | "listTags"
         | "getWorkloadsOverview"
         | "listQueues"
@@ -202,7 +203,12 @@ impl Ids {
             .await
             .is(200);
         let webhook = team.client.post("webhooks", &webhook()).await.is(201);
+        let budget = admin
+            .post("admin/budgets", &json!({"organizationId": team.id, "terms": {"gpuHours": 1}}))
+            .await
+            .is(201);
         let by_parameter = [
+            ("budgetId", budget["id"].text()),
             ("webhookId", webhook["id"].text()),
             ("volumeId", volume["id"].text()),
             ("scheduleId", schedule["id"].text()),

@@ -131,6 +131,10 @@ fn remedy_for(code: ReasonCode) -> (DiagnosisStage, &'static str) {
         QueueHeld | QueueDrained => {
             in_queue("Ask an admin to remove the queue's stopPolicy, or choose another queue.")
         }
+        BudgetExhausted => in_queue(
+            "The workload starts automatically when the budget resets. To start it sooner, ask a \
+             platform admin to raise the budget.",
+        ),
         RequiresBorrowing | RequiresPreemption => in_queue(
             "Wait until the queue's own quota is free, or remove cannotBorrow or \
                  cannotPreempt from scheduling.",
