@@ -107,6 +107,10 @@ impl Api {
         json(self.request(Method::PATCH, path).json(body)).await
     }
 
+    pub async fn put<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        json(self.request(Method::PUT, path).json(body)).await
+    }
+
     pub async fn delete(&self, path: &str) -> Result {
         text(self.request(Method::DELETE, path)).await.map(drop)
     }
@@ -156,9 +160,13 @@ pub async fn text(request: RequestBuilder) -> Result<String> {
     Ok(send(request).await?.text().await?)
 }
 
-/// An empty answer is read as null.
 pub async fn json<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    let body = text(request).await?;
+    decode(send(request).await?).await
+}
+
+/// An empty answer is read as null.
+pub async fn decode<T: DeserializeOwned>(response: Response) -> Result<T> {
+    let body = response.text().await?;
     serde_json::from_str(if body.is_empty() { "null" } else { &body }).map_err(|error| match error.is_data() {
         // Waiting would not help, so this must not count as an unavailable server.
         true => Exit::Failed.because(format_args!(

@@ -161,6 +161,7 @@ impl Run {
         if schedule.is_given() {
             return schedule.create(api, &body, options.printer).await;
         }
+        crate::budgets::warn(api).await;
         match update::create(api, name, &body).await? {
             CreateOutcome::Created(submitted) if follow => {
                 crate::logs::follow(api, &submitted.workload, options.printer).await?;

@@ -1,9 +1,11 @@
 //! The client's commands. They know the server only through its public API.
 
 mod admin;
+mod all_orgs;
 mod api;
 mod apply;
 mod batch;
+mod budgets;
 mod credential_field;
 mod deploy;
 mod dockerignore;
@@ -30,6 +32,7 @@ mod top;
 mod update;
 mod volumes;
 mod wait;
+mod webhooks;
 
 use self::api::Api;
 pub use self::failure::Failure;
@@ -91,13 +94,17 @@ pub enum Command {
     Queues(output::Printer),
     /// Show the GPU, CPU and memory hours that were reserved, and by whom.
     Usage(lists::UsageArgs),
+    /// Show the budgets in GPU-hours and money, and how much of them is spent.
+    Budgets(output::Printer),
+    /// List, create, test and delete webhooks.
+    Webhooks(webhooks::Webhooks),
     /// List the sizes that a workload can have.
     Bundles(output::Printer),
     /// List, create and delete volumes.
     Volumes(volumes::Volumes),
     /// Create, list and revoke API keys.
     Keys(keys::KeysArgs),
-    /// Manage organizations, users, keys, clusters and documents.
+    /// Manage organizations, users, keys, clusters, budgets, policies and documents.
     Admin(admin::AdminArgs),
     /// Call any route of the API, and print its answer.
     Api(api::Call),
@@ -133,6 +140,8 @@ impl Command {
             Self::Wait(wait) => wait.run(&api()?).await,
             Self::Queues(printer) => lists::queues(&api()?, printer).await,
             Self::Usage(usage) => usage.run(&api()?).await,
+            Self::Budgets(printer) => budgets::list(&api()?, printer).await,
+            Self::Webhooks(webhooks) => webhooks.run(&api()?).await,
             Self::Bundles(printer) => lists::bundles(&api()?, printer).await,
             Self::Volumes(volumes) => volumes.run(&api()?).await,
             Self::Keys(keys) => keys.run(&api()?).await,

@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 
 use crate::{
     Api, Failure, Result,
+    all_orgs::AllOrgs,
     api::Received,
     inspect::{WorkloadArgs, print_status},
     names::{self, path_of},
@@ -15,11 +16,18 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(mut_arg("workloads", |names| names.required_unless_present_any(["idle", "node"])))]
+#[command(mut_arg("all_orgs", |flag| flag.requires("reason").conflicts_with("wait")))]
 pub struct Stop {
     #[command(flatten)]
     targets: Targets,
     #[command(flatten)]
     wait: Wait,
+    #[command(flatten)]
+    scope: AllOrgs,
+    /// Why they are stopped. Their users see this, with your name.
+    #[arg(long, requires = "all_orgs")]
+    reason: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -67,7 +75,10 @@ impl Start {
 
 impl Stop {
     pub async fn run(self, api: &Api) -> Result {
-        let Self { targets, wait } = self;
+        let Self { targets, wait, scope, reason } = self;
+        if let Some(reason) = reason {
+            return scope.stop(api, &targets.selection, &reason, targets.printer).await;
+        }
         let (found, mut failures) = (targets.selection.find(api).await?, Vec::new());
         let stop = async |workload: Received<Workload>| {
             api.post_empty::<IgnoredAny>(&format!("{}/stop", path_of(&workload))).await?;

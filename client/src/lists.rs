@@ -1,9 +1,9 @@
 //! `get`, `queues`, `usage` and `bundles`.
 
 use berth_model::{
-    admission::queueing::{Queue, QuotaUse, ResourceName},
+    admission::queueing::{Queue, QueueHolder, QuotaUse, ResourceName},
     artifact::{Artifact, build::ExecutionEnvironment},
-    identity::credential::Credential,
+    identity::{AccountInfo, credential::Credential},
     observability::usage::{self, UsageRow},
     runtime::{bundle::ResourceBundle, preset::NamedPreset},
     workload::Workload,
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Api, Result,
+    all_orgs::AllOrgs,
     api::{self, Received},
     export,
     failure::Exit,
@@ -64,6 +65,8 @@ pub struct Get {
     filter: WorkloadFilter,
     #[command(flatten)]
     printer: Printer,
+    #[command(flatten)]
+    scope: AllOrgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -96,6 +99,12 @@ impl Get {
             }
         };
         match kind {
+            Kind::Workloads if self.scope.all_orgs => {
+                self.scope.list(api, &self.filter, self.name.as_deref(), self.printer).await
+            }
+            _ if self.scope.all_orgs => {
+                Err(Exit::Usage.because("--all-orgs lists only workloads."))
+            }
             Kind::Workloads if self.printer.is_yaml() => {
                 let mut manifests = Vec::new();
                 for workload in self.find(api, "workloads", WORKLOAD_COLUMNS).await? {
@@ -123,11 +132,13 @@ impl Get {
         columns: &[Column<T>],
     ) -> Result {
         let which = if self.filter.query().is_empty() { "" } else { " that match the filter" };
-        self.printer.list(
-            &self.find(api, path, columns).await?,
-            columns,
-            &format!("There are no {path}{which}."),
-        )
+        let rows = self.find(api, path, columns).await?;
+        let mut when_empty = format!("There are no {path}{which}.");
+        if rows.is_empty() && path == "workloads" && is_platform_admin(api).await {
+            when_empty +=
+                " That covers only your own organization; add --all-orgs for every organization.";
+        }
+        self.printer.list(&rows, columns, &when_empty)
     }
 
     async fn find<T: DeserializeOwned>(
@@ -149,6 +160,11 @@ impl Get {
         }
         Ok(rows)
     }
+}
+
+async fn is_platform_admin(api: &Api) -> bool {
+    let account = api.get::<AccountInfo>("account/info").await;
+    account.is_ok_and(|account| account.permissions.get("PLATFORM_ADMIN") == Some(&true))
 }
 
 pub async fn bundles(api: &Api, printer: Printer) -> Result {
@@ -175,6 +191,14 @@ pub async fn queues(api: &Api, printer: Printer) -> Result {
         }),
         ("USED", |quota| amount(quota, quota.used)),
         ("BORROWED", |quota| amount(quota, quota.borrowed)),
+        ("LENT", |quota| amount(quota, quota.lent)),
+    ];
+    const HOLDERS: &[Column<QueueHolder>] = &[
+        ("  HELD BY", |holder| format!("  {}", text(&holder.workload_name))),
+        ("ORGANIZATION", |holder| text(&holder.organization_name)),
+        ("USER", |holder| text(&holder.username)),
+        ("GPUS", |holder| text(&holder.held.gpus)),
+        ("CPU", |holder| text(&holder.held.cpu)),
     ];
     let queues = api.list::<Queue>("queues", &[]).await?;
     if queues.is_empty() {
@@ -185,7 +209,8 @@ pub async fn queues(api: &Api, printer: Printer) -> Result {
             let Queue { name, admitted, waiting, .. } = &queue.value;
             let default = if queue.is_default { " (default)" } else { "" };
             line(format_args!("{name}{default}: {admitted} admitted, {waiting} waiting"))?;
-            table(&queue.quotas, COLUMNS)
+            table(&queue.quotas, COLUMNS)?;
+            if queue.holders.is_empty() { Ok(()) } else { table(&queue.holders, HOLDERS) }
         })
     })
 }
@@ -201,6 +226,9 @@ pub struct UsageArgs {
     /// What to group the rows by. Separate several values with commas.
     #[arg(long, value_delimiter = ',', default_value = "organization", value_parser = GROUPS.map(|(name, _)| name))]
     by: Vec<String>,
+    /// The name of the tag whose values `--by tag` groups by.
+    #[arg(long, value_name = "NAME", required_if_eq("by", "tag"))]
+    tag: Option<String>,
     /// Print CSV, for a spreadsheet.
     #[arg(long, conflicts_with = "output")]
     csv: bool,
@@ -208,22 +236,29 @@ pub struct UsageArgs {
     printer: Printer,
 }
 
-const GROUPS: [(&str, Column<UsageRow>); 4] = [
+const GROUPS: [(&str, Column<UsageRow>); 7] = [
     ("organization", ("ORGANIZATION", |row| text(&row.organization_name))),
     ("user", ("USER", |row| text(&row.username))),
     ("queue", ("QUEUE", |row| text(&row.queue))),
     ("flavor", ("FLAVOR", |row| text(&row.flavor))),
+    (
+        "workload",
+        ("WORKLOAD", |row| text(&row.workload_name.as_ref().or(row.workload_id.as_ref()))),
+    ),
+    ("tag", ("TAG", |row| text(&row.tag))),
+    ("month", ("MONTH", |row| text(&row.month))),
 ];
-const HOURS: [Column<UsageRow>; 4] = [
+const HOURS: [Column<UsageRow>; 5] = [
     ("GPU HOURS", |row| text(&row.gpu_hours)),
     ("BORROWED", |row| text(&row.gpu_hours_borrowed)),
     ("CPU HOURS", |row| text(&row.cpu_hours)),
     ("GIB HOURS", |row| text(&row.memory_gib_hours)),
+    ("COST", |row| format!("{:.2}", row.cost)),
 ];
 
 impl UsageArgs {
     pub async fn run(self, api: &Api) -> Result {
-        let period = [("startTime", &self.from), ("endTime", &self.to)]
+        let period = [("startTime", &self.from), ("endTime", &self.to), ("tagKey", &self.tag)]
             .into_iter()
             .filter_map(|(name, time)| Some((name, time.as_deref()?)));
         let query: Vec<_> =

@@ -3,6 +3,7 @@
 use berth_model::{
     cluster::volumes::ManagedVolume,
     identity::{ApiKey, MemberApiKey, Organization, User},
+    oversight::{webhook::Webhook, workloads::WorkloadOverview},
     primitives::id::WorkloadId,
     workload::{Workload, schedule::Schedule},
 };
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Api, Failure, Result, api::Received, failure::Exit};
 
+pub const ORGANIZATIONS: &str = "admin/organizations";
 /// The longest `search` that the server accepts.
 const MAX_SEARCH_CHARS: usize = 100;
 
@@ -42,6 +44,8 @@ macro_rules! named {
 named! {
     Workload: "workload", name;
     Schedule: "schedule", name;
+    WorkloadOverview: "workload", name;
+    Webhook: "webhook", name;
     Organization: "organization", name;
     User: "user", username;
     ApiKey: "key", name;
@@ -72,8 +76,15 @@ pub async fn workload(api: &Api, name: &str) -> Result<Received<Workload>> {
 }
 
 pub async fn workload_named(api: &Api, name: &str) -> Result<Option<Received<Workload>>> {
-    let start: String = name.chars().take(MAX_SEARCH_CHARS).collect();
-    only_match(api.list("workloads", &[("search", &start)]).await?, name)
+    only_match(api.list("workloads", &[("search", &search_for(name))]).await?, name)
+}
+
+pub fn search_for(name: &str) -> String {
+    name.chars().take(MAX_SEARCH_CHARS).collect()
+}
+
+pub async fn organization(api: &Api, name: &str) -> Result<Organization> {
+    find(api, ORGANIZATIONS, name).await
 }
 
 /// Finds the one item of the list at `path` that has this name or id.

@@ -44,9 +44,9 @@ pub struct Selection {
         required_unless_present_any = ["status", "owner", "tag", "queue"],
         conflicts_with_all = ["status", "owner", "tag", "queue"],
     )]
-    workloads: Vec<String>,
+    pub workloads: Vec<String>,
     #[command(flatten)]
-    filter: WorkloadFilter,
+    pub filter: WorkloadFilter,
 }
 
 impl Selection {

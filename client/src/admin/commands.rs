@@ -20,6 +20,13 @@ pub enum Topic {
     /// Export or delete the configuration documents that `berth apply` has stored.
     #[command(subcommand)]
     Config(Config),
+    /// List, set and delete budgets in GPU-hours and money.
+    #[command(subcommand)]
+    Budgets(crate::budgets::Command),
+    /// Show or change what happens to workloads that hold GPUs without using them.
+    IdlePolicy(super::policies::Idle),
+    /// Show or change the addresses that webhooks may call.
+    WebhookAddresses(super::policies::WebhookAddresses),
     /// List the nodes, with their use and the workloads that hold them.
     Nodes,
     /// List or delete objects in the clusters that the database does not know, as after a restore or a failover.

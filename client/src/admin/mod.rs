@@ -1,7 +1,8 @@
-//! `admin`. Bundles, queues, budgets, presets and clusters are written with `apply` instead.
+//! `admin`. Bundles, queues, namespace budgets, presets and clusters are written with `apply` instead.
 
 mod commands;
 mod nodes;
+mod policies;
 mod unknown_objects;
 
 use berth_model::{
@@ -17,14 +18,14 @@ use self::commands::{Clusters, Config, Keys, Organizations, Topic, UserArgs, Use
 use crate::{
     Api, Result,
     api::{self, Received, segment},
-    names,
+    names::{self, ORGANIZATIONS},
     output::{Column, Printer, age, document, line, note, table, text},
 };
 
-const ORGANIZATIONS: &str = "admin/organizations";
 const ORGANIZATION_COLUMNS: &[Column<Organization>] = &[
     ("NAME", |row| text(&row.name)),
     ("ID", |row| text(&row.id)),
+    ("WORKLOADS", |row| text(&row.in_use.active_workloads)),
     ("MAX WORKLOADS", |row| text(&row.limits.max_concurrent_workloads)),
     ("MAX REPLICAS", |row| text(&row.limits.max_workload_replicas)),
     ("STATE", |row| if row.suspended { "suspended" } else { "active" }.into()),
@@ -72,6 +73,9 @@ impl AdminArgs {
         let client = AdminClient { api, printer: self.printer };
         match self.topic {
             Topic::Organizations(command) => client.organizations(command).await,
+            Topic::Budgets(command) => command.run(api, self.printer).await,
+            Topic::IdlePolicy(policy) => policy.run(api, self.printer).await,
+            Topic::WebhookAddresses(addresses) => addresses.run(api, self.printer).await,
             Topic::Users(command) => client.users(command).await,
             Topic::Keys(command) => client.keys(command).await,
             Topic::Clusters(command) => client.clusters(command).await,
@@ -181,8 +185,7 @@ impl AdminClient<'_> {
     }
 
     async fn organization_path(&self, name: &str) -> Result<String> {
-        let organization: Organization = names::find(self.api, ORGANIZATIONS, name).await?;
-        Ok(format!("{ORGANIZATIONS}/{}", organization.id))
+        Ok(format!("{ORGANIZATIONS}/{}", names::organization(self.api, name).await?.id))
     }
 
     async fn users_path(&self, organization: &str) -> Result<String> {
