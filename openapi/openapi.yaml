@@ -222,6 +222,296 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/budgets:
+    post:
+      tags:
+      - Administration
+      summary: Create a budget
+      description: What has already been spent in the present period counts against it.
+      operationId: createBudget
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sent again with the same body and API key within 24 hours, it gives what the first request made.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BudgetInput'
+        required: true
+      responses:
+        '201':
+          description: The budget.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpendingBudget'
+        '400':
+          description: The Idempotency-Key is malformed.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The organization or the queue already has a budget for this kind of period.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/budgets/{budgetId}:
+    get:
+      tags:
+      - Administration
+      summary: Read a budget
+      operationId: getBudget
+      parameters:
+      - name: budgetId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BudgetId'
+      responses:
+        '200':
+          description: The budget.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpendingBudget'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - Administration
+      summary: Delete a budget
+      operationId: deleteBudget
+      parameters:
+      - name: budgetId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BudgetId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '204':
+          description: The budget is deleted, and the work that waited for it may start.
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/budgets/{budgetId}/terms:
+    put:
+      tags:
+      - Administration
+      summary: Replace a budget's terms
+      operationId: putBudgetTerms
+      parameters:
+      - name: budgetId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/BudgetId'
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BudgetTerms'
+        required: true
+      responses:
+        '200':
+          description: The budget.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpendingBudget'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/bundles:
     get:
       tags:
@@ -354,6 +644,22 @@ paths:
         required: true
         schema:
           type: string
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      - name: If-None-Match
+        in: header
+        description: With `*`, the answer is 412 if the bundle exists.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       requestBody:
         content:
           application/json:
@@ -367,6 +673,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Bundle'
+        '400':
+          description: If-None-Match is not `*`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '401':
           description: The key or token is missing, unknown, expired or revoked.
           content:
@@ -387,6 +699,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '408':
           description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
           content:
             application/json:
               schema:
@@ -428,6 +746,14 @@ paths:
         required: true
         schema:
           type: string
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
       responses:
         '204':
           description: The bundle is removed.
@@ -445,6 +771,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
           content:
             application/json:
               schema:
@@ -1825,6 +2157,231 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/policies/idle:
+    get:
+      tags:
+      - Administration
+      summary: Read the policy for idle holders of GPUs
+      operationId: getIdlePolicy
+      responses:
+        '200':
+          description: The policy.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/IdlePolicy'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - Administration
+      summary: Replace the policy for idle holders of GPUs
+      operationId: putIdlePolicy
+      parameters:
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/IdlePolicy'
+        required: true
+      responses:
+        '200':
+          description: The policy.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/IdlePolicy'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/policies/webhooks:
+    get:
+      tags:
+      - Administration
+      summary: Read the addresses that webhooks may call
+      operationId: getWebhookPolicy
+      responses:
+        '200':
+          description: The policy.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookPolicy'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - Administration
+      summary: Replace the addresses that webhooks may call
+      description: A webhook whose address is no longer allowed stays, but its deliveries fail.
+      operationId: putWebhookPolicy
+      parameters:
+      - name: If-Match
+        in: header
+        description: The `ETag` that was read. If someone has made a change since, the answer is 412.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookPolicy'
+        required: true
+      responses:
+        '200':
+          description: The policy.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookPolicy'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/admin/unknownObjects:
     get:
       tags:
@@ -2338,6 +2895,234 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/admin/workloads:
+    get:
+      tags:
+      - Administration
+      summary: List the workloads of all organizations
+      description: Each comes with its owners, size and use, and never with its logs, variables or secrets.
+      operationId: listAllWorkloads
+      parameters:
+      - name: organizationId
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/OrganizationId'
+      - name: ids
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadId'
+      - name: search
+        in: query
+        description: Matches part of the name, ignoring case, or the whole id.
+        required: false
+        schema:
+          type: string
+          maxLength: 100
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: array
+          items:
+            $ref: '#/components/schemas/StatusFilter'
+      - name: owner
+        in: query
+        description: The id or username of an owner.
+        required: false
+        schema:
+          type: string
+      - name: queue
+        in: query
+        description: The queue that a workload is in, or else the one that it names.
+        required: false
+        schema:
+          type: string
+      - name: node
+        in: query
+        description: A node on which the workload has a pod, or has been placed.
+        required: false
+        schema:
+          type: string
+      - name: holdsGpus
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - name: idle
+        in: query
+        description: Whether the workload has held GPUs without using them for `idleMinutes`.
+        required: false
+        schema:
+          type: boolean
+      - name: idleMinutes
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 30
+          minimum: 0
+      - name: failingRequests
+        in: query
+        description: Whether to list only the running services that have a high rate of server errors.
+        required: false
+        schema:
+          type: boolean
+      - name: orderBy
+        in: query
+        required: false
+        schema:
+          type: string
+          description: The sort order. A leading `-` means descending, and the default is newest first.
+          enum:
+          - name
+          - status
+          - gpus
+          - createdAt
+          - -name
+          - -status
+          - -gpus
+          - -createdAt
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WorkloadOverviewPage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/admin/workloads/{workloadId}/stop:
+    post:
+      tags:
+      - Administration
+      summary: Stop a workload of any organization
+      description: The workload's users see the reason and the admin's name, and may start it again.
+      operationId: stopAnyWorkload
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AdminStop'
+        required: true
+      responses:
+        '200':
+          description: The workload was already stopping or stopped.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Acknowledgement'
+        '202':
+          description: The workload is stopping.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Acknowledgement'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/artifactRepositories:
     get:
       tags:
@@ -2347,7 +3132,7 @@ paths:
       parameters:
       - name: search
         in: query
-        description: Matches part of the name or description, ignoring case, or the whole id.
+        description: Matches part of the name or description, ignoring case and surrounding spaces, or the whole id.
         required: false
         schema:
           type: string
@@ -2696,7 +3481,7 @@ paths:
       parameters:
       - name: search
         in: query
-        description: Matches part of the name or description, ignoring case, or the whole id.
+        description: Matches part of the name or description, ignoring case and surrounding spaces, or the whole id.
         required: false
         schema:
           type: string
@@ -3777,6 +4562,64 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The caller is not an admin.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/budgets:
+    get:
+      tags:
+      - Queues
+      summary: List budgets, with what is spent of them
+      description: An organization sees its own and those of its queues. A platform admin sees all.
+      operationId: listBudgets
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, by organization and then by queue.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SpendingBudgetPage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
           content:
             application/json:
               schema:
@@ -5794,6 +6637,63 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/organization/users:
+    get:
+      tags:
+      - Account
+      summary: List the organization's users
+      operationId: listMembers
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UserPage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/otel/artifact/{artifactId}/logs:
     get:
       tags:
@@ -6841,7 +7741,7 @@ paths:
     get:
       tags:
       - Queues
-      summary: Report GPU-, CPU- and memory-hours
+      summary: Report GPU-, CPU- and memory-hours, and their cost
       description: |-
         Usage counts what was reserved, from admission until the pods were gone. An organization sees
         its own usage. A platform admin sees all organizations, including deleted ones.
@@ -6876,6 +7776,15 @@ paths:
             - user
             - queue
             - flavor
+            - workload
+            - tag
+            - month
+      - name: tagKey
+        in: query
+        description: The name of the tag whose values `groupBy=tag` groups by.
+        required: false
+        schema:
+          type: string
       - name: format
         in: query
         description: The response format. Defaults to `json`, unless `Accept` is `text/csv`.
@@ -7134,6 +8043,311 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /api/v2/webhooks:
+    get:
+      tags:
+      - Webhooks
+      summary: List webhooks
+      description: A platform admin also sees those that hear of all organizations.
+      operationId: listWebhooks
+      parameters:
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookPage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is not an admin of the organization.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - Webhooks
+      summary: Create a webhook
+      description: Only the organization's admins can manage webhooks. This is the only response that has the secret.
+      operationId: createWebhook
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookInput'
+        required: true
+      responses:
+        '201':
+          description: The webhook, with its secret.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Webhook'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body did not arrive within 30 seconds.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is larger than 1 MiB.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/webhooks/{webhookId}:
+    delete:
+      tags:
+      - Webhooks
+      summary: Delete a webhook
+      operationId: deleteWebhook
+      parameters:
+      - name: webhookId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WebhookId'
+      responses:
+        '204':
+          description: The webhook and its pending messages are deleted.
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/webhooks/{webhookId}/deliveries:
+    get:
+      tags:
+      - Webhooks
+      summary: List a webhook's deliveries
+      operationId: listWebhookDeliveries
+      parameters:
+      - name: webhookId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WebhookId'
+      - name: offset
+        in: query
+        description: How many items to skip.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: limit
+        in: query
+        description: |-
+          How many items to give: 10 by default and 100 at most. For logs and credentials it is 100 and
+          1,000. By default bundles come whole, execution environments by 100 and files by 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookDeliveryPage'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller is not an admin of the organization.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/webhooks/{webhookId}/ping:
+    post:
+      tags:
+      - Webhooks
+      summary: Send a test message to a webhook
+      operationId: pingWebhook
+      parameters:
+      - name: webhookId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WebhookId'
+      responses:
+        '202':
+          description: The message is queued.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookDelivery'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller's role or the organization's limits forbid it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /api/v2/workloads:
     get:
       tags:
@@ -7143,7 +8357,7 @@ paths:
       parameters:
       - name: search
         in: query
-        description: Matches part of the name or description, ignoring case, or the whole id.
+        description: Matches part of the name or description, ignoring case and surrounding spaces, or the whole id.
         required: false
         schema:
           type: string
@@ -7211,6 +8425,18 @@ paths:
         required: false
         schema:
           type: string
+      - name: owner
+        in: query
+        description: The id or username of a user who has been made an owner of the workload.
+        required: false
+        schema:
+          type: string
+      - name: failingRequests
+        in: query
+        description: Whether to list only the running services whose diagnosis reports a high rate of server errors.
+        required: false
+        schema:
+          type: boolean
       - name: artifactId
         in: query
         required: false
@@ -7470,7 +8696,7 @@ paths:
       parameters:
       - name: search
         in: query
-        description: Matches part of the name or description, ignoring case, or the whole id.
+        description: Matches part of the name or description, ignoring case and surrounding spaces, or the whole id.
         required: false
         schema:
           type: string
@@ -7538,6 +8764,18 @@ paths:
         required: false
         schema:
           type: string
+      - name: owner
+        in: query
+        description: The id or username of a user who has been made an owner of the workload.
+        required: false
+        schema:
+          type: string
+      - name: failingRequests
+        in: query
+        description: Whether to list only the running services whose diagnosis reports a high rate of server errors.
+        required: false
+        schema:
+          type: boolean
       - name: artifactId
         in: query
         required: false
@@ -7919,7 +9157,9 @@ paths:
       tags:
       - Workloads
       summary: Run a command in a container
-      description: This is a WebSocket with Kubernetes' subprotocol `v5.channel.k8s.io`. It needs the right to change the workload.
+      description: |-
+        This is a WebSocket with Kubernetes' subprotocol `v5.channel.k8s.io`. It needs the right to change the workload.
+        A browser also offers `base64url.bearer.authorization.k8s.io.KEY`, with its key in base64url.
       operationId: execInWorkload
       parameters:
       - name: workloadId
@@ -9047,6 +10287,65 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '412':
           description: The resource has changed since the ETag in If-Match.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field or parameter is wrong; `detail` names it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The key or its organization is over a limit on requests; see Retry-After.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The server is overloaded, or a service that it depends on is unavailable.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /api/v2/workloads/{workloadId}/resourceHistory:
+    get:
+      tags:
+      - Observability
+      summary: Read a workload's CPU, memory and GPU use over time
+      description: There is one sample a minute, if the cluster has a metrics-server or a DCGM exporter.
+      operationId: getWorkloadResourceHistory
+      parameters:
+      - name: workloadId
+        in: path
+        required: true
+        schema:
+          $ref: '#/components/schemas/WorkloadId'
+      - name: minutes
+        in: query
+        description: How many minutes to go back. Samples are kept for a day.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 60
+          minimum: 0
+      responses:
+        '200':
+          description: The samples, oldest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ResourceHistory'
+        '401':
+          description: The key or token is missing, unknown, expired or revoked.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: The resource does not exist, or the caller may not see it.
           content:
             application/json:
               schema:
@@ -10286,6 +11585,19 @@ components:
           description: The address to poll.
         workloadId:
           $ref: '#/components/schemas/WorkloadId'
+    AdminStop:
+      type: object
+      description: A platform admin's stop of a workload.
+      required:
+      - reason
+      properties:
+        reason:
+          type: string
+          description: Why it is stopped. The workload's users see this, with the admin's name.
+          maxLength: 500
+          minLength: 1
+      examples:
+      - reason: It floods the file server.
     Admission:
       type: object
       description: A workload's admission state.
@@ -11015,6 +12327,9 @@ components:
       - cluster
       - schedule
       - volume
+      - policy
+      - webhook
+      - budget
     Autoscaling:
       type: object
       description: 'Autoscaling settings: the range of the replica count, and the metrics that control it.'
@@ -11077,6 +12392,73 @@ components:
             is one day.
           default: null
           minimum: 1
+    BudgetId:
+      type: string
+      description: Identifies a budget.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    BudgetInput:
+      type: object
+      description: A new budget. Give either `organizationId` or `queue`. Each can have one budget for each kind of period.
+      required:
+      - terms
+      properties:
+        organizationId:
+          oneOf:
+          - $ref: '#/components/schemas/OrganizationId'
+          - type: 'null'
+        period:
+          $ref: '#/components/schemas/BudgetPeriod'
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+            description: A ClusterQueue. The budget is shared by all the organizations that use it.
+          - type: 'null'
+        terms:
+          $ref: '#/components/schemas/BudgetTerms'
+      examples:
+      - period: month
+        queue: research
+        terms:
+          gpuHours: 2000
+    BudgetPeriod:
+      type: string
+      description: A calendar period in UTC. Weeks begin on Monday.
+      enum:
+      - day
+      - week
+      - month
+      - quarter
+      - year
+    BudgetState:
+      type: string
+      description: A budget is in `warning` from 80%, and `exhausted` from 100%.
+      enum:
+      - ok
+      - warning
+      - exhausted
+    BudgetTerms:
+      type: object
+      description: How much a budget allows. It needs `gpuHours`, `cost` or both, and is used up when either is.
+      properties:
+        cost:
+          oneOf:
+          - $ref: '#/components/schemas/Decimal'
+            description: An amount of money, in the currency of the flavors' prices.
+          - type: 'null'
+          default: null
+        gpuHours:
+          oneOf:
+          - $ref: '#/components/schemas/Decimal'
+          - type: 'null'
+          default: null
+        whenExhausted:
+          $ref: '#/components/schemas/ExhaustionAction'
+      examples:
+      - cost: 5000
+        gpuHours: 2000
+        whenExhausted: wait
     Build:
       type: object
       description: One attempt to make a draft's image from its source.
@@ -11698,6 +13080,39 @@ components:
     CohortName:
       type: string
       description: The name of a Cohort.
+    CohortQuota:
+      type: object
+      description: A cohort's total of one resource on one flavor. A null quota means unlimited.
+      required:
+      - flavor
+      - resource
+      - used
+      properties:
+        flavor:
+          $ref: '#/components/schemas/FlavorName'
+        nominalQuota:
+          type:
+          - number
+          - 'null'
+          format: double
+        resource:
+          $ref: '#/components/schemas/ResourceName'
+        used:
+          type: number
+          format: double
+    CohortTotal:
+      type: object
+      description: What a cohort and all the cohorts and queues below it own and use.
+      required:
+      - name
+      - quotas
+      properties:
+        name:
+          $ref: '#/components/schemas/CohortName'
+        quotas:
+          type: array
+          items:
+            $ref: '#/components/schemas/CohortQuota'
     ConcurrencyTrend:
       type: object
       description: Requests in flight, and how that has changed.
@@ -12144,6 +13559,12 @@ components:
       - databricks_access_token_account
       - snowflake_key_pair_user_account
       - container_registry
+    Decimal:
+      type: number
+      format: double
+      description: A number from 0 to a billion, with at most six decimals.
+      maximum: 1000000000
+      minimum: 0
     DeletedFiles:
       allOf:
       - $ref: '#/components/schemas/NewVersion'
@@ -12168,6 +13589,19 @@ components:
           minimum: 0
         path:
           $ref: '#/components/schemas/SourcePath'
+    DeliveryId:
+      type: string
+      description: Identifies one message to a webhook, through all its attempts.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    DeliveryStatus:
+      type: string
+      description: A delivery is `failed` once its last attempt has.
+      enum:
+      - pending
+      - delivered
+      - failed
     Description:
       type: string
       description: Any text of up to 10,000 characters.
@@ -12214,6 +13648,11 @@ components:
           type:
           - string
           - 'null'
+        isIdle:
+          type:
+          - boolean
+          - 'null'
+          description: True if the idle policy has warned the workload. The summary says when it will be stopped.
         logTail:
           type:
           - array
@@ -12674,6 +14113,7 @@ components:
       - Proton Release Forced
       - Workload Promoted
       - Workload Expired
+      - Workload Idle
       - Replacement Started
       - Replacement Capped
       - Replacement Completed
@@ -12757,6 +14197,14 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    ExhaustionAction:
+      type: string
+      description: |-
+        What happens when a budget is used up. With `wait`, new work waits and running work goes on. With `stop`,
+        running work is also stopped.
+      enum:
+      - wait
+      - stop
     FaultCode:
       type: string
       description: The kind of a fault in a request.
@@ -13008,6 +14456,65 @@ components:
           type: string
           examples:
           - ok
+    HeldResources:
+      type: object
+      description: What all the replicas of a workload have reserved.
+      required:
+      - replicas
+      - gpus
+      - cpu
+      - memoryBytes
+      properties:
+        cpu:
+          type: number
+          format: double
+          description: The CPU, in cores.
+        gpus:
+          type: integer
+          format: int32
+          minimum: 0
+        memoryBytes:
+          type: number
+          format: double
+        replicas:
+          type: integer
+          format: int32
+          minimum: 0
+    IdlePolicy:
+      type: object
+      description: What Berth does about workloads that hold GPUs without using them. By default it does nothing.
+      properties:
+        exemptOrganizationIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/OrganizationId'
+          default: []
+          maxItems: 1000
+        exemptWorkloadIds:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadId'
+          default: []
+          maxItems: 1000
+        stopAfterWarningSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How long after the warning it is stopped, if it is still idle. Null means that it is only warned.
+          default: null
+          minimum: 1
+        warnAfterSeconds:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How long a workload may be idle before its users are warned. Null turns the policy off.
+          default: null
+          minimum: 1
+      examples:
+      - stopAfterWarningSeconds: 3600
+        warnAfterSeconds: 7200
     ImageBuildConfig:
       type: object
       description: How the primary container's image is built.
@@ -13902,6 +15409,8 @@ components:
           format: date-time
         id:
           $ref: '#/components/schemas/OrganizationId'
+        inUse:
+          $ref: '#/components/schemas/OrganizationUse'
         limits:
           $ref: '#/components/schemas/Limits'
         maxBurstFactor:
@@ -13987,7 +15496,7 @@ components:
           - type: 'null'
         name:
           $ref: '#/components/schemas/Name'
-          description: The name, which must be unique in the install.
+          description: The name, which must differ from the others by more than case and surrounding spaces.
         namespace:
           type:
           - string
@@ -14105,6 +15614,21 @@ components:
       examples:
       - limits:
           maxConcurrentWorkloads: 10
+    OrganizationUse:
+      type: object
+      description: What counts against an organization's limits now.
+      required:
+      - activeWorkloads
+      - volumeBytes
+      properties:
+        activeWorkloads:
+          type: integer
+          format: int64
+          description: The workloads that count against `maxConcurrentWorkloads`.
+          minimum: 0
+        volumeBytes:
+          $ref: '#/components/schemas/Memory'
+          description: The size of the volumes that count against `maxVolumeBytes`.
     OverallStatus:
       type: object
       description: A proton's state as a whole.
@@ -14586,6 +16110,18 @@ components:
           oneOf:
           - $ref: '#/components/schemas/CohortName'
           - type: 'null'
+        cohortTotal:
+          oneOf:
+          - $ref: '#/components/schemas/CohortTotal'
+            description: The totals of the cohort at the top of the queue's tree. Null for a queue without a cohort.
+          - type: 'null'
+        holders:
+          type: array
+          items:
+            $ref: '#/components/schemas/QueueHolder'
+          description: |-
+            The organization's 100 workloads that hold the most GPUs, and then the most CPU. A platform admin
+            sees those of all organizations.
         isDefault:
           type: boolean
           description: Whether the organization's workloads use this queue unless they name another.
@@ -14622,6 +16158,31 @@ components:
           format: int64
           description: The number of reservations that are waiting in the queue.
           minimum: 0
+    QueueHolder:
+      type: object
+      description: A workload that holds some of a queue's quota. An array holds what its tasks do.
+      required:
+      - workloadId
+      - workloadName
+      - organizationId
+      - organizationName
+      - held
+      properties:
+        held:
+          $ref: '#/components/schemas/HeldResources'
+        organizationId:
+          $ref: '#/components/schemas/OrganizationId'
+        organizationName:
+          $ref: '#/components/schemas/Name'
+        username:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+            description: The user who created the workload.
+          - type: 'null'
+        workloadId:
+          $ref: '#/components/schemas/WorkloadId'
+        workloadName:
+          $ref: '#/components/schemas/Name'
     QueueName:
       type: string
       description: The name of a ClusterQueue or of a LocalQueue.
@@ -14740,11 +16301,22 @@ components:
           - number
           - 'null'
           format: double
+        lent:
+          type: number
+          format: double
+          description: |-
+            The part of `nominalQuota` that other queues use. What a cohort's queues have borrowed is counted
+            against its lenders in proportion to what each can spare.
         nominalQuota:
           type:
           - number
           - 'null'
           format: double
+        pricePerHour:
+          oneOf:
+          - $ref: '#/components/schemas/Decimal'
+            description: What an hour of one device, core or GiB costs. Null if the flavor has no prices.
+          - type: 'null'
         resource:
           $ref: '#/components/schemas/ResourceName'
         used:
@@ -15523,9 +17095,46 @@ components:
           format: int64
           description: How many items the whole list has.
           minimum: 0
+    ResourceHistory:
+      type: object
+      description: A workload's samples, oldest first.
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResourceSample'
     ResourceName:
       type: string
       description: A Kubernetes resource, such as `cpu` or `nvidia.com/gpu`.
+    ResourceSample:
+      type: object
+      description: What all of a workload's containers used at one moment. A figure is null if nothing measured it.
+      required:
+      - time
+      properties:
+        cpu:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The CPU, in cores.
+        gpuPercent:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean utilization of the GPUs.
+        memoryBytes:
+          type:
+          - number
+          - 'null'
+          format: double
+        time:
+          type: string
+          format: date-time
+          description: The start of the minute in which it was taken.
     ResponseTimeTrend:
       type: object
       description: The response time, and how it has changed.
@@ -16225,6 +17834,99 @@ components:
           $ref: '#/components/schemas/CatalogId'
         stageId:
           $ref: '#/components/schemas/TreeId'
+    Spending:
+      type: object
+      description: What has been spent in a budget's present period.
+      required:
+      - periodStart
+      - resetsAt
+      - measuredAt
+      - gpuHours
+      - cost
+      properties:
+        cost:
+          type: number
+          format: double
+        gpuHours:
+          type: number
+          format: double
+        measuredAt:
+          type: string
+          format: date-time
+        periodStart:
+          type: string
+          format: date-time
+        resetsAt:
+          type: string
+          format: date-time
+    SpendingBudget:
+      type: object
+      description: A budget, and how much of it is spent.
+      required:
+      - id
+      - period
+      - terms
+      - spent
+      - percentSpent
+      - state
+      properties:
+        id:
+          $ref: '#/components/schemas/BudgetId'
+        organizationId:
+          oneOf:
+          - $ref: '#/components/schemas/OrganizationId'
+          - type: 'null'
+        organizationName:
+          oneOf:
+          - $ref: '#/components/schemas/Name'
+          - type: 'null'
+        percentSpent:
+          type: number
+          format: double
+          description: The larger of the shares of `gpuHours` and of `cost` that are spent.
+        period:
+          $ref: '#/components/schemas/BudgetPeriod'
+        queue:
+          oneOf:
+          - $ref: '#/components/schemas/QueueName'
+          - type: 'null'
+        spent:
+          $ref: '#/components/schemas/Spending'
+        state:
+          $ref: '#/components/schemas/BudgetState'
+        terms:
+          $ref: '#/components/schemas/BudgetTerms'
+    SpendingBudgetPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/SpendingBudget'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     StageApplication:
       type: object
       description: The stage whose files make a new version.
@@ -16610,6 +18312,10 @@ components:
       - memoryGibHoursOwned
       - memoryGibHoursBorrowed
       properties:
+        cost:
+          type: number
+          format: double
+          description: The hours at the prices that their flavors had at the time. Usage without a flavor costs nothing.
         cpuHours:
           type: number
           format: double
@@ -16641,6 +18347,13 @@ components:
         memoryGibHoursOwned:
           type: number
           format: double
+        month:
+          type:
+          - string
+          - 'null'
+          description: The month in UTC.
+          examples:
+          - 2026-12
         organizationId:
           type:
           - string
@@ -16653,12 +18366,26 @@ components:
           type:
           - string
           - 'null'
+        tag:
+          type:
+          - string
+          - 'null'
+          description: The value of the tag `tagKey`, as the workload has it now or had it when it was deleted.
         userId:
           type:
           - string
           - 'null'
           description: The user who created the workload.
         username:
+          type:
+          - string
+          - 'null'
+        workloadId:
+          type:
+          - string
+          - 'null'
+          description: The workload, or the array that a task belongs to.
+        workloadName:
           type:
           - string
           - 'null'
@@ -16885,6 +18612,7 @@ components:
       - NamespaceMissing
       - NamespaceNotSelected
       - QueueHeld
+      - BudgetExhausted
       - QueueFull
       - WaitingForVictims
       - WaitingForMoves
@@ -16905,6 +18633,202 @@ components:
       - RequestsInFlight
       - LongAnswers
       - PodsTerminating
+    Webhook:
+      type: object
+      description: An address that Berth tells of failures, rollbacks, preemptions and budgets.
+      required:
+      - id
+      - name
+      - origin
+      - topics
+      - allOrganizations
+      - createdAt
+      properties:
+        allOrganizations:
+          type: boolean
+        createdAt:
+          type: string
+          format: date-time
+        failure:
+          type:
+          - string
+          - 'null'
+          description: Why the last attempt at its newest delivery failed, if it did.
+        id:
+          $ref: '#/components/schemas/WebhookId'
+        name:
+          $ref: '#/components/schemas/Name'
+        origin:
+          type: string
+          description: The scheme, host and port of its address. The rest is never shown, because it is often a secret.
+        secret:
+          type:
+          - string
+          - 'null'
+          description: The secret that its messages are signed with. Only the response to its creation has it.
+        topics:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookTopic'
+          description: What it is told of. An empty list means everything.
+    WebhookDelivery:
+      type: object
+      description: One message to a webhook.
+      required:
+      - id
+      - topic
+      - status
+      - attempts
+      - createdAt
+      properties:
+        attempts:
+          type: integer
+          format: int32
+          minimum: 0
+        createdAt:
+          type: string
+          format: date-time
+        failure:
+          type:
+          - string
+          - 'null'
+          description: Why the last attempt failed, if it did.
+        id:
+          $ref: '#/components/schemas/DeliveryId'
+          description: The message's `webhook-id` header.
+        nextAttemptAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        status:
+          $ref: '#/components/schemas/DeliveryStatus'
+        topic:
+          $ref: '#/components/schemas/WebhookTopic'
+    WebhookDeliveryPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookDelivery'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    WebhookId:
+      type: string
+      description: Identifies a webhook.
+      examples:
+      - 6b2e43a0c1d94f27a85e10b3
+      pattern: ^[0-9a-f]{24}$
+    WebhookInput:
+      type: object
+      description: A new webhook.
+      required:
+      - name
+      - url
+      properties:
+        allOrganizations:
+          type: boolean
+          description: Whether it is told of every organization, and not only the caller's. Only a platform admin can set this.
+        name:
+          $ref: '#/components/schemas/Name'
+        topics:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookTopic'
+          description: What it is told of. By default it is told of everything.
+          maxItems: 8
+        url:
+          type: string
+          description: The address that gets a POST. A platform admin must have allowed it.
+          examples:
+          - https://hooks.example.com/berth/team
+      examples:
+      - name: on-call
+        topics:
+        - workload.failed
+        url: https://hooks.example.com/berth/research
+    WebhookPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/Webhook'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
+    WebhookPolicy:
+      type: object
+      description: The addresses that webhooks may call. By default there are none.
+      properties:
+        allowedAddresses:
+          type: array
+          items:
+            type: string
+            examples:
+            - - https://hooks.example.com/berth
+          description: Each allows its own scheme, host and port, and its path with everything below that.
+          default: []
+          maxItems: 100
+      examples:
+      - allowedAddresses:
+        - https://hooks.example.com/berth
+    WebhookTopic:
+      type: string
+      description: What a webhook can be told of.
+      enum:
+      - workload.failed
+      - workload.rolledBack
+      - workload.preempted
+      - workload.idle
+      - workload.stopped
+      - budget.warning
+      - budget.exhausted
+      - ping
     Workload:
       type: object
       description: A workload. Its artifact, runtime and status are those of its active proton.
@@ -17119,6 +19043,125 @@ components:
           - replicaCount: 2
             resourceBundles:
             - cpu.small
+    WorkloadOverview:
+      type: object
+      description: A workload's name, owners, size and use.
+      required:
+      - id
+      - name
+      - type
+      - organizationId
+      - organizationName
+      - owners
+      - status
+      - reason
+      - nodes
+      - requested
+      - held
+      - recentRequests
+      - recentServerErrors
+      - createdAt
+      properties:
+        cluster:
+          type:
+          - string
+          - 'null'
+        createdAt:
+          type: string
+          format: date-time
+        held:
+          $ref: '#/components/schemas/HeldResources'
+          description: What it holds now. An array holds what its tasks do.
+        id:
+          $ref: '#/components/schemas/WorkloadId'
+        idleSince:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: Since when it has held GPUs without using them. Null unless that was at least `idleMinutes` ago.
+        idleStopAt:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the idle policy will stop it.
+        measured:
+          oneOf:
+          - $ref: '#/components/schemas/ResourceSample'
+            description: What it used in the last few minutes, if that was measured.
+          - type: 'null'
+        name:
+          $ref: '#/components/schemas/Name'
+        nodes:
+          type: array
+          items:
+            type: string
+        organizationId:
+          $ref: '#/components/schemas/OrganizationId'
+        organizationName:
+          $ref: '#/components/schemas/Name'
+        owners:
+          type: array
+          items:
+            type: string
+          description: The usernames of its owners. With none, the organization's admins own it.
+        queue:
+          type:
+          - string
+          - 'null'
+          description: The queue that it is in, or else the one that it names.
+        reason:
+          type: string
+          description: One word for why it has that status. The sentence is left out, because it can quote a container.
+        recentRequests:
+          type: integer
+          format: int64
+          description: Its requests in the last five minutes.
+          minimum: 0
+        recentServerErrors:
+          type: integer
+          format: int64
+          description: How many of those got a status of 500 or above.
+          minimum: 0
+        requested:
+          $ref: '#/components/schemas/HeldResources'
+          description: What it asks for. An array shows what one task asks for.
+        status:
+          $ref: '#/components/schemas/WorkloadStatus'
+        type:
+          $ref: '#/components/schemas/ArtifactType'
+    WorkloadOverviewPage:
+      type: object
+      description: One page of a list.
+      required:
+      - count
+      - totalCount
+      - data
+      properties:
+        count:
+          type: integer
+          description: How many items this page has.
+          minimum: 0
+        data:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadOverview'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's address, with the same filters.
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The previous page's address, with the same filters.
+        totalCount:
+          type: integer
+          format: int64
+          description: How many items the whole list has.
+          minimum: 0
     WorkloadPage:
       type: object
       description: One page of a list.
@@ -17264,9 +19307,11 @@ tags:
 - name: Replacements
   description: Change what a workload runs, without downtime.
 - name: Queues
-  description: Quota, waiting workloads and usage.
+  description: Quota, waiting workloads, usage and budgets.
 - name: Observability
   description: Events, logs, statistics and the audit trail.
+- name: Webhooks
+  description: Signed messages about failures, rollbacks, preemptions and budgets.
 - name: Credentials
   description: Secrets for containers and their images.
 - name: Sharing

@@ -96,6 +96,12 @@ mod operations {
     mod workers;
 }
 
+mod oversight {
+    mod budgets;
+    mod idle;
+    mod webhooks;
+}
+
 mod pods {
     mod assigned_ids;
     mod bundles;

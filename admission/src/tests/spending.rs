@@ -35,10 +35,11 @@ fn only_work_that_would_spend_the_budget_waits() {
 
 #[test]
 fn a_running_service_may_roll_out_but_not_grow() {
+    // A reservation is named after its Deployment, so one that adds pods is called `old` too.
     for (cpu, shares_pods, expected) in [
         (4, false, "+new:x"),
         (5, false, "?new:BudgetExhausted"),
-        (4, true, "?new:BudgetExhausted"),
+        (4, true, "?old:BudgetExhausted"),
     ] {
         let mut world = without_money(1, cpu);
         world.get("new").workload = world.get("old").workload;

@@ -54,3 +54,9 @@ ScheduleInput:
       spec: {containerGroups: [{containers: [{primary: true, imageUri: "registry.example/report:1"}]}]}
     runtime: {containerGroups: [{resourceBundles: [cpu.small]}]}
 VolumeInput: {name: results, size: 10737418240}
+BudgetInput: {queue: research, period: month, terms: {gpuHours: 2000}}
+BudgetTerms: {gpuHours: 2000, cost: 5000, whenExhausted: wait}
+AdminStop: {reason: It floods the file server.}
+IdlePolicy: {warnAfterSeconds: 7200, stopAfterWarningSeconds: 3600}
+WebhookPolicy: {allowedAddresses: ["https://hooks.example.com/berth"]}
+WebhookInput: {name: on-call, url: "https://hooks.example.com/berth/research", topics: [workload.failed]}

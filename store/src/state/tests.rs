@@ -6,7 +6,7 @@ use berth_model::{
     admission::{Assignment, Displacers, Grant, QuotaState, ReasonCode, SizePool},
     workload::{
         replacement::{ReplacementKind, Strategy},
-        status::{Verdict, WorkloadStatus},
+        status::{ForcedStop, StopCause, Verdict, WorkloadStatus},
     },
 };
 use futures::future::join_all;
@@ -89,6 +89,7 @@ fn change_everything(state: &mut WorkloadState) {
     state.attributes = from_value(attributes).unwrap();
     (state.revision, state.generation) = (state.revision.next(), 7);
     state.draining = DrainingPods { names: vec!["pod".into()], round: 3 };
+    state.forced_stop = Some(ForcedStop { cause: StopCause::Idle, message: "Idle.".into() });
     (state.updated_at, state.deleted_at) = (at(1), Some(at(2)));
 
     let candidate = ProtonState { id: new_id(), reservation: None, ..state.active.clone() };

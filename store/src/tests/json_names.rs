@@ -3,11 +3,12 @@
 
 use std::{collections::BTreeSet, fs};
 
+use berth_lifecycle::ReplicaSlot;
 use berth_model::{
     admission::{
-        PodShape,
+        NodeUse, OwnPods, PodShape,
         budget::{Policies, Survey},
-        queueing::{ClusterQueue, Flavor, LocalQueue, Scheduling},
+        queueing::{ClusterQueue, Flavor, LocalQueue, Prices, Scheduling},
     },
     api::tag::Tag,
     artifact::{Container, build::Recipe},
@@ -15,7 +16,9 @@ use berth_model::{
         ClusterSpec,
         unknown_objects::{FoundObjects, OwnerKind},
     },
+    identity::access::Shares,
     observability::logs::LogLine,
+    oversight::budget::Spending,
     workload::{
         proton::{ProtonSpec, RunMode},
         replica::{Replica, ReplicaCondition},
@@ -57,6 +60,21 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
         extra_resources: from_value(json!({"a.com/b": 1})).unwrap(),
         ..PodShape::default()
     };
+    let own_pods = OwnPods {
+        workload: new_id(),
+        deployment: String::new(),
+        running: 0,
+        terminating: 0,
+        requests: Default::default(),
+    };
+    let time = Default::default();
+    let spending = Spending {
+        period_start: time,
+        resets_at: time,
+        measured_at: time,
+        gpu_hours: 0.0,
+        cost: 0.0,
+    };
     vec![
         (rewritten::<ProtonSpec>(stored_spec()), spec),
         (
@@ -89,6 +107,11 @@ fn dependencies() -> Vec<(Value, &'static [&'static str])> {
             &["/id", "/name", "/value"],
         ),
         (json!(RunMode::Job(Default::default())), &["/job"]),
+        (json!(Prices::default()), &["/gpu", "/cpu", "/memoryGib"]),
+        (json!(Shares::owned_by(new_id())), &["/users"]),
+        (rewritten::<ReplicaSlot>(json!({"node": "a"})), &["/node"]),
+        (json!(NodeUse { own: vec![own_pods], ..NodeUse::default() }), &["/own/0/workload"]),
+        (json!(spending), &["/measuredAt"]),
         (json!(with_extras), &["/extraResources"]),
         (json!(berth_lifecycle::Rollout::default()), &["/step"]),
         (json!(found), &["/id", "/kind", "/namespace", "/pods", "/volume_claims"]),

@@ -106,6 +106,13 @@ async fn a_jobs_use_is_shown_and_its_peak_outlasts_it(team: &Tenant) {
     let (shell, top) = (team.client.terminal(), format!("berth top {}", job.id));
     let shown = until(async || shell.stdout_of(&top).await, |shown| shown.contains("Peak")).await;
     assert_mentions(&shown, &["0.012", "40Mi", "64Mi"]);
+    let history =
+        async || team.client.get(&job.sub("resourceHistory")).await.is(200)["data"].take();
+    let samples = until(history, |samples| !samples.list().is_empty()).await;
+    assert_eq!(
+        (&samples[0]["cpu"], &samples[0]["memoryBytes"]),
+        (&json!(0.012), &json!(41_943_040.0))
+    );
     job.stop().await.is(202);
     job.until("stopped").await;
     assert_eq!(shell.json(&top).await.each("currentValue"), [41_943_040.0]);

@@ -1,6 +1,6 @@
-//! An HTTP server on loopback that mocks an identity provider or a trace collector.
+//! An HTTP server on loopback that mocks an identity provider, a trace collector or the receiver of a webhook.
 
-use actix_web::{App, HttpResponse, HttpServer, dev::ServerHandle, web};
+use actix_web::{App, HttpRequest, HttpResponse, HttpServer, dev::ServerHandle, web};
 
 pub struct MockServer {
     pub origin: String,
@@ -12,9 +12,16 @@ impl MockServer {
     pub fn new(
         answer: impl Fn(&str, &str, &[u8]) -> HttpResponse + Clone + Send + 'static,
     ) -> Self {
-        let handle = move |request: actix_web::HttpRequest, body: web::Bytes| {
-            let origin = format!("http://{}", request.app_config().local_addr());
-            std::future::ready(answer(&origin, request.path(), &body))
+        Self::with_requests(move |request, body| {
+            answer(&format!("http://{}", request.app_config().local_addr()), request.path(), body)
+        })
+    }
+
+    pub fn with_requests(
+        answer: impl Fn(&HttpRequest, &[u8]) -> HttpResponse + Clone + Send + 'static,
+    ) -> Self {
+        let handle = move |request: HttpRequest, body: web::Bytes| {
+            std::future::ready(answer(&request, &body))
         };
         let server = HttpServer::new(move || App::new().default_service(web::to(handle.clone())));
         let server = server.workers(1).disable_signals().bind("127.0.0.1:0").unwrap();

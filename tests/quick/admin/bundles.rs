@@ -134,7 +134,10 @@ async fn a_new_bundle_needs_a_plain_id_but_a_stored_one_keeps_its_own() {
     admin.put(path, &body).await.rejects_field("id");
     let applied =
         document("Bundle", "GPU L4!", body.clone()).with("/apiVersion", json!("berth/v1"));
-    assert_mentions(&admin.post("admin/config", &applied).await.refuses(422), &["letters"]);
+    assert_mentions(
+        &admin.post("admin/config", &applied).await.rejects_field("Bundle/GPU L4!.id"),
+        &["letters"],
+    );
 
     let stored =
         r#"UPDATE bundles SET id = 'GPU L4!', definition = definition || '{"id": "GPU L4!"}'"#;

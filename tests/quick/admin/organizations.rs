@@ -8,8 +8,8 @@ async fn a_name_must_be_visible_and_differ_by_more_than_case() {
     let (admin, team, other) =
         (&install.admin, install.tenant("Équipe").await, install.tenant("other").await);
     for (name, status) in [("  ", 422), ("\u{a0}", 422), ("équipe", 409), (" ÉQUIPE ", 409)] {
-        admin.post("admin/organizations", &json!({"name": name})).await.refuses(status);
-        admin.patch(&other.path, &json!({"name": name})).await.refuses(status);
+        admin.post("admin/organizations", &json!({"name": name})).await.is(status);
+        admin.patch(&other.path, &json!({"name": name})).await.is(status);
     }
     admin.patch(&team.path, &json!({"name": "ÉQUIPE"})).await.is(200);
     admin

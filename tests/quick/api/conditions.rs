@@ -175,7 +175,11 @@ async fn every_operation_honours_if_match_or_refuses_it() {
     let artifact = client.post("artifacts", &sample_artifact()).await.is(201);
     let credential = json!({"name": "a", "credentialType": "bearer", "token": "t"});
     let credential = client.post("credentials", &credential).await.is(201);
+    let budget = json!({"organizationId": team.id, "terms": {"gpuHours": 1}});
+    let budget = client.post("admin/budgets", &budget).await.is(201);
     let fill = |step| match step {
+        "{budgetId}" => budget["id"].text(),
+        "{bundleId}" => "tiny",
         "{workloadId}" => workload.id.as_str(),
         "{artifactId}" => artifact["id"].text(),
         "{credentialId}" => credential["credentialId"].text(),
@@ -193,7 +197,11 @@ async fn every_operation_honours_if_match_or_refuses_it() {
             let body = match name {
                 "overwriteArtifact" => sample_artifact(),
                 "beginReplacement" => json!({"artifactId": artifact["id"]}),
-                "rollBackWorkload" => json!({}),
+                "rollBackWorkload" | "putIdlePolicy" | "putWebhookPolicy" => json!({}),
+                "putBudgetTerms" => budget["terms"].clone(),
+                "putBundleDefinition" => {
+                    json!({"name": "a", "cpu_count": 1, "memory_mb": 1, "use_cases": []})
+                }
                 "updateWorkloadSettings" => json!({"runtime": {}}),
                 _ => json!({"name": "changed"}),
             };
