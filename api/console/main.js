@@ -1,111 +1,135 @@
-// The entry point: sign-in, the layout that all pages share, and routing.
+// The entry point: the layout that all pages share, and which page the address names.
 
-import { explain, Refusal, read, send, session } from "./api.js";
-import { bundlesPage } from "./bundles.js";
-import { button, code, empty, h } from "./dom.js";
-import { form } from "./form.js";
-import { shortened } from "./format.js";
-import { organizationsPage } from "./organizations.js";
-import { queuesPage } from "./queues.js";
-import { beginSignIn, finishSignIn, hasProvider, signOut } from "./sso.js";
-import { workloadPage } from "./workload.js";
-import { workloadsPage } from "./workloads.js";
+import { read, session } from "./lib/api.js";
+import { h, keyed, when } from "./lib/dom.js";
+import { clock, shortened } from "./lib/format.js";
+import { query, trouble } from "./lib/query.js";
+import { address, path } from "./lib/router.js";
+import { finishSignIn, signOut } from "./lib/sso.js";
+import { button, empty, loaded, notice, setNotice, title } from "./lib/widgets.js";
+import { bundlesPage } from "./pages/bundles.js";
+import { newWorkloadPage } from "./pages/new-workload.js";
+import { organizationsPage } from "./pages/organizations.js";
+import { overviewPage } from "./pages/overview.js";
+import { policiesPage } from "./pages/policies.js";
+import { queuesPage } from "./pages/queues.js";
+import { brand, signInPage } from "./pages/sign-in.js";
+import { teamPage } from "./pages/team/index.js";
+import { usagePage } from "./pages/usage.js";
+import { workloadPage } from "./pages/workload/index.js";
+import { workloadsPage } from "./pages/workloads.js";
 
-/** @import { AccountInfo, OrganizationChoice } from "berth" */
-/** @typedef {{signal: AbortSignal, account: AccountInfo}} PageContext */
+/** @import { AccountInfo } from "berth" */
+/** @import { Child } from "./lib/dom.js" */
+/** @typedef {{account: () => AccountInfo, isAdmin: boolean, isPlatformAdmin: boolean}} Viewer */
 
-/** @type {{hash: string, title: string, page: (context: PageContext) => Node[], isForAdmins?: boolean}[]} */
+/** @type {{path: string, name: string, page: (viewer: Viewer) => Child, isForPlatformAdmins?: boolean}[]} */
 const SECTIONS = [
-  { hash: "#/workloads", title: "Workloads", page: workloadsPage },
-  { hash: "#/queues", title: "Queues", page: queuesPage },
-  { hash: "#/bundles", title: "Bundles", page: bundlesPage },
-  { hash: "#/organizations", title: "Organizations", page: organizationsPage, isForAdmins: true },
+  { path: "", name: "Overview", page: overviewPage },
+  { path: "workloads", name: "Workloads", page: workloadsPage },
+  { path: "queues", name: "Queues", page: queuesPage },
+  { path: "usage", name: "Usage", page: usagePage },
+  { path: "team", name: "Team", page: teamPage },
+  { path: "bundles", name: "Bundles", page: bundlesPage },
+  { path: "organizations", name: "Organizations", page: organizationsPage, isForPlatformAdmins: true },
+  { path: "policies", name: "Policies", page: policiesPage, isForPlatformAdmins: true },
 ];
 
-let leave = new AbortController();
+/** @type {(viewer: Viewer) => typeof SECTIONS} */
+const sectionsFor = (viewer) => SECTIONS.filter((section) => viewer.isPlatformAdmin || !section.isForPlatformAdmins);
 
-/** @type {() => HTMLElement} */
-const brand = () => h("span", { class: "brand" }, h("img", { src: "/console/icon.svg", alt: "" }), "Berth");
-
-/** @type {(key: string) => Promise<void>} */
-const signInWith = (key) => {
-  session.begin(key);
-  return show();
+/** @type {(viewer: Viewer, at: string) => Child} */
+const page = (viewer, at) => {
+  const [first, id, ...rest] = at.split("/");
+  const section = sectionsFor(viewer).find(({ path }) => path === first);
+  document.title = `${section?.name ?? "Not found"} · Berth`;
+  if (section && !id) return section.page(viewer);
+  if (first === "workloads" && id && rest.length === 0)
+    return id === "new" ? newWorkloadPage() : workloadPage(viewer, id);
+  return [title("Not found"), empty("There is no such page.", "Choose one above.")];
 };
 
-/** @type {(token: string, organizations: OrganizationChoice[]) => void} */
-const showChoice = (token, organizations) => {
-  const choices = organizations.map(({ id, name }) =>
+/** @type {(viewer: Viewer) => Child} */
+const layout = (viewer) => {
+  const links = sectionsFor(viewer).map((section) =>
     h(
-      "p",
-      {},
-      button(shortened(name), () => signInWith(`${id}:${token}`)),
+      "a",
+      { href: address(section.path), "aria-current": () => path().split("/")[0] === section.path && "page" },
+      section.name,
     ),
   );
-  document.body.replaceChildren(h("main", { class: "card narrow" }, h("h1", {}, "Choose an organization"), ...choices));
-  document.querySelector("button")?.focus();
-};
-
-/** @type {() => void} */
-const showSignIn = () => {
-  const field = { path: "key", label: "API key or token", attributes: { type: "password", required: true } };
-  const entry = form([field], "Sign in", async (text) => {
-    if (!/^[!-~]+$/.test(text("key"))) throw new Error("A key has only letters, digits and punctuation.");
-    try {
-      await send("version", { key: text("key") });
-    } catch (error) {
-      if (error instanceof Refusal && error.organizations.length > 0)
-        return showChoice(text("key"), error.organizations);
-      throw error;
-    }
-    await signInWith(text("key"));
+  const who = () => `${shortened(viewer.account().username)} · ${shortened(viewer.account().orgName)}`;
+  const content = keyed(path, (at) => {
+    const main = h("main", { tabindex: -1 }, page(viewer, at));
+    queueMicrotask(() => main.focus({ preventScroll: true }));
+    scrollTo(0, 0);
+    return main;
   });
-  const advice = h("p", { class: "quiet" }, "An admin can create a key with ", code("berth admin keys create"), ".");
-  document.title = "Sign in · Berth";
-  document.body.replaceChildren(h("main", { class: "card narrow" }, h("h1", {}, brand()), entry, advice));
-  entry.querySelector("input")?.focus();
-  hasProvider().then((has) => has && entry.before(h("p", {}, button("Use single sign-on", beginSignIn))));
+  return [
+    h(
+      "header",
+      {},
+      brand(),
+      h("nav", { "aria-label": "Pages" }, links),
+      h("span", { class: "who" }, who),
+      button("Sign out", signOut),
+    ),
+    content,
+  ];
 };
 
-/** @type {(context: PageContext) => void} */
-const showPage = (context) => {
-  const hash = location.hash || "#/workloads";
-  const sections = SECTIONS.filter(({ isForAdmins }) => !isForAdmins || context.account.permissions.PLATFORM_ADMIN);
-  const current = sections.find((section) => hash.startsWith(section.hash));
-  const links = sections.map((each) =>
-    h("a", { href: each.hash, "aria-current": each === current && "page" }, each.title),
+const signedIn = () => {
+  const roles = (/** @type {AccountInfo} */ { permissions }) => ({
+    isAdmin: Boolean(permissions.ORGANIZATION_ADMIN),
+    isPlatformAdmin: Boolean(permissions.PLATFORM_ADMIN),
+  });
+  const account = query(() => read("account/info"), 30);
+  return when(
+    account.data,
+    (account) =>
+      keyed(
+        () => roles(account()),
+        (known) => layout({ account, ...known }),
+      ),
+    () =>
+      h(
+        "main",
+        { class: "card narrow" },
+        h("h1", {}, brand()),
+        loaded(account, () => null),
+        button("Sign out", signOut),
+      ),
   );
-  const { username, orgName } = context.account;
-  const who = h("span", { class: "quiet" }, `${shortened(username)} · ${shortened(orgName)}`);
-  const header = h("header", {}, brand(), h("nav", {}, ...links), who, button("Sign out", signOut));
-
-  const workload = /^#\/workloads\/([0-9a-f]{24})$/.exec(hash)?.[1];
-  const lost = () => [empty("There is no such page.", "Choose one above.")];
-  const content = workload ? workloadPage(context, workload) : (current?.hash === hash ? current.page : lost)(context);
-  const main = h("main", { tabindex: -1 }, ...content);
-  document.title = `${current?.title ?? "Not found"} · Berth`;
-  document.body.replaceChildren(header, main);
-  main.focus({ preventScroll: true });
 };
 
-/** @type {() => Promise<void>} */
-const show = async () => {
-  leave.abort();
-  leave = new AbortController();
-  const { signal } = leave;
-  if (!session.exists()) return showSignIn();
-  try {
-    /** @type {AccountInfo} */
-    const account = await read("account/info");
-    if (!signal.aborted) showPage({ signal, account });
-  } catch (error) {
-    if (signal.aborted) return;
-    const alert = h("p", { role: "alert", class: "alert" }, explain(error));
-    document.body.replaceChildren(h("main", { class: "card narrow" }, alert, button("Try again", show)));
-  }
-};
+const messages = () =>
+  h(
+    "aside",
+    { class: "messages", "aria-label": "Messages" },
+    when(trouble, (trouble) =>
+      h("p", { role: "alert", class: "stale" }, () => {
+        const { cause, since } = trouble();
+        return `${cause} ${since ? `What you see is from ${clock(since)}. ` : ""}The console keeps trying.`;
+      }),
+    ),
+    when(notice, (notice) =>
+      h(
+        "p",
+        { role: "alert", class: () => (notice().isError ? "failure" : "done") },
+        () => notice().text,
+        " ",
+        button("Dismiss", () => {}, { kind: "small" }),
+      ),
+    ),
+  );
 
-addEventListener("hashchange", show);
-addEventListener("signedout", show);
+addEventListener("hashchange", () => setNotice(undefined));
 await finishSignIn();
-await show();
+document.body.append(
+  h(
+    "div",
+    {},
+    messages(),
+    keyed(session.key, (key) => (key === null ? signInPage() : signedIn())),
+  ),
+);

@@ -5,7 +5,7 @@ import { browse, scene, sees, signIn } from "./browser.js";
 
 await browse(async (page) => {
   await signIn(page, process.env.BERTH_TOKEN);
-  await sees(page, "running");
+  await sees(page, "1 running");
   const readStorage = () => JSON.stringify({ ...sessionStorage, ...localStorage });
   assert.ok((await page.evaluate(readStorage)).includes(process.env.BERTH_TOKEN));
 
@@ -36,5 +36,5 @@ await browse(async (page) => {
   assert.deepEqual(await page.context().cookies(), []);
 
   await page.goto("/");
-  await sees(page, "running");
+  await sees(page, "1 running");
 });

@@ -1,33 +1,44 @@
-// A workload's requests in each of the last sixty minutes.
+// Draws figures over time.
 
-import { read } from "./api.js";
-import { empty, h, svg } from "./dom.js";
-import { clock, number } from "./format.js";
+import { h, svg } from "./dom.js";
+import { clock } from "./format.js";
+import { legend, quiet } from "./widgets.js";
 
-/** @import { Series } from "berth" */
+/** @typedef {{name: string, kind: string, points: [time: number, value: number][]}} Line */
+/** @typedef {{start: number, end: number, step: number}} TimeAxis */
 
-const MINUTES = 60;
-
-/** @type {(path: string) => Promise<Node[]>} */
-export const requestChart = async (path) => {
-  const startTime = new Date(Date.now() - (MINUTES - 1) * 60_000).toISOString();
-  /** @type {Series} */
-  const { buckets } = await read(`${path}/stats/totalRequests?resolution=PT1M&startTime=${startTime}`);
-  const total = buckets.reduce((sum, { value }) => sum + value, 0);
-  if (total === 0) return [empty("No requests in the last hour.", "Calls to its endpoint are counted here.")];
-
-  const peak = Math.max(...buckets.map(({ value }) => value));
-  const bars = buckets.map(({ period, value }, index) => {
-    const height = (value / peak) * 100;
-    const x = MINUTES - buckets.length + index;
-    const label = svg("title", {}, `${clock(period.start, "short")}: ${number(value)}`);
-    return svg("rect", { x, y: 100 - height, width: 0.8, height }, label);
+/**
+ * A line breaks where figures are missing, and a lone figure shows as a dot.
+ * @type {(heading: string, lines: Line[], axis: TimeAxis, format: (value: number) => string, whenEmpty: string) => HTMLElement}
+ */
+export const timeChart = (heading, lines, { start, end, step }, format, whenEmpty) => {
+  const latest = lines[0]?.points.at(-1)?.[1];
+  if (latest === undefined) return h("figure", {}, h("figcaption", {}, h("strong", {}, heading)), quiet(whenEmpty));
+  const peakOf = (/** @type {Line[]} */ some) =>
+    Math.max(...some.flatMap(({ points }) => points.map(([, value]) => value)));
+  const top = peakOf(lines) || 1;
+  const paths = lines.map(({ kind, points }) => {
+    const steps = points.map(([time, value], index) => {
+      const at = `${(Math.max(time - start, 0) / (end - start)) * 100},${100 - (value / top) * 100}`;
+      const isJoined = kind === "limit" ? index > 0 : time - (points[index - 1]?.[0] ?? 0) <= step * 1.5;
+      return isJoined ? `L${at}` : `M${at}h0`;
+    });
+    return svg("path", { class: kind, d: steps.join("") });
   });
-  const summary = `${number(total)} in the last hour, at most ${number(peak)} a minute`;
-  const frame = { class: "chart", viewBox: `0 0 ${MINUTES} 100`, preserveAspectRatio: "none" };
-  return [
-    h("p", {}, summary),
-    svg("svg", { ...frame, role: "img", "aria-label": summary }, ...bars),
-    h("div", { class: "axis quiet" }, h("span", {}, clock(startTime, "short")), h("span", {}, "now")),
-  ];
+  const summary = `${format(latest)} last, ${format(peakOf(lines.slice(0, 1)))} at most`;
+  const frame = { class: "chart", viewBox: "0 0 100 100", preserveAspectRatio: "none" };
+  return h(
+    "figure",
+    {},
+    h("figcaption", {}, h("strong", {}, heading), h("span", { class: "quiet" }, summary)),
+    h("div", { class: "axis" }, format(top)),
+    svg("svg", { ...frame, role: "img", "aria-label": `${heading}: ${summary}` }, paths.toReversed()),
+    h(
+      "div",
+      { class: "axis" },
+      h("span", {}, clock(start, "short")),
+      lines.length > 1 && legend(lines.map(({ kind, name }) => [kind, name])),
+      h("span", {}, "now"),
+    ),
+  );
 };

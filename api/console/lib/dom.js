@@ -1,62 +1,121 @@
-// Builds elements. A string always becomes a text node, so no user's text is ever read as HTML.
+// Builds elements. A string always becomes a text node, so no user's text is ever read as HTML. A function in
+// place of a child or an attribute is kept up to date.
 
-/** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+import { detached, effect, memo, onCleanup, sameJson, signal, untracked } from "./signals.js";
 
-/**
- * @template {Element} E
- * @param {E} element
- * @param {Attributes} attributes
- * @param {Child[]} children
- * @returns {E}
- */
-function fill(element, attributes, children) {
+/** @typedef {string | number | boolean | null | undefined} Plain */
+/** @typedef {Node | Plain | Children | (() => Child)} Child */
+/** @typedef {Child[]} Children */
+/** @typedef {Record<string, Plain | ((event: any) => unknown)>} Attributes */
+
+/** @type {(child: Child) => (Node | string)[]} */
+const nodesOf = (child) => {
+  if (typeof child === "function") return [region(child)];
+  if (Array.isArray(child)) return child.flatMap(nodesOf);
+  if (child instanceof Node) return [child];
+  return child === null || child === undefined || typeof child === "boolean" ? [] : [String(child)];
+};
+
+/** @type {(compute: () => Child) => Node} */
+const region = (compute) => {
+  const [start, end, fragment] = [new Comment(), new Comment(), new DocumentFragment()];
+  fragment.append(start, end);
+  effect(() => {
+    const [content, shown] = [compute(), start.nextSibling];
+    // Replacing the same text would drop the reader's selection, and make a screen reader repeat it.
+    if (shown instanceof Text && shown.nextSibling === end && shown.data === content) return;
+    while (start.nextSibling !== end) start.nextSibling?.remove();
+    end.before(...nodesOf(content));
+  });
+  return fragment;
+};
+
+/** @type {(element: Element, name: string, value: unknown) => void} */
+const setAttribute = (element, name, value) => {
+  if (value === false || value === null || value === undefined) element.removeAttribute(name);
+  else element.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : String(value));
+};
+
+/** @type {<E extends Element>(element: E, attributes: Attributes, children: Child[]) => E} */
+const fill = (element, attributes, children) => {
   for (const [name, value] of Object.entries(attributes)) {
-    if (value === false || value === null || value === undefined) continue;
-    element.setAttribute(name, value === true ? "" : String(value));
+    if (typeof value !== "function") setAttribute(element, name, value);
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else effect(() => setAttribute(element, name, value(undefined)));
   }
-  element.append(...children.flatMap((child) => child || []));
+  element.append(...nodesOf(children));
   return element;
-}
+};
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Attributes} attributes
- * @param {Child[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function h(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), attributes, children);
-}
+/** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes?: Attributes, ...children: Child[]) => HTMLElementTagNameMap[Tag]} */
+export const h = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 
 /** @type {(tag: keyof SVGElementTagNameMap, attributes: Attributes, ...children: Child[]) => SVGElement} */
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** @type {(label: string, action: () => unknown, attributes?: Attributes) => HTMLButtonElement} */
-export const button = (label, action, attributes = {}) => {
-  const element = h("button", { type: "button", ...attributes }, label);
-  element.addEventListener("click", action);
-  return element;
+/**
+ * Builds anew only when the key changes.
+ * @type {<Key>(key: () => Key, build: (key: Key) => Child) => Child}
+ */
+export const keyed = (key, build) => {
+  const current = memo(key);
+  return () => {
+    const value = current();
+    return untracked(() => build(value));
+  };
 };
 
-/** @type {(headings: string[], rows: {key: string, cells: Child[]}[]) => HTMLElement} */
-export const table = (headings, rows) => {
-  const head = h("tr", {}, ...headings.map((heading) => h("th", { scope: "col" }, heading)));
-  const body = rows.map(({ key, cells }) => h("tr", { "data-key": key }, ...cells.map((cell) => h("td", {}, cell))));
-  return h("div", { class: "wide" }, h("table", {}, h("thead", {}, head), h("tbody", {}, ...body)));
-};
+/**
+ * Builds when the value appears, and keeps those elements while it changes.
+ * @type {<T>(value: () => T | false | null | undefined, build: (value: () => T) => Child, otherwise?: () => Child) => Child}
+ */
+export const when = (value, build, otherwise) =>
+  keyed(
+    () => Boolean(value()),
+    (isThere) => (isThere ? build(/** @type {() => any} */ (value)) : otherwise?.()),
+  );
 
-/** @type {(heading: string, ...content: Child[]) => HTMLElement} */
-export const card = (heading, ...content) =>
-  h("section", { class: "card", "aria-label": heading }, h("h2", {}, heading), ...content);
-
-/** @type {(what: string, ...advice: Child[]) => HTMLElement} */
-export const empty = (what, ...advice) => h("div", { class: "empty" }, h("strong", {}, what), h("p", {}, ...advice));
-
-/** @type {(text: string) => HTMLElement} */
-export const code = (text) => h("code", {}, text);
-
-/** @type {(status: string) => HTMLElement} */
-export const badge = (status) => h("span", { class: "badge", "data-status": status }, status);
+/**
+ * Keeps one element for each key for as long as the key is in the list, with its focus and listeners.
+ * @template T
+ * @param {() => T[]} items
+ * @param {(item: T) => string} keyOf
+ * @param {(item: () => T) => Element} build
+ * @returns {Node}
+ */
+export function each(items, keyOf, build) {
+  const [start, fragment] = [new Comment(), new DocumentFragment()];
+  fragment.append(start);
+  /** @type {Map<string, {element: Element, update: (item: T) => void, dispose: () => void}>} */
+  const rows = new Map();
+  const add = (/** @type {T} */ item) => {
+    const [get, update] = signal(item, sameJson);
+    const [element, dispose] = detached(() => build(get));
+    return { element, update, dispose };
+  };
+  onCleanup(() => {
+    for (const row of rows.values()) row.dispose();
+  });
+  effect(() => {
+    const [wanted, focused] = [new Map(items().map((item) => [keyOf(item), item])), document.activeElement];
+    for (const [key, row] of rows) {
+      if (wanted.has(key)) continue;
+      row.dispose();
+      row.element.remove();
+      rows.delete(key);
+    }
+    /** @type {ChildNode} */
+    let previous = start;
+    for (const [key, item] of wanted) {
+      const row = rows.get(key) ?? add(item);
+      rows.set(key, row);
+      row.update(item);
+      if (previous.nextSibling !== row.element) previous.after(row.element);
+      previous = row.element;
+    }
+    // Moving an element takes the focus from it.
+    if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  });
+  return fragment;
+}

@@ -1,11 +1,14 @@
 // Signs in through the identity provider, on Berth's sign-in page.
 
 import { session } from "./api.js";
+import { followAddress } from "./router.js";
 
 const PENDING = "berth.pending";
 
 /** @type {(bytes: Uint8Array) => string} */
 const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+export const randomToken = () => hex(crypto.getRandomValues(new Uint8Array(32)));
 
 /** @type {() => Promise<boolean>} */
 export const hasProvider = () =>
@@ -16,7 +19,7 @@ export const hasProvider = () =>
 
 /** @type {() => Promise<void>} */
 export const beginSignIn = async () => {
-  const verifier = hex(crypto.getRandomValues(new Uint8Array(32)));
+  const verifier = randomToken();
   sessionStorage.setItem(PENDING, JSON.stringify({ verifier, hash: location.hash }));
   const challenge = hex(new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(verifier))));
   location.assign(`/sign-in?return=console&challenge=${challenge}`);
@@ -33,9 +36,11 @@ export const finishSignIn = async () => {
   const { verifier, hash } = JSON.parse(sessionStorage.getItem(PENDING) ?? "{}");
   sessionStorage.removeItem(PENDING);
   history.replaceState(null, "", `/${hash ?? ""}`);
+  followAddress();
   const request = { method: "POST", headers: { "Content-Type": "application/json" } };
   const response = await fetch("/sign-in/token", { ...request, body: JSON.stringify({ code, verifier }) });
   if (response.ok) session.begin((await response.json()).token);
+  else session.end("The sign-in has expired. Try again.");
 };
 
 /**

@@ -61,7 +61,8 @@ fn render(status: StatusCode, title: &str, content: &str) -> HttpResponse {
         r#"<!doctype html>
 <html lang="en">
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title} · Berth</title><link rel="stylesheet" href="/console/style.css"></head>
+<title>{title} · Berth</title>
+<link rel="stylesheet" href="/console/styles/frame.css"><link rel="stylesheet" href="/console/styles/forms.css"></head>
 <body><main class="card narrow"><h1>{title}</h1>{content}</main></body>
 </html>"#
     );

@@ -7,47 +7,137 @@ use crate::harness::*;
 /// Also in the scripts. It would be an element, were it ever taken for HTML.
 const HOSTILE: &str = "<img src=x onerror=alert(1)>";
 
-#[tokio::test]
-async fn a_team_and_an_admin_do_their_work_in_the_console() {
-    let install = Install::new().await;
-    let (gpus, _worker) = (Gpus::advertise(&install, 3).await, install.worker().await);
-    let team = install.tenant_owning("research", &gpus, 1).await;
-    let _lender = install.tenant_owning("serving", &gpus, 2).await;
-    let named = |name: &str, body: Value| body.with("/name", json!(name));
-    let model = team.client.run(&named("llama-chat", on_gpus(2))).await;
-    team.client
-        .create(&named("fine-tune", on_gpus(2)))
-        .await
-        .until_waiting_for("InsufficientQuota")
-        .await;
-    let script = format!("echo '{HOSTILE}'; exit 3");
-    let hostile = team
-        .client
-        .create(&named(HOSTILE, running_script(&script)).with("/description", json!(HOSTILE)))
-        .await;
-    hostile.until("errored").await;
-    for _ in 0..7 {
-        model.invoke("").await.served();
-    }
-    team.client.browse("work.js", json!({"adminKey": install.admin.key})).await;
+const STORED_WORKLOADS: u32 = 10_000;
 
-    let bundle = install.admin.get("admin/bundles/cpu.half").await.is(200);
-    assert_eq!((&bundle["cpu_count"], &bundle["memory_mb"]), (&json!(0.5), &json!(256)));
-    assert_eq!(install.admin.get(&team.path).await.is(200)["limits"]["maxConcurrentWorkloads"], 7);
+/// An install on which `research` has work in every state, and a year's history.
+struct Scene {
+    research: Tenant,
+    receiver: MockServer,
+    _others: (Tenant, Process),
+    install: Install,
+}
+
+impl Scene {
+    async fn new() -> Self {
+        let install = Install::with(&[("BERTH_WORKLOAD_DOMAIN", "apps.localhost")]).await;
+        let gpus = Gpus::advertise(&install, 3).await;
+        let research = install.tenant_owning("research", &gpus, 1).await;
+        let lender = install.tenant_owning("serving", &gpus, 2).await;
+        store_history(&install, &install.member(&research, "ann").await).await;
+        let receiver = MockServer::new(|_, _, _| actix_web::HttpResponse::NoContent().finish());
+        let (admin, client) = (&install.admin, &research.client);
+        admin
+            .put(
+                "admin/policies/webhooks",
+                &json!({"allowedAddresses": [format!("{}/hooks", receiver.origin)]}),
+            )
+            .await
+            .is(200);
+        admin.post("admin/budgets", &json!({"organizationId": research.id, "period": "year", "terms": {"gpuHours": 30_000}})).await.is(201);
+        admin.patch(&research.path, &json!({"maxVolumeBytes": "10Gi"})).await.is(200);
+        let worker = install.worker().await;
+
+        let named = |name: &str, body: Value| body.with("/name", json!(name));
+        let of_llama =
+            |body: Value| body.with("/tags", json!([{"name": "project", "value": "llama"}]));
+        let sweep = job(
+            "exit $BERTH_ARRAY_INDEX",
+            1,
+            json!({"maxRetries": 0, "array": {"count": 2, "maxParallel": 2}}),
+        );
+        client.create(&named("lr-sweep", sweep)).await;
+        let crash = running_script(&format!(r"printf '\033[31mred\033[0m {HOSTILE}\n'; exit 3"));
+        let hostile =
+            client.create(&named(HOSTILE, crash).with("/description", json!(HOSTILE))).await;
+        let failing = client.create(&named("checkout-api", sample())).await;
+        let model = client.run(&named("llama-chat", of_llama(on_gpus(2)))).await;
+        client
+            .create(&named("fine-tune", of_llama(on_gpus(2))))
+            .await
+            .until_waiting_for("InsufficientQuota")
+            .await;
+        hostile.until("errored").await;
+        failing.until("running").await;
+        for _ in 0..7 {
+            assert_eq!(failing.invoke("status/500").await.status, 500);
+        }
+        let last_hour = format!(
+            "INSERT INTO resource_samples SELECT '{0}', date_trunc('minute', now()) - ago * interval '1 minute', 0.05 + 0.03 * sin(ago / 5.0), 9e7 - ago * 1e5, 60 + 25 * sin(ago / 5.0)
+             FROM generate_series(1, 59) AS ago;
+             INSERT INTO request_statistics SELECT id, minute, proton_id, 40 + 500 * cpu, 1, 0, 9e5, 3, '{{0, 0, 0, 0, 0, 0, 0, 0, 30, 20, 5}}', minute
+             FROM workloads JOIN resource_samples ON workload_id = id WHERE id = '{0}' AND gpu_percent IS NOT NULL",
+            model.id
+        );
+        install.database.execute(&last_hour).await;
+        Self { research, receiver, _others: (lender, worker), install }
+    }
+
+    async fn play(&self, script: &str) {
+        let address = format!("{}/hooks", self.receiver.origin);
+        let scene = json!({"adminKey": self.install.admin.key, "image": sample_image(), "allowedAddress": address});
+        self.research.client.browse(script, scene).await;
+    }
+}
+
+/// Copies one stopped workload many times, and gives the first copies some usage in each of the last twelve months.
+async fn store_history(install: &Install, owner: &Member) {
+    let original =
+        owner.client.create(&from_artifact(&owner.client.locked_sample().await)).await;
+    original.stop().await.is(202);
+    let copies = format!(
+        r#"CREATE TEMPORARY TABLE copies AS SELECT n, new_id() AS id, new_id() AS proton FROM generate_series(1, {STORED_WORKLOADS}) AS n;
+           INSERT INTO workloads (id, organization_id, creator_id, name, description, importance, scheduling, presets, shares, proton_id, status, created_at)
+           SELECT c.id, organization_id, creator_id, 'experiment-' || n, '', importance, scheduling, presets, shares, c.proton, status, now() - n * interval '1 hour'
+           FROM workloads, copies c;
+           INSERT INTO protons (id, workload_id, artifact_id, spec, runtime, desired, credentials, deployment, status, reason, summary)
+           SELECT c.proton, c.id, artifact_id, spec, runtime, desired, credentials, 'proton-' || c.proton, status, reason, summary FROM protons, copies c;
+           INSERT INTO flavor_prices VALUES ('fake', '{{"gpu": 2.5, "cpu": 0.03, "memoryGib": 0.004}}', '2000-01-01', now());
+           INSERT INTO usage_records
+           SELECT new_id(), c.id, o.id, o.name, w.creator_id, 'ann', 'default', NULL, '{{"nvidia.com/gpu": "fake"}}', 1, '{{"nvidia.com/gpu": 8}}',
+                  now() - n * interval '30 days', now() - n * interval '30 days' + (300 - 20 * n) * interval '1 hour'
+           FROM copies c JOIN workloads w USING (id) JOIN organizations o ON o.id = w.organization_id WHERE n <= 12;
+           ANALYZE"#
+    );
+    install.database.execute(&copies).await;
+    original.delete().await.is(204);
 }
 
 #[tokio::test]
-async fn the_scale_dialog_changes_the_count_and_nothing_else() {
+async fn a_team_does_its_work_by_keyboard() {
+    Scene::new().await.play("team.js").await;
+}
+
+#[tokio::test]
+async fn a_workload_is_fixed_scaled_rolled_out_and_deleted_by_keyboard() {
+    Scene::new().await.play("workload.js").await;
+}
+
+#[tokio::test]
+async fn a_platform_admin_runs_the_install_by_keyboard() {
+    Scene::new().await.play("platform.js").await;
+}
+
+#[tokio::test]
+async fn conflicts_outages_and_lost_access_are_explained_and_an_edit_ships_nothing_else() {
     let install = Install::new().await;
     let (team, _worker) = (install.tenant("team").await, install.worker().await);
     let workload = team.client.run(&sample()).await;
     let draft = format!("artifacts/{}", workload.read().await["artifactId"].text());
-    let edited = sample_with(json!({"environmentVars": variables(&[("UNRELEASED", "1")])}));
+    let edited = sample_with(
+        json!({"environmentVars": variables(&[("UNRELEASED", "1")]), "description": "UNRELEASED"}),
+    );
     team.client.patch(&draft, &json!({"spec": edited["artifact"]["spec"]})).await.is(200);
+    let tripwire = "ALTER TABLE protons ADD CHECK (spec::text NOT LIKE '%UNRELEASED%')";
+    install.database.execute(tripwire).await;
 
-    team.client.browse("scale.js", json!({"id": workload.id})).await;
-    let protons = "protons WHERE spec::text LIKE '%UNRELEASED%'";
-    assert_eq!(install.database.count(protons).await, 0);
+    let scene =
+        json!({"id": workload.id, "adminKey": install.admin.key, "organization": team.path});
+    team.client.browse("faults.js", scene).await;
+}
+
+#[tokio::test]
+async fn the_consoles_own_functions_pass_their_tests() {
+    Install::new().await.admin.browse("units.js", Value::Null).await;
 }
 
 #[tokio::test]

@@ -1,140 +1,141 @@
-// The page of one workload: its status, diagnosis, events, logs, requests and controls.
+// The page of one workload: its heading, its controls and its tabs.
 
-import { explain, read, send } from "./api.js";
-import { requestChart } from "./chart.js";
-import { badge, button, card, code, empty, h, table } from "./dom.js";
-import { ask, numeric } from "./form.js";
-import { ago, clock, shortened } from "./format.js";
-import { live } from "./live.js";
+import { read, statusOf, write } from "../../lib/api.js";
+import { h, when } from "../../lib/dom.js";
+import { ask } from "../../lib/form.js";
+import { shortened } from "../../lib/format.js";
+import { query } from "../../lib/query.js";
+import { address } from "../../lib/router.js";
+import { effect } from "../../lib/signals.js";
+import { badge, button, empty, loaded, tabs, title } from "../../lib/widgets.js";
+import { ENDED } from "../../lib/words.js";
+import { editDetails, editVersion, scale } from "./edit.js";
+import { eventsTab, historyTab, tasksTab } from "./lists.js";
+import { logsTab } from "./logs.js";
+import { platformView } from "./platform.js";
+import { sharingCard } from "./sharing.js";
+import { summaryTab } from "./summary.js";
+import { terminalTab } from "./terminal.js";
 
-/** @import { Diagnosis, EventPage, LogEntryPage, Workload } from "berth" */
-/** @import { Child } from "./dom.js" */
-/** @import { PageContext } from "./main.js" */
+/** @import { Diagnosis, Proton, Replica, Workload } from "berth" */
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Viewer } from "../../main.js" */
+/**
+ * @typedef {object} Subject
+ * @property {string} path
+ * @property {() => Workload} workload
+ * @property {() => Diagnosis} diagnosis
+ * @property {() => Proton} version
+ * @property {() => Replica[]} replicas
+ * @property {() => boolean} mayChange
+ */
 
-const REPLICAS = "runtime.containerGroups[0].replicaCount";
-const UNWANTED = ["stopping", "stopped", "terminated", "succeeded", "failed"];
-
-/** @type {(workload: Workload) => HTMLElement} */
-const facts = (workload) => {
-  const { runtime, admission, artifact, creator, endpoint, replacement } = workload;
-  const group = runtime.containerGroups?.[0];
-  const wanted = workload.desiredReplicaCount ?? group?.replicaCount ?? 0;
-  const autoscaled = group?.autoscaling?.enabled ? ", autoscaled" : "";
-  /** @type {[string, Child][]} */
-  const all = [
-    ["Replicas", `${workload.readyReplicaCount} of ${wanted} ready${autoscaled}`],
-    ["Bundle", group?.resolvedBundle?.id],
-    ["Queue", admission?.queue],
-    ["Flavor", admission?.flavor],
-    ["Cluster", admission?.cluster],
-    ["Artifact", shortened(artifact.name)],
-    ["Created by", creator && shortened(creator.username)],
-    ["Replacement", replacement && `${replacement.status}: ${replacement.message}`],
-    ["Endpoint", endpoint && code(endpoint)],
-  ];
-  const known = all.filter(([, value]) => value);
-  return h("dl", {}, ...known.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+/** @type {(path: string) => Promise<{workload: Workload, diagnosis: Diagnosis, version: Proton, replicas: Replica[]}>} */
+const load = async (path) => {
+  const [workload, diagnosis] = await Promise.all([read(path), read(`${path}/diagnosis`)]);
+  const at = `${path}/protons/${workload.protonId}`;
+  const [version, details] = await Promise.all([read(at), read(`${at}/statusDetails`)]);
+  return { workload, diagnosis, version, replicas: details?.replicas ?? [] };
 };
 
-/** @type {(path: string) => Promise<Child[]>} */
-const diagnosis = async (path) => {
-  /** @type {Diagnosis} */
-  const { stage, summary, remedy, details } = await read(`${path}/diagnosis`);
-  return [
-    h("p", {}, stage !== "none" && h("strong", {}, `Blocked at the ${stage} stage. `), summary),
-    remedy && h("p", { class: "remedy" }, remedy),
-    details.logTail?.length ? h("pre", {}, details.logTail.join("\n")) : null,
-  ];
-};
-
-/** @type {(path: string) => Promise<Child[]>} */
-const events = async (path) => {
-  /** @type {EventPage} */
-  const { data } = await read(`${path}/events?limit=20`);
-  if (data.length === 0) return [empty("No recent events.", "Older events have been deleted.")];
-  const rows = data.map(({ id, timestamp, eventType, details }) => ({
-    key: id,
-    cells: [h("time", { datetime: timestamp, title: timestamp }, ago(timestamp)), eventType, details.message],
-  }));
-  return [table(["When", "Event", "What happened"], rows)];
-};
-
-/** @type {(id: string) => Promise<Child[]>} */
-const logs = async (id) => {
-  /** @type {LogEntryPage} */
-  const { data } = await read(`otel/workload/${id}/logs?limit=200`);
-  if (data.length === 0) return [empty("No output yet.", "The containers' logs will appear here.")];
-  const lines = data.toReversed().map(({ timestamp, replica, container, message }) => {
-    const when = h("span", { class: "quiet", title: `${replica}, ${container}` }, `${clock(timestamp)} `);
-    return h("div", { "data-key": `${timestamp} ${replica}` }, when, message);
-  });
-  return [
-    h("div", { class: "log", tabindex: 0, role: "group", "aria-label": "The last 200 lines" }, h("div", {}, ...lines)),
-  ];
-};
-
-/** @type {(path: string, done: () => unknown) => Promise<void>} */
-const scale = async (path, done) => {
-  const response = await send(path);
-  /** @type {Workload} */
-  const { runtime, status } = await response.json();
-  // Changing settings would start a stopped workload. If it stops after this check, If-Match catches that.
-  if (UNWANTED.includes(status)) throw new Error(`The workload is ${status}, so it cannot be scaled.`);
-  const group = runtime.containerGroups?.[0];
-  const hint = group?.autoscaling?.enabled ? "A fixed count ends its autoscaling." : undefined;
-  ask(
-    "Scale",
-    [{ path: REPLICAS, label: "Replicas", value: group?.replicaCount, hint, attributes: { required: true } }],
-    async (text) => {
-      const replicaCount = numeric(text(REPLICAS));
-      // Sending unchanged settings would restart every pod, using the draft's current content.
-      if (replicaCount === group?.replicaCount) return;
-      const body = { runtime: { ...runtime, containerGroups: [{ ...group, autoscaling: null, replicaCount }] } };
-      await send(`${path}/settings`, { method: "PATCH", body, ifMatch: response.headers.get("etag") });
-      await done();
-    },
+/**
+ * The shared address takes a key in a header, so a browser can open it only if it is public.
+ * @type {(subject: Subject) => string | null | undefined | false}
+ */
+const openableAddress = ({ workload, version }) => {
+  const routes = version().containers?.flatMap(({ routes }) => routes ?? []) ?? [];
+  return (
+    workload().url ?? (routes.some(({ path, auth }) => path === "/" && auth === "disabled") && workload().endpoint)
   );
 };
 
-/** @type {(context: PageContext, id: string) => Node[]} */
-export const workloadPage = ({ signal }, id) => {
-  const path = `workloads/${id}`;
-  const alert = h("p", { role: "alert", class: "alert" });
-  /** @type {(label: string, action: () => Promise<unknown>) => HTMLButtonElement} */
-  const control = (label, action) => {
-    const run = async () => {
-      alert.textContent = await action().then(() => "", explain);
-      await head.refresh();
-    };
-    return button(label, run, { disabled: true });
-  };
-  const start = control("Start", () => send(`${path}/start`, { method: "POST" }));
-  const stop = control("Stop", () => send(`${path}/stop`, { method: "POST" }));
-  const resize = control("Scale", () => scale(path, head.refresh));
+/** @type {(subject: Subject) => Child} */
+const controls = (subject) => {
+  const { path, workload, mayChange } = subject;
+  const [isJob, isWanted] = [workload().type === "job", () => mayChange() && !ENDED.includes(workload().status)];
+  const stop = () =>
+    ask({
+      heading: `Stop ${shortened(workload().name)}?`,
+      text: isJob ? "The job loses its progress." : "It gets no new requests, and those in flight may finish.",
+      action: "Stop",
+      isDangerous: true,
+      submit: () => write("POST", `${path}/stop`),
+    });
+  const remove = () =>
+    ask({
+      heading: `Delete ${shortened(workload().name)}?`,
+      text: "This cannot be undone. Its address and its logs go with it.",
+      action: "Delete",
+      isDangerous: true,
+      submit: () => write("DELETE", path).then(() => location.assign(address("workloads"))),
+    });
+  return [
+    when(
+      () => openableAddress(subject),
+      (href) => h("a", { class: "button", href, target: "_blank", rel: "noopener noreferrer" }, "Open"),
+    ),
+    button(isJob ? "Run a copy" : "Edit", () => editVersion(workload()), {
+      kind: "primary",
+      isAvailable: () => isJob || mayChange(),
+    }),
+    !isJob && button("Scale", () => scale(path), { isAvailable: isWanted }),
+    button("Details", () => editDetails(path), { isAvailable: mayChange }),
+    button("Start", () => write("POST", `${path}/start`), {
+      isAvailable: () => mayChange() && workload().status === "stopped",
+    }),
+    button("Stop", stop, { isAvailable: isWanted }),
+    button("Delete", remove, { isAvailable: () => workload().permissions.includes("*") }),
+  ];
+};
 
-  const head = live(signal, async () => {
-    /** @type {Workload} */
-    const workload = await read(path);
-    const { name, description, status, permissions, type } = workload;
-    const mayChange = permissions.includes("*") || permissions.includes("CAN_UPDATE");
-    start.disabled = !mayChange || status !== "stopped";
-    stop.disabled = !mayChange || UNWANTED.includes(status);
-    resize.disabled = stop.disabled || type === "job";
-    return [
-      h("div", { class: "title" }, h("h1", {}, shortened(name)), h("span", { role: "status" }, badge(status))),
-      description && h("p", {}, description),
-      facts(workload),
-    ];
+/** @type {(subject: Subject) => Child} */
+const ownView = (subject) => {
+  const { workload, diagnosis } = subject;
+  const status = () => (diagnosis().details.serverErrorRate ? "failing" : workload().status);
+  const isArray = Boolean(workload().job?.tasks);
+  effect(() => {
+    document.title = `${shortened(workload().name)} · Berth`;
   });
   return [
-    h("div", { class: "card" }, head.element, h("div", { class: "buttons" }, start, stop, resize), alert),
-    h(
-      "div",
-      { class: "columns" },
-      card("Diagnosis", live(signal, () => diagnosis(path)).element),
-      card("Requests", live(signal, () => requestChart(path), 5).element),
-    ),
-    card("Logs", live(signal, () => logs(id), 3).element),
-    card("Events", live(signal, () => events(path)).element),
+    title([() => shortened(workload().name), " ", h("span", { role: "status" }, badge(status))], controls(subject)),
+    tabs("Parts of the workload", [
+      ["summary", "Summary", () => summaryTab(subject)],
+      isArray && ["tasks", "Tasks", () => tasksTab(subject)],
+      ["logs", "Logs", () => logsTab(subject)],
+      !isArray && ["terminal", "Terminal", () => terminalTab(subject)],
+      workload().type !== "job" && ["history", "History", () => historyTab(subject)],
+      ["events", "Events", () => eventsTab(subject)],
+      ["sharing", "Sharing", () => sharingCard(workload)],
+    ]),
   ];
+};
+
+/** @type {(viewer: Viewer, id: string) => Child} */
+export const workloadPage = ({ isPlatformAdmin }, id) => {
+  const missing = () => [
+    title("Not found"),
+    empty(
+      "There is no such workload.",
+      "It may have been deleted, or belong to another organization. ",
+      h("a", { href: address("workloads") }, "See all workloads"),
+    ),
+  ];
+  if (!/^[0-9a-f]{24}$/.test(id)) return missing();
+  const path = `workloads/${id}`;
+  const found = query(() => load(path), 2);
+  return when(
+    () => statusOf(found.refusal()) === 404,
+    () => (isPlatformAdmin ? platformView(id, missing) : missing()),
+    () =>
+      loaded(found, (data) =>
+        ownView({
+          path,
+          workload: () => data().workload,
+          diagnosis: () => data().diagnosis,
+          version: () => data().version,
+          replicas: () => data().replicas,
+          mayChange: () => data().workload.permissions.some((it) => it === "*" || it === "CAN_UPDATE"),
+        }),
+      ),
+  );
 };
