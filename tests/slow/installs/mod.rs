@@ -8,7 +8,7 @@ use crate::{harness::*, released::command_of};
 const INDEX: &str = "10.200.0.1:5003";
 const FLASK: &str = "Flask 3.1.2";
 
-/// Runs the README's `curl` commands against a new install of that binary.
+/// Runs the README's commands against a new install of that binary.
 async fn run_the_readmes_job(binary: &str) {
     let (database, folder) = (Database::create().await, tempfile::tempdir().unwrap());
     let command = |name| {
