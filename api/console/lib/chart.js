@@ -17,13 +17,17 @@ export const timeChart = (heading, lines, { start, end, step }, format, whenEmpt
   const peakOf = (/** @type {Line[]} */ some) =>
     Math.max(...some.flatMap(({ points }) => points.map(([, value]) => value)));
   const top = peakOf(lines) || 1;
-  const paths = lines.map(({ kind, points }) => {
-    const steps = points.map(([time, value], index) => {
-      const at = `${(Math.max(time - start, 0) / (end - start)) * 100},${100 - (value / top) * 100}`;
-      const isJoined = kind === "limit" ? index > 0 : time - (points[index - 1]?.[0] ?? 0) <= step * 1.5;
-      return isJoined ? `L${at}` : `M${at}h0`;
-    });
-    return svg("path", { class: kind, d: steps.join("") });
+  const paths = lines.flatMap(({ kind, points }) => {
+    const isJoined = (/** @type {number} */ index) => {
+      const [[before] = [], [time] = []] = [points[index - 1], points[index]];
+      return before !== undefined && time !== undefined && (kind === "limit" || time - before <= step * 1.5);
+    };
+    const places = points.map(
+      ([time, value]) => `${(Math.max(time - start, 0) / (end - start)) * 100},${100 - (value / top) * 100}`,
+    );
+    const line = places.map((at, index) => `${isJoined(index) ? "L" : "M"}${at}`);
+    const dots = places.filter((_, index) => !isJoined(index) && !isJoined(index + 1)).map((at) => `M${at}h0`);
+    return [svg("path", { class: kind, d: line.join("") }), svg("path", { class: `${kind} dots`, d: dots.join("") })];
   });
   const summary = `${format(latest)} last, ${format(peakOf(lines.slice(0, 1)))} at most`;
   const frame = { class: "chart", viewBox: "0 0 100 100", preserveAspectRatio: "none" };

@@ -177,7 +177,7 @@ export class Form {
     const owner = faults.length === 0 && shown.find(({ field }) => field.status && field.status === statusOf(error));
     if (owner) owner.complain(explain(error));
     else if (faults.length === 0 || unplaced.length > 0) this.alert.textContent = explain(error);
-    this.#focusFault();
+    if (!this.#focusFault()) this.alert.scrollIntoView({ block: "center" });
   }
 }
 

@@ -1,7 +1,7 @@
 // A workload's health, what it runs, and its replicas.
 
 import { h, when } from "../../lib/dom.js";
-import { count, moment, shortened, withoutEscapes } from "../../lib/format.js";
+import { moment, shortened, withoutEscapes } from "../../lib/format.js";
 import { commandText } from "../../lib/parse.js";
 import { badge, button, buttons, card, column, columns, facts, table, timeAgo } from "../../lib/widgets.js";
 import { ENDED, plain, reasonName, STARTING, WAITING } from "../../lib/words.js";
@@ -142,12 +142,7 @@ const replicasCard = (replicas) =>
     table(replicas, (replica) => replica.name, [
       column("Name", (replica) => replica.name),
       { heading: "State", cell: (row) => badge(() => stateOf(row())) },
-      column("Restarts", ({ containers }) =>
-        count(
-          containers.reduce((sum, { restartCount }) => sum + restartCount, 0),
-          "restart",
-        ),
-      ),
+      column("Restarts", ({ containers }) => containers.reduce((sum, { restartCount }) => sum + restartCount, 0)),
       column("Last exit", ({ containers }) => containers.map(lastExit).filter(Boolean).join(", ")),
       column("Started", ({ startedAt }) => startedAt && timeAgo(() => startedAt)),
     ]),
