@@ -37,12 +37,12 @@ await asUser(scene.adminKey, async (user, page, api) => {
   await user.fill({ Replicas: "2" });
   await user.confirm();
   await sees(page, "2 of 2 ready");
-  await user.region("Rollout").waitFor({ state: "detached" });
+  await user.open("History");
+  await sees(user.row(/New settings/), "completed");
   await user.ask("Edit");
   await user.fill({ Variables: "RELEASED=1" });
   await user.confirm("Roll out");
-  await user.open("History");
-  await sees(user.row("New version"), "completed");
+  await sees(user.row(/New version/), "completed");
 
   await user.ask("Scale");
   await own("POST", `${path}/stop`);
@@ -68,7 +68,8 @@ await asUser(scene.adminKey, async (user, page, api) => {
 
   await own("DELETE", path);
   await sees(page, "There is no such workload.");
-  assert.deepEqual([await page.locator("main :is(button, .badge)").count(), await alerts.count()], [0, 0]);
+  await alerts.first().waitFor({ state: "detached" });
+  assert.equal(await page.locator("main :is(button, .badge)").count(), 0);
   for (const id of ["0".repeat(24), "nonsense"]) {
     await user.open("Workloads");
     await page.goto(`/#/workloads/${id}`);

@@ -46,6 +46,8 @@ class User {
 
   async open(link) {
     await this.press("link", link);
+    // The page changes in a later task, and until then it may have a link with the next one's name.
+    await this.page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   }
 
   /** Presses a button that opens a dialog. */

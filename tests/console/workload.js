@@ -11,6 +11,12 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   };
   const [health, rollout, facts] = ["Health", "Rollout", "What it runs"].map((name) => user.region(name));
 
+  // This comes first, because its errors count for only five minutes.
+  await visit("checkout-api");
+  await user.hasStatus("failing");
+  await sees(health, "Requests fail");
+  await sees(user.region("Metrics"), /100% at most/);
+
   await visit(HOSTILE);
   await sees(health, "It crashes");
   await sees(health.locator("pre"), `red ${HOSTILE}`);
@@ -40,11 +46,6 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.inspect("workload-terminal");
   await user.press("button", "Disconnect");
   await sees(page, "The connection has ended.");
-
-  await visit("checkout-api");
-  await user.hasStatus("failing");
-  await sees(health, "Requests fail");
-  await sees(user.region("Metrics"), /100% at most/);
 
   await visit("llama-chat");
   await sees(facts, scene.image);
@@ -86,14 +87,14 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   };
   await canary("VERSION=2");
   await sees(rollout.getByRole("row", { name: /^New/ }), "0%");
-  await sees(rollout, "10%");
+  await sees(rollout, /^10%$/);
   await user.inspect("workload-rollout");
   await user.ask("Cancel");
   await user.confirm("Cancel the rollout");
   await canary("VERSION=3");
-  await sees(rollout, "10%");
+  await sees(rollout, /^10%$/);
   await user.press("button", "Advance");
-  await sees(rollout, "50%");
+  await sees(rollout, /^50%$/);
   await user.press("button", "Advance");
   await rollout.waitFor({ state: "detached" });
   assert.deepEqual(await variables(), ["3"]);
@@ -104,7 +105,7 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.confirm("Roll back");
   await health.waitFor();
   await user.open("History");
-  await sees(user.row("Rollback"), "completed");
+  await sees(user.row(/Rollback/), "completed");
   assert.deepEqual(await variables(), []);
 
   await user.ask("Details");
