@@ -3,7 +3,10 @@
 use std::{ops::Deref, time::Duration};
 
 use berth_model::api::page::Page;
-use reqwest::{Method, RequestBuilder, Response, header::HeaderValue};
+use reqwest::{
+    Method, RequestBuilder, Response,
+    header::{self, HeaderMap, HeaderValue},
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, de::DeserializeOwned};
 use serde_json::Value;
 use url::Url;
@@ -93,6 +96,17 @@ impl Api {
 
     pub async fn get_with<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<T> {
         json(self.request(Method::GET, path).query(query)).await
+    }
+
+    /// Also gives the header with which a write fails if somebody has changed the resource meanwhile.
+    pub async fn get_for_edit<T: DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<(Received<T>, HeaderMap)> {
+        let response = send(self.request(Method::GET, path)).await?;
+        let unchanged =
+            response.headers().get(header::ETAG).map(|etag| (header::IF_MATCH, etag.clone()));
+        Ok((decode(response).await?, unchanged.into_iter().collect()))
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {

@@ -3,12 +3,14 @@
 use berth_model::{
     identity::Organization,
     oversight::budget::{BudgetState, SpendingBudget},
+    primitives::decimal::Decimal,
 };
-use serde_json::json;
+use reqwest::Method;
+use serde_json::{Value, json};
 
 use crate::{
     Api, Result,
-    api::Received,
+    api::{self, Received},
     failure::Exit,
     names,
     output::{Column, Printer, line, note, table, text},
@@ -18,34 +20,66 @@ const COLUMNS: &[Column<SpendingBudget>] = &[
     ("ORGANIZATION", |row| text(&row.organization_name)),
     ("QUEUE", |row| text(&row.queue)),
     ("PERIOD", |row| text(&row.period)),
-    ("GPU HOURS", |row| format!("{:.1}/{}", row.spent.gpu_hours, text(&row.terms.gpu_hours))),
-    ("COST", |row| format!("{:.2}/{}", row.spent.cost, text(&row.terms.cost))),
+    ("GPU HOURS", |row| out_of(row.spent.gpu_hours, row.terms.gpu_hours)),
+    ("COST", |row| out_of(row.spent.cost, row.terms.cost)),
     ("SPENT", |row| format!("{}%", row.percent_spent.floor())),
     ("STATE", |row| text(&row.state)),
     ("THEN", |row| text(&row.terms.when_exhausted)),
     ("RESETS", |row| row.spent.resets_at.date_naive().to_string()),
 ];
 
+fn out_of(spent: f64, limit: Option<Decimal>) -> String {
+    format!("{spent:.2}{}", limit.map(|limit| format!("/{limit}")).unwrap_or_default())
+}
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List all budgets.
     List,
-    /// Create a budget, or replace its terms.
+    /// Create a budget, or change the terms that you name.
     Set {
         #[command(flatten)]
         target: Target,
-        /// The GPU-hours that may be spent in each period.
-        #[arg(long, required_unless_present = "cost")]
-        gpu_hours: Option<f64>,
-        /// The money that may be spent in each period, at the flavors' prices.
-        #[arg(long)]
-        cost: Option<f64>,
-        /// Whether running work is stopped too, once the budget is used up. New work always waits.
-        #[arg(long, default_value = "wait", value_parser = ["wait", "stop"])]
-        when_exhausted: String,
+        #[command(flatten)]
+        changes: Changes,
     },
     /// Delete a budget.
     Delete(Target),
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+pub struct Changes {
+    /// The GPU-hours that may be spent in each period.
+    #[arg(long)]
+    gpu_hours: Option<f64>,
+    /// The money that may be spent in each period, at the flavors' prices.
+    #[arg(long)]
+    cost: Option<f64>,
+    /// Remove the limit on GPU-hours.
+    #[arg(long, conflicts_with = "gpu_hours")]
+    any_gpu_hours: bool,
+    /// Remove the limit on money.
+    #[arg(long, conflicts_with = "cost")]
+    any_cost: bool,
+    /// Whether running work is stopped too, once the budget is used up. New work always waits. A new budget has wait.
+    #[arg(long, value_parser = ["wait", "stop"])]
+    when_exhausted: Option<String>,
+}
+
+impl Changes {
+    fn applied_to(&self, mut terms: Value) -> Value {
+        for (field, value, is_removed) in [
+            ("gpuHours", json!(self.gpu_hours), self.any_gpu_hours),
+            ("cost", json!(self.cost), self.any_cost),
+            ("whenExhausted", json!(self.when_exhausted), false),
+        ] {
+            if is_removed || !value.is_null() {
+                terms[field] = value;
+            }
+        }
+        terms
+    }
 }
 
 #[derive(clap::Args)]
@@ -90,15 +124,19 @@ impl Command {
     pub async fn run(self, api: &Api, printer: Printer) -> Result {
         match self {
             Self::List => list(api, printer).await,
-            Self::Set { target, gpu_hours, cost, when_exhausted } => {
-                let terms =
-                    json!({"gpuHours": gpu_hours, "cost": cost, "whenExhausted": when_exhausted});
+            Self::Set { target, changes } => {
                 let budget: Received<SpendingBudget> = match target.find(api).await? {
                     (_, Some(present)) => {
-                        api.put(&format!("admin/budgets/{}/terms", present.id), &terms).await?
+                        let path = format!("admin/budgets/{}", present.id);
+                        let (present, unchanged) =
+                            api.get_for_edit::<SpendingBudget>(&path).await?;
+                        let terms = changes.applied_to(present.json["terms"].clone());
+                        let request = api.request(Method::PUT, &format!("{path}/terms"));
+                        api::json(request.headers(unchanged).json(&terms)).await?
                     }
                     (organization, None) => {
                         let id = organization.map(|organization| organization.id);
+                        let terms = changes.applied_to(json!({}));
                         let body = json!({"organizationId": id, "queue": target.queue, "period": target.period, "terms": terms});
                         api.post("admin/budgets", &body).await?
                     }

@@ -1,7 +1,7 @@
 //! `admin idle-policy` and `admin webhook-addresses`.
 
 use berth_model::oversight::{idle::IdlePolicy, webhook::WebhookPolicy};
-use reqwest::{Method, header};
+use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -56,12 +56,16 @@ impl Idle {
                 .into_iter()
                 .filter_map(|(field, value)| Some((field, value?)))
                 .for_each(|(field, value)| policy[field] = value);
-            Ok(())
+            match self.stop_after.is_some() && policy["warnAfterSeconds"].is_null() {
+                true => {
+                    Err(Exit::Usage.because("A stop follows a warning, so give --warn-after too."))
+                }
+                false => Ok(()),
+            }
         })
         .await?;
         let minutes = |seconds: Option<u32>| {
-            seconds
-                .map_or("never".into(), |seconds| format!("{} minutes", f64::from(seconds) / 60.0))
+            seconds.map_or("never".into(), |seconds| format!("{} min", f64::from(seconds) / 60.0))
         };
         printer.show(&policy, || {
             fields([
@@ -116,17 +120,11 @@ async fn edit<P: DeserializeOwned>(
     change: impl FnOnce(&mut Value) -> Result,
 ) -> Result<Received<P>> {
     let path = format!("admin/policies/{name}");
-    let response = api::send(api.request(Method::GET, &path)).await?;
-    let etag = response.headers().get(header::ETAG).cloned();
-    let present: Received<P> = api::decode(response).await?;
+    let (present, unchanged) = api.get_for_edit::<P>(&path).await?;
     let mut changed = present.json.clone();
     change(&mut changed)?;
     if changed == present.json {
         return Ok(present);
     }
-    let condition = etag.map(|etag| (header::IF_MATCH, etag));
-    api::json(
-        api.request(Method::PUT, &path).headers(condition.into_iter().collect()).json(&changed),
-    )
-    .await
+    api::json(api.request(Method::PUT, &path).headers(unchanged).json(&changed)).await
 }

@@ -108,3 +108,24 @@ async fn a_budget_counts_only_its_own_period_and_is_seen_only_by_those_it_binds(
     }
     assert_eq!(admin.get(&path).await.is(200)["state"], "ok");
 }
+
+#[tokio::test]
+async fn the_cli_changes_only_the_terms_that_it_is_given() {
+    let install = Install::new().await;
+    install.tenant("team").await;
+    let admin = install.admin.terminal();
+    for (options, expected) in [
+        (
+            "--cost 100 --when-exhausted stop",
+            json!({"gpuHours": null, "cost": 100.0, "whenExhausted": "stop"}),
+        ),
+        ("--gpu-hours 30", json!({"gpuHours": 30.0, "cost": 100.0, "whenExhausted": "stop"})),
+        (
+            "--any-cost --when-exhausted wait",
+            json!({"gpuHours": 30.0, "cost": null, "whenExhausted": "wait"}),
+        ),
+    ] {
+        let budget = admin.json(&format!("berth admin budgets set --org team {options}")).await;
+        assert_eq!(budget["terms"], expected, "{options}");
+    }
+}
