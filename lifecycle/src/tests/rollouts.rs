@@ -285,3 +285,26 @@ fn a_version_whose_candidate_is_preempted_asks_for_its_minimum_again() {
         assert_eq!((run.state.active.scale_up().unwrap().count, run.shares()), (missing, "1+0@0"));
     }
 }
+
+#[test]
+fn webhooks_hear_of_a_rollback_only_if_the_previous_version_is_back() {
+    let (running, stopped) = (|| Case::running(json!({})), Case::pending(json!({})).stop());
+    for (case, strategy, is_rolled_back) in [
+        (running(), Strategy::Rolling, true),
+        (running(), Strategy::Recreate, true),
+        (stopped, Strategy::Rolling, false),
+    ] {
+        let state = case.replace_by(strategy, json!({"startupTimeoutSeconds": 60})).state;
+        let timers = Timers { context: &Context::default(), runs_draft: false, requests: None };
+        let timed_out = DateTime::UNIX_EPOCH + TimeDelta::minutes(2);
+        let Transition { state, effects } =
+            decide(&state, Command::Advance(timers), timed_out).unwrap();
+        let failure =
+            effects.events.iter().find(|event| event.kind == EventType::ReplacementFailed);
+        assert_eq!(
+            state.notice_of(failure.unwrap(), timed_out).is_some(),
+            is_rolled_back,
+            "{strategy:?}"
+        );
+    }
+}

@@ -19,7 +19,10 @@ impl WorkloadState {
             {
                 WebhookTopic::WorkloadFailed
             }
-            EventType::ReplacementFailed => WebhookTopic::WorkloadRolledBack,
+            // A workload that was stopped has no version to go back to, and keeps its candidate.
+            EventType::ReplacementFailed if event.details.proton_id != self.active.id => {
+                WebhookTopic::WorkloadRolledBack
+            }
             EventType::Preempted => WebhookTopic::WorkloadPreempted,
             EventType::Idle => WebhookTopic::WorkloadIdle,
             // Only a stop that the workload's users did not ask for has a reason.
