@@ -1,15 +1,15 @@
 //! `get --all-orgs` and `stop --all-orgs`, with which a platform admin reaches every organization's workloads.
 
 use berth_model::{oversight::workloads::WorkloadOverview, primitives::id::WorkloadId};
-use serde::de::IgnoredAny;
+use reqwest::{Method, StatusCode};
 use serde_json::json;
 
 use crate::{
     Api, Result,
-    api::Received,
+    api::{self, Received},
     failure::Exit,
     names,
-    output::{Column, Printer, age, bytes, text},
+    output::{Column, Printer, age, bytes, note, text},
     selection::{Selection, WorkloadFilter},
 };
 
@@ -122,14 +122,16 @@ impl AllOrgs {
         }
         let mut stopped = Vec::new();
         for id in ids {
-            match api
-                .post::<IgnoredAny>(&format!("{PATH}/{id}/stop"), &json!({"reason": reason}))
-                .await
-            {
+            let request = api.request(Method::POST, &format!("{PATH}/{id}/stop"));
+            match api::send(request.json(&json!({"reason": reason}))).await {
+                Ok(response) if response.status() == StatusCode::ACCEPTED => {}
+                Ok(_) => note(format_args!(
+                    "{id} was stopped already, so its users do not see your reason."
+                )),
                 // Its owner has deleted it meanwhile.
                 Err(failure) if failure.exit == Exit::NotFound => continue,
-                outcome => outcome?,
-            };
+                Err(failure) => return Err(failure),
+            }
             stopped.extend(api.list(PATH, &[("ids", id.as_str())]).await?);
         }
         printer.list(&stopped, COLUMNS, "The workloads have been deleted.")

@@ -68,6 +68,7 @@ pub struct Scale {
 impl Start {
     pub async fn run(self, api: &Api) -> Result {
         let workload = names::workload(api, &self.target.workload).await?;
+        crate::budgets::warn(api).await;
         api.post_empty::<IgnoredAny>(&format!("{}/start", path_of(&workload))).await?;
         print_status(self.target.printer, &self.wait.until_up(api, &workload).await?)
     }

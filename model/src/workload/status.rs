@@ -162,7 +162,8 @@ impl ForcedStop {
         match verdict.status {
             WorkloadStatus::Stopped => Verdict::new(verdict.status, &cause.to_string(), message),
             WorkloadStatus::Stopping => {
-                Verdict { summary: format!("{message} {}", verdict.summary), ..verdict }
+                let full_stop = if message.ends_with(['.', '!', '?']) { "" } else { "." };
+                Verdict { summary: format!("{message}{full_stop} {}", verdict.summary), ..verdict }
             }
             _ => verdict,
         }

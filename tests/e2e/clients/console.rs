@@ -81,8 +81,7 @@ impl Scene {
 
 /// Copies one stopped workload many times, and gives the first copies some usage in each of the last twelve months.
 async fn store_history(install: &Install, owner: &Member) {
-    let original =
-        owner.client.create(&from_artifact(&owner.client.locked_sample().await)).await;
+    let original = owner.client.create(&from_artifact(&owner.client.locked_sample().await)).await;
     original.stop().await.is(202);
     let copies = format!(
         r#"CREATE TEMPORARY TABLE copies AS SELECT n, new_id() AS id, new_id() AS proton FROM generate_series(1, {STORED_WORKLOADS}) AS n;

@@ -30,9 +30,17 @@ async fn a_spent_budget_holds_new_work_and_stops_running_work_only_if_the_admin_
     admin.stdout_of(&format!("{set} --when-exhausted stop")).await;
     assert_eq!(running.until("stopped").await["statusDetails"]["reason"], "BudgetExhausted");
     assert_eq!(without_gpus.read().await["status"], "running");
+    assert_mentions(
+        &user.stdout_of(&format!("berth why {}", running.id)).await,
+        &["until the budget resets"],
+    );
 
     // This stands in for the new year: the last measurement has the budget spent, and all usage lies before the period.
-    admin.stdout_of("berth admin budgets set --org team --period year --gpu-hours 0").await;
+    admin
+        .stdout_of(
+            "berth admin budgets set --org team --period year --gpu-hours 0 --when-exhausted wait",
+        )
+        .await;
     let new_year = r#"UPDATE usage_records SET started_at = started_at - interval '2 years', ended_at = ended_at - interval '2 years';
         UPDATE budgets SET revision = revision + 1, terms = '{"gpuHours": 1}', spending = spending || '{"gpuHours": 1}'"#;
     install.database.execute(new_year).await;

@@ -15,7 +15,7 @@ use crate::{
     runtime::sizing::ResolvedResources,
     workload::{
         proton::ProtonSpec,
-        status::{Verdict, WorkloadStatus},
+        status::{StopCause, Verdict, WorkloadStatus},
     },
 };
 
@@ -279,8 +279,18 @@ impl ProtonFacts {
                     _ => DiagnosisStage::None,
                 },
                 summary: self.verdict.summary.clone(),
-                remedy: (self.verdict.status == WorkloadStatus::Stopped)
-                    .then(|| "Start the workload.".into()),
+                remedy: match self.verdict.status {
+                    WorkloadStatus::Stopped
+                        if self.verdict.reason == StopCause::BudgetExhausted.to_string() =>
+                    {
+                        Some(
+                            "Start the workload. It waits until the budget resets or is raised."
+                                .into(),
+                        )
+                    }
+                    WorkloadStatus::Stopped => Some("Start the workload.".into()),
+                    _ => None,
+                },
                 details: self.details(&self.verdict),
             },
         }
