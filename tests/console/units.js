@@ -30,6 +30,7 @@ test("a command and variables come back from the form as they were", () => {
     value,
   }));
   assert.deepEqual(parse.variables(parse.variablesText(variables)), variables);
+  assert.throws(() => parse.variables("A=1\nB=2\nA=3"), /Line 3 sets A/);
   assert.deepEqual(parse.variables("\ufeffA=1\r\n\r\n"), [{ name: "A", value: "1" }]);
 });
 

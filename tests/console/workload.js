@@ -55,7 +55,7 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.ask("Scale");
   await user.fill({ Replicas: "4" });
   await user.confirm();
-  await sees(rollout, "Scaling from 2 to 4 replicas: waiting for quota");
+  await sees(rollout, "Scaling from 2 to 4 replicas: waiting for admission");
   await user.inspect("workload-scale-up");
   await user.ask("Withdraw");
   await user.confirm("Withdraw");

@@ -77,11 +77,14 @@ export const commandText = (words) =>
  * Reads lines of NAME=value, as in a .env file. A value in double quotes may have JSON's escapes.
  * @type {(text: string) => {name: string, value: string}[]}
  */
-export const variables = (text) =>
-  text.split("\n").flatMap((line, index) => {
+export const variables = (text) => {
+  const seen = new Set();
+  return text.split("\n").flatMap((line, index) => {
     if (/^\s*(#|$)/.test(line)) return [];
     const [, name, value = ""] = /^(?:export\s+)?([^\s=]+)\s*=\s*(.*)$/s.exec(line.trim()) ?? [];
     if (name === undefined) throw new Error(`Line ${index + 1} must look like NAME=value.`);
+    if (seen.has(name)) throw new Error(`Line ${index + 1} sets ${name} a second time.`);
+    seen.add(name);
     try {
       return [{ name, value: /^".*"$/s.test(value) ? JSON.parse(value) : value.replace(/^'(.*)'$/s, "$1") }];
     } catch {
@@ -90,6 +93,7 @@ export const variables = (text) =>
       );
     }
   });
+};
 
 /** @type {(all: {name?: string | null, value?: string | null}[]) => string} */
 export const variablesText = (all) =>

@@ -174,7 +174,9 @@ export const paging = () => {
   const pager = (total) => {
     const last = () => Math.max(Math.ceil(total() / PAGE_SIZE), 1);
     const shown = () =>
-      `${number(Math.min(offset() + 1, total()))} to ${number(Math.min(offset() + PAGE_SIZE, total()))} of ${number(total())}`;
+      page() > last()
+        ? `The last page is ${number(last())}.`
+        : `${number(Math.min(offset() + 1, total()))} to ${number(Math.min(offset() + PAGE_SIZE, total()))} of ${number(total())}`;
     return when(
       () => last() > 1 || page() > 1,
       () =>

@@ -40,8 +40,8 @@ export const wantedReplicas = ({ desiredReplicaCount, runtime }) =>
 
 /** @type {(workload: Workload) => string} */
 const noteOf = ({ status, statusDetails, replacement, admission }) => {
-  if (replacement?.status === "submitted" || (status === "running" && admission?.reasons.length))
-    return "More replicas wait";
+  if (replacement?.status === "submitted") return "A change waits";
+  if (status === "running" && admission?.reasons.length) return "More replicas wait";
   if (replacement && !["completed", "errored"].includes(replacement.status)) return "Rolling out";
   return SELF_EXPLANATORY.includes(statusDetails.reason) ? "" : reasonName(statusDetails.reason);
 };

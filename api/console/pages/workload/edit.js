@@ -27,7 +27,9 @@ const runtimeWith = (workload, changes) => ({
 /** @type {(path: string) => Promise<EditableVersion>} */
 const loadVersion = async (path) => {
   const present = await readForEdit(path);
-  const { protonId, artifactId } = present.value;
+  const { protonId, artifactId, replacement } = present.value;
+  if (replacement && !["completed", "errored"].includes(replacement.status))
+    throw new Error("A rollout is in progress. Wait until it ends, or cancel it on the Summary tab.");
   const [version, artifact] = await Promise.all([read(`${path}/protons/${protonId}`), read(`artifacts/${artifactId}`)]);
   return { ...present, version, artifact };
 };
@@ -58,7 +60,9 @@ const rollOut = async (values, present, form) => {
   if (!form.hasChanged(...CONTAINER_FIELDS, "resourceBundles", "startupTimeoutSeconds")) return;
   const { artifact, runtime } = nextVersion(values, present, form);
   const { id } = await write("POST", "artifacts", artifact);
-  const body = { artifactId: id, runtime, strategy: values.strategy };
+  // A version that still waits would otherwise be admitted too, and run beside the new one.
+  const strategy = present.value.status === "submitted" ? "recreate" : values.strategy;
+  const body = { artifactId: id, runtime, strategy };
   await write("POST", `workloads/${present.value.id}/replacement`, body, present.unchanged).catch(async (error) => {
     await write("DELETE", `artifacts/${id}`).catch(() => {});
     throw error;

@@ -7,7 +7,7 @@ import { shortened } from "../../lib/format.js";
 import { query } from "../../lib/query.js";
 import { address } from "../../lib/router.js";
 import { effect } from "../../lib/signals.js";
-import { badge, button, empty, loaded, tabs, title } from "../../lib/widgets.js";
+import { badge, button, empty, loaded, quiet, tabs, title } from "../../lib/widgets.js";
 import { ENDED } from "../../lib/words.js";
 import { editDetails, editVersion, scale } from "./edit.js";
 import { eventsTab, historyTab, tasksTab } from "./lists.js";
@@ -98,6 +98,10 @@ const ownView = (subject) => {
   });
   return [
     title([() => shortened(workload().name), " ", h("span", { role: "status" }, badge(status))], controls(subject)),
+    when(
+      () => !subject.mayChange(),
+      () => quiet("Your role lets you read and call this workload. An owner can let you change it."),
+    ),
     tabs("Parts of the workload", [
       ["summary", "Summary", () => summaryTab(subject)],
       isArray && ["tasks", "Tasks", () => tasksTab(subject)],

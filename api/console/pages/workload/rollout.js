@@ -16,7 +16,7 @@ import { plain } from "../../lib/words.js";
 
 /** @type {Record<string, string>} */
 const STEPS = {
-  submitted: "Waiting for quota",
+  submitted: "Waiting for admission",
   initializing: "Starting the new version",
   staged: "Trying the new version",
   promoting: "Moving the requests",
@@ -59,7 +59,9 @@ const load = async (path) => {
  */
 const countChange = ({ replacement, sides }) => {
   const groups = sides.map(({ version }) => version.runtime.containerGroups?.[0]);
-  const [before, after] = groups.map((group) => group?.replicaCount ?? 0);
+  const [before, after] = groups.map((group) =>
+    group?.autoscaling?.enabled ? group.autoscaling.minReplicaCount : group?.replicaCount,
+  );
   const isOnlyCount =
     replacement.kind === "settings" &&
     before &&
@@ -76,7 +78,7 @@ const progress = ({ path, mayChange }, rollout) => {
     const { status, step, config } = replacement();
     const [before = 0, after = 0] = counts() ?? [];
     if (after)
-      return `Scaling from ${before} to ${count(after, "replica")}${status === "submitted" ? ": waiting for quota" : ""}`;
+      return `Scaling from ${before} to ${count(after, "replica")}${status === "submitted" ? ": waiting for admission" : ""}`;
     return `${STEPS[status]}${step && config.steps ? `, step ${step} of ${config.steps.length}` : ""}`;
   };
   const cancel = () =>

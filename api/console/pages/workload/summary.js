@@ -34,7 +34,7 @@ const FIXED_BY_AN_EDIT = ["image", "crash", "probe", "network", "nodeFit", "name
 /** @type {(workload: Workload, diagnosis: Diagnosis) => boolean} */
 const isStartingWell = ({ status, replacement }, { stage }) =>
   STEPS_OF_A_START.includes(stage) &&
-  (STARTING.includes(status) || (status === "running" && replacement?.status === "initializing"));
+  (STARTING.includes(status) || (status !== "errored" && replacement?.status === "initializing"));
 
 /** @type {(subject: Subject) => Child} */
 const healthCard = (subject) => {
