@@ -18810,7 +18810,7 @@ components:
           items:
             type: string
             examples:
-            - - https://hooks.example.com/berth
+            - https://hooks.example.com/berth
           description: Each allows its own scheme, host and port, and its path with everything below that.
           default: []
           maxItems: 100

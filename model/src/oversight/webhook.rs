@@ -76,7 +76,7 @@ impl Notice {
 #[serde(rename_all = "camelCase", default)]
 pub struct WebhookPolicy {
     /// Each allows its own scheme, host and port, and its path with everything below that.
-    #[schema(value_type = Vec<String>, max_items = 100, examples(json!(["https://hooks.example.com/berth"])))]
+    #[schema(value_type = Vec<String>, max_items = 100, examples("https://hooks.example.com/berth"))]
     pub allowed_addresses: Vec<Url>,
 }
 
