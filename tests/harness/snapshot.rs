@@ -90,7 +90,8 @@ impl Snapshot {
         let mut found = Vec::new();
         for Recorded { caller, path, answer } in &self.answers {
             let now = answer_to(&self.client(caller, api), path).await;
-            let [then, now] = [answer.clone(), now].map(|each| without_advice(path, each));
+            let [then, now] =
+                [answer.clone(), now].map(|each| by_column(path, without_advice(path, each)));
             found.extend(differences(&format!("{path} as {caller}: "), &then, &now));
         }
         found
@@ -104,6 +105,15 @@ fn without_advice(path: &str, mut answer: Value) -> Value {
         for field in ["summary", "remedy"] {
             answer["body"][field] = json!(answer["body"][field].is_string());
         }
+    }
+    answer
+}
+
+/// Makes each line of a CSV an object of its numbered cells, so that it may gain columns only at its end.
+fn by_column(path: &str, mut answer: Value) -> Value {
+    if let Some(csv) = answer["body"].as_str().filter(|_| path.contains("format=csv")) {
+        let cells = |line: &str| json!(BTreeMap::from_iter(line.split(',').enumerate()));
+        answer["body"] = csv.lines().map(cells).collect();
     }
     answer
 }
