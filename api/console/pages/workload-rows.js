@@ -38,11 +38,16 @@ export const sizeOf = ({ runtime }) => {
 export const wantedReplicas = ({ desiredReplicaCount, runtime }) =>
   desiredReplicaCount ?? runtime.containerGroups?.[0]?.replicaCount ?? 1;
 
+/** @type {(workload: Workload) => boolean} */
+export const isRollingOut = ({ replacement }) =>
+  !!replacement && !["completed", "errored"].includes(replacement.status);
+
 /** @type {(workload: Workload) => string} */
-const noteOf = ({ status, statusDetails, replacement, admission }) => {
+const noteOf = (workload) => {
+  const { status, statusDetails, replacement, admission } = workload;
   if (replacement?.status === "submitted") return "A change waits";
   if (status === "running" && admission?.reasons.length) return "More replicas wait";
-  if (replacement && !["completed", "errored"].includes(replacement.status)) return "Rolling out";
+  if (isRollingOut(workload)) return "Rolling out";
   return SELF_EXPLANATORY.includes(statusDetails.reason) ? "" : reasonName(statusDetails.reason);
 };
 

@@ -7,6 +7,7 @@ import * as parse from "../../lib/parse.js";
 import { address } from "../../lib/router.js";
 import { ENDED, spaced } from "../../lib/words.js";
 import { bundleChoices, containerFields, containerOf, loadOffers, queueChoices } from "../container-form.js";
+import { isRollingOut } from "../workload-rows.js";
 
 /** @import { Artifact, GroupRuntime, Proton, Runtime, Workload } from "berth" */
 /** @import { Field, Form, Values } from "../../lib/form.js" */
@@ -27,8 +28,8 @@ const runtimeWith = (workload, changes) => ({
 /** @type {(path: string) => Promise<EditableVersion>} */
 const loadVersion = async (path) => {
   const present = await readForEdit(path);
-  const { protonId, artifactId, replacement } = present.value;
-  if (replacement && !["completed", "errored"].includes(replacement.status))
+  const { protonId, artifactId } = present.value;
+  if (isRollingOut(present.value))
     throw new Error("A rollout is in progress. Wait until it ends, or cancel it on the Summary tab.");
   const [version, artifact] = await Promise.all([read(`${path}/protons/${protonId}`), read(`artifacts/${artifactId}`)]);
   return { ...present, version, artifact };
