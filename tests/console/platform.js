@@ -69,13 +69,12 @@ await asUser(scene.adminKey, async (user, page, api) => {
   await user.ask("New bundle");
   await user.fill({ Id: "GPU L4!", CPU: "half", Memory: "0" });
   await user.press("button", "Save");
-  for (const [label, fault] of Object.entries({
+  await user.isToldEach({
     Id: "letters",
     Name: "required",
     CPU: "number",
     Memory: "more than 0",
-  }))
-    await user.isTold(label, fault);
+  });
   await user.inspect("platform-bundle-form");
   await user.fill({ Id: "cpu.small", Name: "Models", CPU: "500m", Memory: "16Gi", "Other use cases": "customModel" });
   await user.press("checkbox", "Workloads can use it");

@@ -49,15 +49,13 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.open("New workload");
   await user.fill({ Port: "0", Command: "echo 'open", Variables: "no value" });
   await user.press("button", "Check");
-  for (const [label, fault] of Object.entries({
+  await user.isToldEach({
     Name: "required",
     Image: "required",
     Port: "at least 1",
     Command: "quote",
     Variables: "Line 1",
-  })) {
-    await user.isTold(label, fault);
-  }
+  });
   await user.fill({
     Name: "greeter",
     Image: scene.image,

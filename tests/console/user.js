@@ -94,6 +94,10 @@ class User {
     await sees(this.page.locator(`#${id}`), fault);
   }
 
+  async isToldEach(faults) {
+    for (const [label, fault] of Object.entries(faults)) await this.isTold(label, fault);
+  }
+
   region(name) {
     return this.page.getByRole("region", { name, exact: true });
   }
