@@ -162,8 +162,8 @@ async fn a_log_past_its_cap_keeps_its_beginning_and_its_end_and_says_what_is_mis
     let _worker = install.worker_with(&[("BERTH_MAX_WORKLOAD_LOG_BYTES", "100Ki")]).await;
     let workload = team.client.create(&job(&format!("seq 50000; {EXIT}"), 1, json!({}))).await;
     workload.until("succeeded").await;
-    let download = async || team.client.get(&workload.sub("logs")).await.text.lines().count();
-    until(download, |lines| *lines < 25_000).await;
+    let kept = format!("log_runs WHERE is_complete AND kept_bytes <= {}", 100 << 10);
+    until(async || install.database.count(&kept).await, |runs| *runs == 1).await;
 
     let all = team.client.terminal().stdout_of(&format!("berth logs --all {}", workload.id)).await;
     let (head, rest) = all.split_once("WARNING Berth removed ").unwrap();

@@ -53,18 +53,20 @@ impl Store {
     }
 
     /// A quarter of the limit is for the beginning, and the rest for the end. A reader marks the gap, which it
-    /// finds in the numbers of the lines.
+    /// finds in the numbers of the lines. A chunk after an earlier gap never joins the beginning, even if it would fit,
+    /// because that would leave two gaps.
     async fn cut_log(&self, workload: WorkloadId, limit: i64) -> Result<()> {
         sqlx::query!(
             "WITH placed AS (
                  SELECT run_id, first_line, first_line < packed_until AS is_packed,
+                        first_line + c.lines > sum(c.lines) OVER (PARTITION BY run_id ORDER BY first_line) AS follows_gap,
                         sum(bytes) OVER (ORDER BY c.first_at, run_id, first_line) AS from_start,
                         sum(bytes) OVER (ORDER BY c.first_at DESC, run_id DESC, first_line DESC) AS from_end
                  FROM log_runs r JOIN log_chunks c ON c.run_id = r.id WHERE r.workload_id = $1
              ), removed AS (
                  DELETE FROM log_chunks c USING placed p
                  WHERE (c.run_id, c.first_line) = (p.run_id, p.first_line) AND is_packed
-                   AND from_start > $2::bigint / 4 AND from_end > $2 - $2 / 4
+                   AND (follows_gap OR from_start > $2::bigint / 4) AND from_end > $2 - $2 / 4
                  RETURNING c.run_id, lines, bytes
              )
              UPDATE log_runs SET kept_lines = kept_lines - lost.lines, kept_bytes = kept_bytes - lost.bytes
@@ -106,6 +108,30 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tests::fixtures::{TestStore, stored_spec};
+
+    #[tokio::test]
+    async fn a_log_that_is_cut_again_still_has_one_gap() {
+        let test = TestStore::new().await;
+        let (workload, organization) = (test.create(stored_spec()).await, test.admin.organization);
+        let run = format!(
+            "INSERT INTO log_runs (workload_id, organization_id, cluster, deployment, pod, pod_uid, container, restarts, packed_until)
+             VALUES ('{workload}', '{organization}', 'default', 'web', 'pod', 'uid', 'main', 0, 9)"
+        );
+        test.execute(run).await;
+        // The first cut leaves room in the beginning for the small chunk, which the second pushes out of the end.
+        for (line, bytes) in [20, 20, 20, 5, 70, 70].into_iter().enumerate() {
+            let chunk = format!(
+                "INSERT INTO log_chunks (run_id, first_line, lines, bytes, first_at, last_at, content)
+                 SELECT id, {line}, 1, {bytes}, now(), now(), '' FROM log_runs"
+            );
+            test.execute(chunk).await;
+            test.store.cut_log(workload, 100).await.unwrap();
+        }
+        let kept = sqlx::query_scalar("SELECT first_line FROM log_chunks ORDER BY 1");
+        let kept: Vec<i64> = kept.fetch_all(&test.store.pool).await.unwrap();
+        assert_eq!(kept, [0, 5]);
+    }
 
     #[test]
     fn the_largest_logs_give_way_to_the_organizations_cap() {
