@@ -159,7 +159,9 @@ run_all_tests() {
     # These tests mostly wait for pods, so it takes more of them than there are cores to keep the cores busy.
     # More than four only starve each other.
     export RUST_TEST_THREADS=${RUST_TEST_THREADS:-4}
-    run_cargo_in_cluster test --workspace --test e2e -- "$@" || status=$?
+    run_cargo_in_cluster test --workspace --test e2e -- "$@" > >(tee "$TEST/e2e.log") || status=$?
+    # The servers' logs follow each failure, and would push its cause out of sight.
+    grep -A 4 ' panicked at ' "$TEST/e2e.log" | cut -c 1-500 || true
   fi
   return "$status"
 }
