@@ -2960,11 +2960,11 @@ paths:
           type: boolean
       - name: idleMinutes
         in: query
+        description: The default is 30, or the time after which the idle policy warns if that is shorter.
         required: false
         schema:
           type: integer
           format: int32
-          default: 30
           minimum: 0
       - name: failingRequests
         in: query

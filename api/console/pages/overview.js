@@ -141,7 +141,7 @@ export const overviewPage = ({ isPlatformAdmin, account }) => {
     isPlatformAdmin &&
       card(
         "Idle holders of GPUs",
-        loaded(groups, () => shortList(rowsOf("idle"), "No workload has held GPUs unused for 30 minutes.")),
+        loaded(groups, () => shortList(rowsOf("idle"), "No workload is idle on GPUs.")),
       ),
   ];
 };

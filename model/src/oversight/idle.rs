@@ -15,6 +15,7 @@ use crate::{
 pub const BUSY_GPU_PERCENT: f64 = 5.0;
 /// An older measurement says nothing about the present. Measurements come once a minute.
 pub const MEASUREMENT_LIFETIME: TimeDelta = TimeDelta::minutes(5);
+const LISTED_AFTER: TimeDelta = TimeDelta::minutes(30);
 const MAX_SECONDS: u32 = 365 * 86_400;
 const MAX_EXEMPTIONS: usize = 1_000;
 
@@ -121,6 +122,12 @@ fn shown(time: DateTime<Utc>) -> String {
 }
 
 impl IdlePolicy {
+    /// How long a holder must be idle to be listed as such. Every holder with a warning is.
+    pub fn listed_after(&self) -> TimeDelta {
+        let warning = self.warn_after_seconds.map(|seconds| TimeDelta::seconds(seconds.into()));
+        warning.unwrap_or(LISTED_AFTER).min(LISTED_AFTER)
+    }
+
     /// Gives `None` if the holder deserves no warning, which also withdraws one that it has.
     pub fn step(&self, holder: &GpuHolder, now: DateTime<Utc>) -> Option<IdleStep> {
         let seconds = |seconds: u32| TimeDelta::seconds(seconds.into());

@@ -79,8 +79,8 @@ pub struct OverviewFilter {
     pub holds_gpus: Option<bool>,
     /// Whether the workload has held GPUs without using them for `idleMinutes`.
     pub idle: Option<bool>,
-    #[param(default = 30)]
-    pub idle_minutes: u16,
+    /// The default is 30, or the time after which the idle policy warns if that is shorter.
+    pub idle_minutes: Option<u16>,
     /// Whether to list only the running services that have a high rate of server errors.
     pub failing_requests: bool,
     #[param(inline)]
@@ -99,7 +99,7 @@ impl Default for OverviewFilter {
             node: None,
             holds_gpus: None,
             idle: None,
-            idle_minutes: 30,
+            idle_minutes: None,
             failing_requests: false,
             order_by: OverviewOrder::default(),
         }

@@ -11,7 +11,7 @@ use berth_model::{
         metrics::ResourceSample,
     },
     oversight::{
-        idle::MEASUREMENT_LIFETIME,
+        idle::{IdlePolicy, MEASUREMENT_LIFETIME},
         workloads::{AdminStop, OverviewFilter, WorkloadOverview},
     },
     primitives::id::{OrganizationId, WorkloadId},
@@ -22,7 +22,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use itertools::Itertools;
 use sqlx::{PgConnection, types::Json};
 
-use super::idle::gpu_holders;
+use super::{idle::gpu_holders, policies};
 use crate::{
     Result, Store, access::caller::PlatformAdmin, state::LockedWorkloads, workloads::NOT_FOUND,
 };
@@ -38,7 +38,11 @@ impl Store {
     ) -> Result<Slice<WorkloadOverview>> {
         let mut db = self.connect_for(&admin.0).await?;
         let (holders, now) = gpu_holders(&mut db, None).await?;
-        let latest = now - TimeDelta::minutes(filter.idle_minutes.into());
+        let idle_for = match filter.idle_minutes {
+            Some(minutes) => TimeDelta::minutes(minutes.into()),
+            None => policies::load::<IdlePolicy>(&mut *db).await?.listed_after(),
+        };
+        let latest = now - idle_for;
         let idle = holders.iter().filter_map(|holder| Some((holder.id, holder.idle_since(now)?)));
         let idle: IdleSince = idle.filter(|(_, since)| *since <= latest).collect();
         let Slice { items: ids, total } = matching(&mut db, filter, &idle, window).await?;

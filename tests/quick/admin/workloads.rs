@@ -58,6 +58,14 @@ async fn all_workloads_are_listed_with_their_owners_and_use_but_nothing_private(
         (&json!("research"), &json!(["ann"]))
     );
     assert_eq!(all[3]["requested"]["cpu"], 0.05);
+
+    install
+        .database
+        .execute("UPDATE protons SET running_since = now() - interval '5 minutes'")
+        .await;
+    assert_eq!(list("idle=true").await, json!([]));
+    install.admin.put("admin/policies/idle", &json!({"warnAfterSeconds": 120})).await.is(200);
+    assert_eq!(list("idle=true").await.each("name"), ["notebook"]);
 }
 
 #[tokio::test]
