@@ -54,17 +54,15 @@ const nameOf = (rows) => (rows.length === 1 ? shortened(rows[0]?.name ?? "") : c
  * @type {(rows: {id: string, name: string}[], done: string, act: (id: string) => Promise<unknown>) => Promise<void>}
  */
 const actOnEach = async (rows, done, act) => {
-  const failures = [];
-  for (const { id, name } of rows) {
-    failures.push(
-      ...(await act(id).then(
-        () => [],
-        (error) => [`${shortened(name)}: ${explain(error)}`],
-      )),
-    );
+  /** @type {Map<string, typeof rows>} */
+  const refused = new Map();
+  for (const row of rows) {
+    await act(row.id).catch((error) => refused.set(explain(error), [...(refused.get(explain(error)) ?? []), row]));
   }
-  const summary = `${done} ${failures.length > 0 ? `${rows.length - failures.length} of ` : ""}${count(rows.length, "workload")}.`;
-  setNotice({ text: [summary, ...failures.slice(0, 3)].join(" "), isError: failures.length > 0 });
+  const failed = [...refused.values()].flat().length;
+  const summary = `${done} ${failed > 0 ? `${rows.length - failed} of ` : ""}${count(rows.length, "workload")}.`;
+  const causes = [...refused].slice(0, 3).map(([cause, rows]) => `${nameOf(rows)}: ${cause}`);
+  setNotice({ text: [summary, ...causes].join(" "), isError: failed > 0 });
 };
 
 /** @type {(rows: {id: string, name: string}[], then?: () => void) => void} */
@@ -250,7 +248,7 @@ export const workloadsPage = ({ isPlatformAdmin }) => {
                 menuFilter("GPUs", "gpus", () => [
                   ["", "Any"],
                   ["held", "Holds GPUs"],
-                  ["idle", "Idle for 30 minutes"],
+                  ["idle", "Idle on GPUs"],
                 ]),
               ]
             : [
