@@ -18,6 +18,8 @@ use crate::{
     },
 };
 
+const SEE_BUNDLES: &str = "see `berth bundles` or /mlops/compute/bundles";
+
 /// The inputs to sizing other than the runtime.
 #[derive(Clone, Copy, Debug)]
 pub struct SizingRules<'a> {
@@ -107,10 +109,7 @@ fn named_bundles<'a>(
         let at = || at.field("resourceBundles").index(index);
         let shown = Quoted(id);
         let bundle = catalog.get(id).ok_or_else(|| {
-            Fault::not_found(
-                at(),
-                format!("there is no bundle {shown}; see /mlops/compute/bundles"),
-            )
+            Fault::not_found(at(), format!("there is no bundle {shown}; {SEE_BUNDLES}"))
         })?;
         if !bundle.serves(WORKLOAD_USE_CASE) {
             let message = format!("the bundle {shown} lacks the use case {WORKLOAD_USE_CASE:?}");
@@ -178,7 +177,7 @@ fn add_up<'a>(
     });
     // A pod with GPUs needs a bundle, which supplies the GPU's resource name and nodes.
     if bundle.is_none() && gpus > 0 {
-        return Err(format!("no GPU bundle holds {pod}; see /mlops/compute/bundles"));
+        return Err(format!("no GPU bundle holds {pod}; {SEE_BUNDLES}"));
     }
     Ok((containers, bundle))
 }
