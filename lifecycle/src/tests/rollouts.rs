@@ -122,6 +122,12 @@ impl Run {
         self.apply(Command::CancelReplacement { actor: actor(), context: &Context::default() });
     }
 
+    fn line(&self) -> Vec<(ProtonId, DateTime<Utc>)> {
+        let place =
+            |proton: &ProtonState| Some((proton.id, proton.reservation.as_ref()?.queued_at));
+        self.state.protons().filter_map(place).collect()
+    }
+
     fn shares(&self) -> &str {
         self.states.last().unwrap()
     }
@@ -164,6 +170,35 @@ fn without_spare_quota_a_rollout_waits_and_then_fails() {
     let mut run = Run::new(4, Strategy::Rolling, json!({}));
     assert!(run.settle().message().contains("Full."));
     assert_eq!((run.later(600).status(), run.shares()), (Some(ReplacementStatus::Failed), "4+0@0"));
+}
+
+/// Changes a workload that has waited for an hour.
+fn change_while_waiting(strategy: Strategy) -> (Run, DateTime<Utc>) {
+    let queued_at = DateTime::UNIX_EPOCH - TimeDelta::hours(1);
+    let mut waiting = Case::pending(json!({"replicaCount": 4}));
+    waiting.state.active.reservation.as_mut().unwrap().queued_at = queued_at;
+    let state = waiting.replace_by(strategy, json!({"replicaCount": 3})).state;
+    (Run { state, ..Run::new(0, strategy, json!({})) }, queued_at)
+}
+
+#[test]
+fn a_change_to_a_waiting_workload_keeps_its_place_and_starts_only_the_new_version() {
+    for strategy in [Strategy::Rolling, Strategy::Canary, Strategy::Recreate] {
+        let (mut run, queued_at) = change_while_waiting(strategy);
+        assert_eq!(run.later(86_400).status(), None);
+        assert_eq!(run.line(), [(id(CANDIDATE), queued_at)]);
+        run.quota = 8;
+        assert_eq!(run.settle().states.iter().dedup().join(" "), "0+0@100 0+3@100");
+        assert_eq!(run.status(), Some(ReplacementStatus::Completed));
+    }
+}
+
+#[test]
+fn cancelling_a_change_to_a_waiting_workload_gives_the_place_back() {
+    let (mut run, queued_at) = change_while_waiting(Strategy::Rolling);
+    run.later(60).cancel();
+    assert_eq!(run.settle().line(), [(id(4), queued_at)]);
+    assert_eq!(run.status(), Some(ReplacementStatus::Failed));
 }
 
 #[test]

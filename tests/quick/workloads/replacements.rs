@@ -17,9 +17,8 @@ async fn a_replacement_is_capped_where_settings_are_refused() {
         .await
         .is(202);
     assert_eq!(capped["runtime"]["containerGroups"][0]["replicaCount"], 2);
-    let event = team.client.get(&workload.sub("events")).await.is(200)["data"][0].take();
-    assert_eq!(event["eventType"], "Replacement Capped");
-    assert_mentions(event["details"]["message"].text(), &["5 replicas", "at 2"]);
+    let events = workload.events("Replacement Capped").await;
+    assert_mentions(events[0]["message"].text(), &["5 replicas", "at 2"]);
 }
 
 #[tokio::test]
@@ -72,6 +71,9 @@ async fn a_canarys_options_are_checked_and_those_without_effect_are_named() {
     let install = Install::new().await;
     install.fake_live_worker().await;
     let (client, workload) = (&install.admin, install.admin.create(&sample()).await);
+    // A workload that still waits gets no canary.
+    install.database.execute("DELETE FROM reservations").await;
+    install.fake_running(&workload).await;
     let request = replacement_request(client, sample()).await;
     let canary = request.clone().with("/strategy", json!("canary"));
     for (config, field) in [
@@ -99,6 +101,20 @@ async fn a_canarys_options_are_checked_and_those_without_effect_are_named() {
         other.replace(&request).await.is(202)["message"].text(),
         &["ignored", "colour", "config.maxSurge", "config.steps"],
     );
+}
+
+#[tokio::test]
+async fn a_change_to_a_waiting_workload_takes_its_place_in_line() {
+    let install = Install::new().await;
+    install.fake_live_worker().await;
+    let workload = install.admin.create(&sample()).await;
+    install.database.execute("UPDATE reservations SET queued_at = '2020-01-01'").await;
+    let request = replacement_request(&install.admin, sample()).await;
+    assert_eq!(workload.replace(&request).await.is(202)["strategy"], "recreate");
+    assert_eq!(workload.read().await["artifactId"], request["artifactId"]);
+    for rows in ["reservations", "reservations WHERE queued_at = '2020-01-01'"] {
+        assert_eq!(install.database.count(rows).await, 1, "{rows}");
+    }
 }
 
 #[tokio::test]

@@ -61,9 +61,7 @@ const rollOut = async (values, present, form) => {
   if (!form.hasChanged(...CONTAINER_FIELDS, "resourceBundles", "startupTimeoutSeconds")) return;
   const { artifact, runtime } = nextVersion(values, present, form);
   const { id } = await write("POST", "artifacts", artifact);
-  // A version that still waits would otherwise be admitted too, and run beside the new one.
-  const strategy = present.value.status === "submitted" ? "recreate" : values.strategy;
-  const body = { artifactId: id, runtime, strategy };
+  const body = { artifactId: id, runtime, strategy: values.strategy };
   await write("POST", `workloads/${present.value.id}/replacement`, body, present.unchanged).catch(async (error) => {
     await write("DELETE", `artifacts/${id}`).catch(() => {});
     throw error;

@@ -20,6 +20,8 @@ pub(super) struct Progress {
     pub is_switched: bool,
     /// Whether the workload was stopped before, so that the previous proton is not to run again.
     pub was_stopped: bool,
+    /// Whether the previous proton was waiting too, so that going back to it would start nothing sooner.
+    pub was_waiting: bool,
     pub candidate: WorkloadStatus,
     pub previous: WorkloadStatus,
 }
@@ -68,6 +70,9 @@ impl Progress {
         use WorkloadStatus::{Errored, Interrupted, Running, Stopped, Suspended};
         let after = |limit, step: Step| step.after(limit, self.elapsed);
         match (self.phase, self.candidate, self.previous) {
+            (Submitted, WorkloadStatus::Submitted | Suspended, _) if self.was_waiting => {
+                Step::Wait(None)
+            }
             (Submitted, WorkloadStatus::Submitted | Suspended, _) => {
                 after(self.startup_timeout, Step::Fail)
             }
@@ -118,6 +123,7 @@ mod tests {
             startup_timeout,
             is_switched,
             was_stopped: false,
+            was_waiting: false,
             candidate,
             previous,
         }

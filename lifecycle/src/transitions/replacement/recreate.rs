@@ -2,10 +2,11 @@
 //! its quota. Then the candidate becomes active, and starts when the previous pods are gone.
 
 use berth_model::{admission::Grant, primitives::id::ProtonId, workload::replacement::Strategy};
+use chrono::{DateTime, Utc};
 
 use crate::{
-    Context, Pending, Phase, ProtonState, ReplacementPhase, ReplacementState, StartOrder,
-    WaitingPlace, WorkloadState, transitions::Editor,
+    AfterRelease, Context, Pending, Phase, ProtonState, ReplacementPhase, ReplacementState,
+    StartOrder, WaitingPlace, WorkloadState, transitions::Editor,
 };
 
 impl WorkloadState {
@@ -19,7 +20,26 @@ impl WorkloadState {
     }
 }
 
+impl ProtonState {
+    /// Gives the time by which it is ordered in its queue, if it waits there or is on its way back there.
+    pub(super) fn place_in_line(&self) -> Option<DateTime<Utc>> {
+        let reservation = self.reservation.as_ref()?;
+        let waits = matches!(
+            reservation.phase,
+            Phase::Pending(_) | Phase::Releasing { then: AfterRelease::Requeue(_), .. }
+        );
+        waits.then_some(reservation.queued_at)
+    }
+}
+
 impl Editor {
+    pub(super) fn take_place_in_line(&mut self, id: ProtonId, place: Option<DateTime<Utc>>) {
+        let reservation = self.state.proton_mut(id).and_then(|proton| proton.reservation.as_mut());
+        if let Some((reservation, queued_at)) = reservation.zip(place) {
+            reservation.queued_at = queued_at;
+        }
+    }
+
     /// Stops the proton that `candidate` recreates, if that is still to be done.
     pub(crate) fn stop_previous_for_recreate(&mut self, candidate: ProtonId) {
         let is_due = |open: &&ReplacementState| {
@@ -52,9 +72,11 @@ impl Editor {
                     | Phase::Pending(Pending { place: WaitingPlace::Claiming(_), .. })
             )
         );
+        let place = self.state.proton(open.candidate).and_then(ProtonState::place_in_line);
         self.switch_to(open.previous);
         self.withdraw(open.candidate);
         self.reinstate(open.previous, StartOrder::AfterOthers, self.priority(context));
+        self.take_place_in_line(open.previous, place);
         if let Some(grant) = &open.previous_grant
             && has_quota
             && context.clusters.contains_key(&grant.assignment.cluster)

@@ -76,8 +76,13 @@ impl Editor {
         let only_rescales = candidate.only_rescales(&previous.spec);
         let shares_pods = self.state.would_share_pods(&candidate);
         let serving_replicas = previous.running_replicas();
+        let place_in_line = previous.place_in_line();
         // A canary needs pods of its own, and a version to be compared with.
         let (strategy, remark) = match strategy {
+            Strategy::Rolling | Strategy::Canary if place_in_line.is_some() => (
+                Strategy::Recreate,
+                " The old version was still waiting, so the new one takes its place in line.",
+            ),
             Strategy::Rolling | Strategy::Canary
                 if !shares_pods && previous.would_keep_volume_from(&candidate) =>
             {
@@ -145,6 +150,7 @@ impl Editor {
         }
         let order = if recreates { StartOrder::AfterOthers } else { StartOrder::BesideOthers };
         self.request(proton, order, self.priority(context));
+        self.take_place_in_line(proton, place_in_line);
         self.update_scale_up(previous_id);
         // The previous proton serves nothing, so `recreate` has no reason to wait for the scheduler.
         if !is_serving {

@@ -41,6 +41,9 @@ impl WorkloadState {
             startup_timeout: candidate.spec.startup_timeout(),
             is_switched: self.active.id == open.candidate,
             was_stopped: open.was_stopped,
+            was_waiting: self.recreates(open)
+                && open.switched_at.is_some()
+                && open.previous_grant.is_none(),
             candidate: status(candidate),
             previous: status(previous),
         };

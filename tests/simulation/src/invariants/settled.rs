@@ -1,6 +1,6 @@
 //! The state in which everything must end up once users and faults have stopped.
 
-use berth_lifecycle::{Phase, ProtonState, WorkloadState};
+use berth_lifecycle::{Phase, ProtonState, ReplacementPhase, ReplacementState, WorkloadState};
 use berth_model::workload::status::WorkloadStatus::Running;
 
 use super::{Checked, Invariant, Violation};
@@ -53,9 +53,16 @@ impl World {
             None if proton.is_scaled_to_zero() => proton.status == Running && pods == 0,
             None => has_nothing(proton),
         };
+        // A candidate that has taken the place of a waiting version waits for as long as that would have.
+        let waits_in_its_place = |open: &ReplacementState| {
+            (open.phase, open.candidate) == (ReplacementPhase::Submitted, proton.id)
+                && matches!(proton.phase(), Some(Phase::Pending(_)))
+                && open.previous_grant.is_none()
+                && !open.was_stopped
+        };
         is_at_rest
             && state.deleted_at.is_none()
-            && state.replacement.is_none()
+            && state.replacement.as_ref().is_none_or(waits_in_its_place)
             && state.others.iter().all(has_nothing)
     }
 }
