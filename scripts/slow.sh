@@ -105,7 +105,9 @@ run_slow_tests() {
     prepare_installs
   fi
   export RUST_TEST_THREADS=${RUST_TEST_THREADS:-2}
-  run_cargo_in_cluster test --workspace --test slow -- "$@"
+  run_cargo_in_cluster test --workspace --test slow -- "$@" --skip chart_upgrade
+  # This upgrade binds a role in each of Berth's namespaces, so no other test may be deleting its own.
+  if is_selected chart_upgrade; then run_cargo_in_cluster test --workspace --test slow -- chart_upgrade; fi
   (($#)) || run_ipv6_test
 }
 
