@@ -131,8 +131,8 @@ async fn roll_out(
             berth_admission::check_canary,
         )
         .await?;
-    let (_, strategy, config) = change.options();
-    ignored.extend(config.unused_by(strategy));
+    let (_, _, config) = change.options();
+    ignored.extend(config.unused_by(replacement.strategy));
     if !ignored.is_empty() {
         let fields = ignored.iter().join(", ");
         replacement.message += &format!(" These options are ignored: {fields}.");

@@ -34,7 +34,7 @@ pub struct ReplacementState {
     pub created_at: DateTime<Utc>,
 }
 
-/// How far the traffic and the replicas have moved, if both versions have pods of their own.
+/// How far the traffic, the replicas and the place in line have moved from one version to the other.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Rollout {
@@ -50,6 +50,9 @@ pub struct Rollout {
     pub compared_from: Option<Comparison>,
     /// Why it is going back, unless a user has asked for that.
     pub failure: Option<String>,
+    /// The `queued_at` of a previous version that was waiting. It passes to the candidate, and back if that fails.
+    pub place_in_line: Option<DateTime<Utc>>,
+    pub admitted_at: Option<DateTime<Utc>>,
 }
 
 impl ReplacementState {

@@ -173,18 +173,19 @@ fn without_spare_quota_a_rollout_waits_and_then_fails() {
 }
 
 /// Changes a workload that has waited for an hour.
-fn change_while_waiting(strategy: Strategy) -> (Run, DateTime<Utc>) {
+fn change_while_waiting(strategy: Strategy, config: Value) -> (Run, DateTime<Utc>) {
     let queued_at = DateTime::UNIX_EPOCH - TimeDelta::hours(1);
     let mut waiting = Case::pending(json!({"replicaCount": 4}));
     waiting.state.active.reservation.as_mut().unwrap().queued_at = queued_at;
-    let state = waiting.replace_by(strategy, json!({"replicaCount": 3})).state;
+    let config = from_value(config).unwrap();
+    let state = waiting.replace_with(strategy, config, json!({"replicaCount": 3})).state;
     (Run { state, ..Run::new(0, strategy, json!({})) }, queued_at)
 }
 
 #[test]
 fn a_change_to_a_waiting_workload_keeps_its_place_and_starts_only_the_new_version() {
-    for strategy in [Strategy::Rolling, Strategy::Canary, Strategy::Recreate] {
-        let (mut run, queued_at) = change_while_waiting(strategy);
+    for strategy in [Strategy::Rolling, Strategy::Recreate] {
+        let (mut run, queued_at) = change_while_waiting(strategy, json!({}));
         assert_eq!(run.later(86_400).status(), None);
         assert_eq!(run.line(), [(id(CANDIDATE), queued_at)]);
         run.quota = 8;
@@ -195,10 +196,33 @@ fn a_change_to_a_waiting_workload_keeps_its_place_and_starts_only_the_new_versio
 
 #[test]
 fn cancelling_a_change_to_a_waiting_workload_gives_the_place_back() {
-    let (mut run, queued_at) = change_while_waiting(Strategy::Rolling);
-    run.later(60).cancel();
-    assert_eq!(run.settle().line(), [(id(4), queued_at)]);
-    assert_eq!(run.status(), Some(ReplacementStatus::Failed));
+    for quota in [0, 4] {
+        let (mut run, queued_at) =
+            change_while_waiting(Strategy::Rolling, json!({"warmupDurationMinutes": 5}));
+        run.quota = quota;
+        run.later(60).cancel();
+        assert_eq!(run.settle().line(), [(id(4), queued_at)]);
+        assert_eq!(run.status(), Some(ReplacementStatus::Failed));
+    }
+}
+
+#[test]
+fn time_in_line_does_not_count_against_the_warm_up() {
+    let (mut run, _) = change_while_waiting(Strategy::Rolling, json!({"warmupDurationMinutes": 5}));
+    run.later(86_400).quota = 4;
+    run.settle().state.active.status = Launching;
+    run.apply(Command::Advance(Timers {
+        context: &Context::default(),
+        runs_draft: false,
+        requests: None,
+    }));
+    assert_eq!(run.state.replacement.unwrap().phase, ReplacementPhase::Initializing);
+}
+
+#[test]
+fn a_canary_leaves_a_waiting_version_in_line() {
+    let (mut run, queued_at) = change_while_waiting(Strategy::Canary, json!({}));
+    assert_eq!(run.settle().line(), [(id(4), queued_at), (id(CANDIDATE), run.now)]);
 }
 
 #[test]

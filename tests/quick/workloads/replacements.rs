@@ -71,9 +71,6 @@ async fn a_canarys_options_are_checked_and_those_without_effect_are_named() {
     let install = Install::new().await;
     install.fake_live_worker().await;
     let (client, workload) = (&install.admin, install.admin.create(&sample()).await);
-    // A workload that still waits gets no canary.
-    install.database.execute("DELETE FROM reservations").await;
-    install.fake_running(&workload).await;
     let request = replacement_request(client, sample()).await;
     let canary = request.clone().with("/strategy", json!("canary"));
     for (config, field) in [
@@ -110,7 +107,10 @@ async fn a_change_to_a_waiting_workload_takes_its_place_in_line() {
     let workload = install.admin.create(&sample()).await;
     install.database.execute("UPDATE reservations SET queued_at = '2020-01-01'").await;
     let request = replacement_request(&install.admin, sample()).await;
-    assert_eq!(workload.replace(&request).await.is(202)["strategy"], "recreate");
+    let request = request.with("/config", json!({"keepOldVersionMinutes": 5}));
+    let begun = workload.replace(&request).await.is(202);
+    assert_eq!(begun["strategy"], "recreate");
+    assert_mentions(begun["message"].text(), &["ignored", "config.keepOldVersionMinutes"]);
     assert_eq!(workload.read().await["artifactId"], request["artifactId"]);
     for rows in ["reservations", "reservations WHERE queued_at = '2020-01-01'"] {
         assert_eq!(install.database.count(rows).await, 1, "{rows}");

@@ -13,6 +13,7 @@ pub(super) struct Progress {
     pub phase: ReplacementPhase,
     /// How long it has been in that phase.
     pub elapsed: Duration,
+    /// How long ago the candidate was admitted.
     pub age: Duration,
     pub warmup: Duration,
     pub startup_timeout: Duration,

@@ -72,11 +72,10 @@ impl Editor {
                     | Phase::Pending(Pending { place: WaitingPlace::Claiming(_), .. })
             )
         );
-        let place = self.state.proton(open.candidate).and_then(ProtonState::place_in_line);
         self.switch_to(open.previous);
         self.withdraw(open.candidate);
         self.reinstate(open.previous, StartOrder::AfterOthers, self.priority(context));
-        self.take_place_in_line(open.previous, place);
+        self.take_place_in_line(open.previous, open.rollout.place_in_line);
         if let Some(grant) = &open.previous_grant
             && has_quota
             && context.clusters.contains_key(&grant.assignment.cluster)

@@ -76,10 +76,11 @@ impl Editor {
         let only_rescales = candidate.only_rescales(&previous.spec);
         let shares_pods = self.state.would_share_pods(&candidate);
         let serving_replicas = previous.running_replicas();
-        let place_in_line = previous.place_in_line();
+        // A canary is compared with the previous version, so that must go on waiting.
+        let place_in_line = previous.place_in_line().filter(|_| strategy != Strategy::Canary);
         // A canary needs pods of its own, and a version to be compared with.
         let (strategy, remark) = match strategy {
-            Strategy::Rolling | Strategy::Canary if place_in_line.is_some() => (
+            Strategy::Rolling if place_in_line.is_some() => (
                 Strategy::Recreate,
                 " The old version was still waiting, so the new one takes its place in line.",
             ),
@@ -119,7 +120,7 @@ impl Editor {
             kind,
             strategy,
             config: config.settled_for(strategy),
-            rollout: Rollout { serving_replicas, ..Rollout::default() },
+            rollout: Rollout { serving_replicas, place_in_line, ..Rollout::default() },
             candidate: proton,
             was_stopped,
             ..self.new_replacement(

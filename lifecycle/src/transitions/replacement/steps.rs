@@ -36,14 +36,12 @@ impl WorkloadState {
         let progress = Progress {
             phase: open.phase,
             elapsed: time_between(open.since, now),
-            age: time_between(open.created_at, now),
+            age: time_between(open.rollout.admitted_at.unwrap_or(open.created_at), now),
             warmup: Duration::from_mins(open.config.warmup_duration_minutes.into()),
             startup_timeout: candidate.spec.startup_timeout(),
             is_switched: self.active.id == open.candidate,
             was_stopped: open.was_stopped,
-            was_waiting: self.recreates(open)
-                && open.switched_at.is_some()
-                && open.previous_grant.is_none(),
+            was_waiting: open.rollout.place_in_line.is_some(),
             candidate: status(candidate),
             previous: status(previous),
         };

@@ -57,8 +57,7 @@ impl World {
         let waits_in_its_place = |open: &ReplacementState| {
             (open.phase, open.candidate) == (ReplacementPhase::Submitted, proton.id)
                 && matches!(proton.phase(), Some(Phase::Pending(_)))
-                && open.previous_grant.is_none()
-                && !open.was_stopped
+                && open.rollout.place_in_line.is_some()
         };
         is_at_rest
             && state.deleted_at.is_none()
