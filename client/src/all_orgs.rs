@@ -46,9 +46,10 @@ pub struct AllOrgs {
     /// Choose those that hold GPUs.
     #[arg(long, requires = "all_orgs")]
     gpus: bool,
-    /// Choose those that have held GPUs for this long without using them.
-    #[arg(long, value_name = "MINUTES", num_args = 0..=1, default_missing_value = "30", requires = "all_orgs")]
-    idle: Option<u16>,
+    /// Choose those that have held GPUs for this long without using them. The default is 30 minutes, or less if the
+    /// idle policy warns sooner.
+    #[arg(long, value_name = "MINUTES", requires = "all_orgs")]
+    idle: Option<Option<u16>>,
 }
 
 impl AllOrgs {
@@ -67,7 +68,7 @@ impl AllOrgs {
             ("node", self.node.clone()),
             ("holdsGpus", self.gpus.then(|| true.to_string())),
             ("idle", self.idle.map(|_| true.to_string())),
-            ("idleMinutes", self.idle.map(|minutes| minutes.to_string())),
+            ("idleMinutes", self.idle.flatten().map(|minutes| minutes.to_string())),
             ("search", name.map(names::search_for)),
         ];
         let shared = filter

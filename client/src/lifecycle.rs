@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(mut_arg("workloads", |names| names.required_unless_present_any(["idle", "node"])))]
+#[command(mut_arg("workloads", |names| names.required_unless_present_any(["organization", "node", "gpus", "idle"])))]
 #[command(mut_arg("all_orgs", |flag| flag.requires("reason").conflicts_with("wait")))]
 pub struct Stop {
     #[command(flatten)]

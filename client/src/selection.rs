@@ -9,7 +9,7 @@ pub struct WorkloadFilter {
     /// Choose the workloads that have this status. You can repeat this option.
     #[arg(long)]
     status: Vec<String>,
-    /// Choose the workloads that this user created.
+    /// Choose the workloads that this user created, or with --all-orgs, owns.
     #[arg(long, value_name = "USERNAME")]
     owner: Option<String>,
     /// Choose the workloads that have this tag.

@@ -22,7 +22,7 @@ pub const ENDED: [WorkloadStatus; 4] = [Stopped, Succeeded, Failed, Terminated];
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Wait {
-    /// Wait until the service is running, the job has ended or the rollout is complete.
+    /// Wait until the service has started or stopped, the job has ended, or the rollout is complete.
     #[arg(long, short)]
     wait: bool,
     /// Give up waiting after this many seconds. This cancels nothing, but a deploy that times out during

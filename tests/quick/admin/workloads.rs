@@ -65,7 +65,10 @@ async fn all_workloads_are_listed_with_their_owners_and_use_but_nothing_private(
         .await;
     assert_eq!(list("idle=true").await, json!([]));
     install.admin.put("admin/policies/idle", &json!({"warnAfterSeconds": 120})).await.is(200);
-    assert_eq!(list("idle=true").await.each("name"), ["notebook"]);
+    let shell = install.admin.terminal();
+    assert_eq!(shell.json("berth get --all-orgs --idle").await.each("name"), ["notebook"]);
+    let stopped = shell.json("berth stop --all-orgs --org research --reason Closed.").await;
+    assert_eq!(stopped.each("organizationName"), ["research"; 3]);
 }
 
 #[tokio::test]
