@@ -8,6 +8,8 @@ await asUser(scene.adminKey, async (user, page, api) => {
   await sees(user.region("Broken").getByRole("row", { name: "checkout-api" }), "research");
   await sees(user.region("Quota"), "1 lent");
   await user.inspect("platform-overview");
+  await user.open("checkout-api");
+  await user.hasStatus("failing");
 
   await user.open("Queues");
   await sees(user.region("serving"), "1 lent");
@@ -21,6 +23,9 @@ await asUser(scene.adminKey, async (user, page, api) => {
   await user.inspect("platform-workloads");
   await user.choose("GPUs", "Holds GPUs");
   await user.row("fine-tune").waitFor({ state: "detached" });
+  await user.choose("GPUs", "Idle");
+  await sees(page, "No workload matches.");
+  await user.choose("GPUs", "Holds GPUs");
   await user.open("llama-chat");
   await sees(user.region("Summary"), "2 GPUs");
   assert.equal(await page.getByRole("link", { name: "Logs" }).count(), 0);

@@ -41,6 +41,10 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.fill({ Search: "experiment-1000" });
   await user.row("experiment-10000").waitFor();
   await user.press("checkbox", "Select all on this page");
+  await user.ask("Stop");
+  await user.confirm("Stop");
+  await sees(page, "Stopped 2 workloads.");
+  await user.press("checkbox", "Select all on this page");
   await user.ask("Delete");
   await sees(user.dialog, "Delete 2 workloads?");
   await user.confirm("Delete");
@@ -160,6 +164,22 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.confirm();
   await sees(user.row(/^ann/), "Editor");
   await user.inspect("workload-sharing");
+  await user.ask("Share");
+  await user.choose("User", "ann");
+  await user.choose("Role", "Reader");
+  await user.press("button", "Save");
+  await sees(user.dialog, "Save again to replace that.");
+  await user.confirm();
+  await sees(user.row(/^ann/), "Reader");
+
+  const container = { name: "web", primary: true, imageUri: scene.image, port: 8080 };
+  await api("POST", "workloads", {
+    name: "own-size",
+    artifact: { name: "own-size", spec: { containerGroups: [{ containers: [container] }] } },
+    runtime: { containerGroups: [{ containers: [{ name: "web", resourceAllocation: { cpu: 0.03, memory: "48Mi" } }] }] },
+  });
+  await user.open("Workloads");
+  await sees(user.row("own-size"), "0.03 CPU · 48 MiB");
 
   await page.goto("/api/v2/docs");
   await sees(page, "Create and start a workload");

@@ -126,6 +126,9 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await sees(user.region("Tasks"), "1 of 2 succeeded");
   await sees(user.row("Task 1"), "failed");
   await user.inspect("workload-tasks");
+  const rerun = page.waitForResponse(/tasks\/rerun/);
+  await user.press("button", "Rerun the failed tasks");
+  assert.ok((await rerun).ok());
   await user.ask("Run a copy");
   await user.fill({ Command: "true" });
   await user.confirm("Run");

@@ -26,13 +26,19 @@ import { plain, reasonName } from "../lib/words.js";
 
 const SELF_EXPLANATORY = ["Ready", "Stopped", "Succeeded", "Running"];
 
-/** @type {(workload: Workload) => string} */
-export const sizeOf = ({ runtime }) => {
-  const bundle = runtime.containerGroups?.[0]?.resolvedBundle;
-  return bundle
-    ? size({ gpus: bundle.gpuCount ?? 0, cpu: bundle.cpuCount ?? 0, memoryBytes: bundle.memoryBytes ?? 0 })
-    : "Its own size";
+/**
+ * Adds up what one replica's containers request. `resolvedBundle` may be only the smallest bundle that would hold them.
+ * @type {(owner: Pick<Workload, "runtime">) => {gpus: number, cpu: number, memoryBytes: number}}
+ */
+export const requestsOf = ({ runtime }) => {
+  const containers = runtime.containerGroups?.[0]?.resolvedResources?.containers ?? [];
+  /** @type {(field: "gpu" | "cpu" | "memory") => number} */
+  const sum = (field) => containers.reduce((total, container) => total + Number(container[field] ?? 0), 0);
+  return { gpus: sum("gpu"), cpu: sum("cpu"), memoryBytes: sum("memory") };
 };
+
+/** @type {(owner: Pick<Workload, "runtime">) => string} */
+export const sizeOf = (owner) => size(requestsOf(owner));
 
 /** @type {(workload: Workload) => number} */
 export const wantedReplicas = ({ desiredReplicaCount, runtime }) =>
@@ -65,7 +71,7 @@ const ownRow = (workload) => ({
 });
 
 /** @type {(overview: WorkloadOverview) => Row} */
-export const overviewRow = (overview) => ({
+const overviewRow = (overview) => ({
   id: overview.id,
   name: overview.name,
   status: overview.status,

@@ -8,7 +8,7 @@ import { query } from "../../lib/query.js";
 import { option } from "../../lib/router.js";
 import { memo } from "../../lib/signals.js";
 import { card, loaded, menuFilter } from "../../lib/widgets.js";
-import { wantedReplicas } from "../workload-rows.js";
+import { requestsOf, wantedReplicas } from "../workload-rows.js";
 
 /** @import { ResourceSample, Series } from "berth" */
 /** @import { Line } from "../../lib/chart.js" */
@@ -49,14 +49,8 @@ export const metricsCard = ({ path, workload }) => {
   const [range, isService] = [option("minutes"), workload().type !== "job"];
   const figures = query(() => load(path, Object.hasOwn(RANGES, range()) ? Number(range()) : 60, isService), 10);
   const reserved = memo(() => {
-    const [bundle, replicas] = [workload().runtime.containerGroups?.[0]?.resolvedBundle, wantedReplicas(workload())];
-    return (
-      bundle &&
-      !workload().job?.tasks && {
-        cpu: Number(bundle.cpuCount) * replicas,
-        memoryBytes: Number(bundle.memoryBytes) * replicas,
-      }
-    );
+    const [{ cpu, memoryBytes }, replicas] = [requestsOf(workload()), wantedReplicas(workload())];
+    return !workload().job?.tasks && { cpu: cpu * replicas, memoryBytes: memoryBytes * replicas };
   });
   /** @type {(data: Awaited<ReturnType<typeof load>>) => Child} */
   const charts = ({ samples, series: [requests = [], errors = [], median = [], slowest = []], ...axis }) => {

@@ -1,21 +1,21 @@
 // Another organization's workload, as far as a platform admin may see it.
 
-import { read } from "../../lib/api.js";
 import { h, when } from "../../lib/dom.js";
 import { bytes, count, moment, number, percent, shortened, size } from "../../lib/format.js";
 import { query } from "../../lib/query.js";
 import { badge, button, card, facts, loaded, quiet, title } from "../../lib/widgets.js";
 import { ENDED } from "../../lib/words.js";
-import { overviewRow } from "../workload-rows.js";
+import { loadRows } from "../workload-rows.js";
 import { stopAsAdmin } from "../workloads.js";
 
 /** @import { WorkloadOverview } from "berth" */
 /** @import { Child } from "../../lib/dom.js" */
+/** @import { Row } from "../workload-rows.js" */
 
 /** @type {(value: number | null | undefined, format: (value: number) => string) => string | false} */
 const ifKnown = (value, format) => typeof value === "number" && format(value);
 
-/** @type {(workload: () => WorkloadOverview) => Child} */
+/** @type {(workload: () => WorkloadOverview & {row: Row}) => Child} */
 const view = (workload) => [
   title(
     [
@@ -24,7 +24,7 @@ const view = (workload) => [
       h(
         "span",
         { role: "status" },
-        badge(() => workload().status),
+        badge(() => workload().row.status),
       ),
     ],
     button("Stop", () => stopAsAdmin([workload()]), { isAvailable: () => !ENDED.includes(workload().status) }),
@@ -33,8 +33,8 @@ const view = (workload) => [
     "Summary",
     facts([
       ["Organization", () => shortened(workload().organizationName)],
-      ["Owner", () => overviewRow(workload()).owners],
-      ["State", () => overviewRow(workload()).note],
+      ["Owner", () => workload().row.owners],
+      ["State", () => workload().row.note],
       ["Idle policy stops it", () => workload().idleStopAt && moment(workload().idleStopAt ?? "")],
       ["Asks for", () => size(workload().requested)],
       [
@@ -63,6 +63,7 @@ const view = (workload) => [
 /** @type {(id: string, missing: () => Child) => Child} */
 export const platformView = (id, missing) =>
   loaded(
-    query(() => read("admin/workloads", { ids: id })),
-    (page) => when(() => page().data[0], view, missing),
+    query(() => loadRows(true, { ids: id })),
+    (found) =>
+      when(() => found().rows.map((row) => row.overview && { ...row.overview, row })[0], view, missing),
   );

@@ -7,6 +7,7 @@ import { count, number, percent } from "../../lib/format.js";
 import { query } from "../../lib/query.js";
 import { button, card, code, column, meter, table } from "../../lib/widgets.js";
 import { plain } from "../../lib/words.js";
+import { sizeOf } from "../workload-rows.js";
 
 /** @import { Proton, Replacement, RequestMetrics, StatusDetails } from "berth" */
 /** @import { Child } from "../../lib/dom.js" */
@@ -67,7 +68,7 @@ const countChange = ({ replacement, sides }) => {
     before &&
     after &&
     before !== after &&
-    groups[0]?.resolvedBundle?.id === groups[1]?.resolvedBundle?.id;
+    new Set(sides.map(({ version }) => sizeOf(version))).size === 1;
   return isOnlyCount ? [before, after] : undefined;
 };
 

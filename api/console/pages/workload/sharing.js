@@ -28,10 +28,20 @@ const recipientOf = ({ shareRecipientType, name }) =>
 /** @type {(workload: () => Workload) => Child} */
 export const sharingCard = (workload) => {
   const [path, isOwner] = [`workloads/${workload().id}/sharedRoles`, () => workload().permissions.includes("*")];
-  /** @type {(id: string, shareRecipientType: string, role: string) => Promise<unknown>} */
-  const grant = (id, shareRecipientType, role) =>
-    write("PATCH", path, { operation: "updateRoles", roles: [{ id, shareRecipientType, role }] });
+  /**
+   * Roles have no revision, so this looks for a role that the dialog has not `seen` just before it writes.
+   * @type {(seen: Map<string, string>, id: string, shareRecipientType: string, role: string) => Promise<unknown>}
+   */
+  const grant = async (seen, id, shareRecipientType, role) => {
+    const present = (await readAll(path)).find((share) => share.id === id)?.role ?? "NO_ROLE";
+    if (present !== (seen.get(id) ?? "NO_ROLE")) {
+      seen.set(id, present);
+      throw new Error(`Their role is now “${spaced(present)}”. Save again to replace that.`);
+    }
+    return write("PATCH", path, { operation: "updateRoles", roles: [{ id, shareRecipientType, role }] });
+  };
   const add = async () => {
+    const seen = new Map();
     /** @type {Choice[]} */
     const users = (await readAll("organization/users")).map(({ id, username }) => [id, username]);
     ask({
@@ -40,23 +50,16 @@ export const sharingCard = (workload) => {
         { name: "user", label: "User", choices: users.sort(([, one], [, other]) => one.localeCompare(other)) },
         { name: "role", label: "Role", value: "READ_WRITE", choices: ROLES },
       ],
-      submit: ({ user, role }) => grant(user, "user", role),
+      submit: ({ user, role }) => grant(seen, user, "user", role),
     });
   };
   /** @type {(share: SharedRole) => void} */
   const change = (share) => {
-    let known = share.role;
+    const seen = new Map([[share.id, share.role]]);
     ask({
       heading: `Role of ${recipientOf(share)}`,
       fields: [{ name: "role", label: "Role", value: share.role, choices: ROLES }],
-      // Roles have no revision, so this looks for another owner's change just before it writes.
-      submit: async ({ role }) => {
-        const [expected, present] = [known, (await readAll(path)).find(({ id }) => id === share.id)];
-        known = present?.role ?? "NO_ROLE";
-        if (known !== expected)
-          throw new Error(`Someone else has set this role to “${spaced(known)}”. Save again to replace that.`);
-        await grant(share.id, share.shareRecipientType, role);
-      },
+      submit: ({ role }) => grant(seen, share.id, share.shareRecipientType, role),
     });
   };
   return card(

@@ -90,7 +90,8 @@ const describeReplicas = (workload) => {
 /** @type {(subject: Subject) => Child} */
 const factsCard = ({ workload, version }) => {
   const primary = () => version().containers?.find(({ primary }) => primary);
-  const bundle = () => workload().runtime.containerGroups?.[0]?.resolvedBundle?.id;
+  const group = () => workload().runtime.containerGroups?.[0];
+  const bundle = () => group()?.resourceBundles?.length && group()?.resolvedBundle?.id;
   return card(
     "What it runs",
     () => workload().description && h("p", {}, workload().description),
