@@ -3,10 +3,10 @@
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
-use reqwest::Method;
+use reqwest::{Method, RequestBuilder};
 use tokio::{
     sync::watch,
-    time::{Instant, sleep_until, timeout},
+    time::{Instant, sleep, sleep_until, timeout},
 };
 
 use crate::{
@@ -194,6 +194,15 @@ fn documents(teams: &[Team], nodes: Nodes) -> Vec<Value> {
     all
 }
 
+/// Workloads arrive on a schedule, so a slow machine falls behind until Berth sheds calls. Clients then try again.
+async fn send_until_taken(request: RequestBuilder) -> Answer {
+    loop {
+        let answer = send(request.try_clone().unwrap()).await;
+        let Some(seconds) = answer.headers.get("retry-after") else { return answer };
+        sleep(Duration::from_secs(seconds.to_str().unwrap().parse().unwrap())).await;
+    }
+}
+
 impl Driver {
     fn state_of(&self, workload: &str) -> watch::Sender<bool> {
         self.admitted.borrow_mut().entry(workload.into()).or_default().clone()
@@ -230,13 +239,13 @@ impl Driver {
         let body = team.body.clone().with(&format!("{GROUP}/resourceBundles"), json!([class.name]));
         let body =
             body.with("/scheduling", json!({"priorityClass": class.name, "topology": topology}));
-        let id = send(post("workloads").json(&body)).await.is(201)["id"].take();
+        let id = send_until_taken(post("workloads").json(&body)).await.is(201)["id"].take();
         let mut state = self.state_of(id.text()).subscribe();
         loop {
             state.wait_for(|is_admitted| *is_admitted).await.unwrap();
             let wait = due.elapsed();
             if timeout(class.runtime, state.changed()).await.is_err() {
-                send(post(&format!("workloads/{}/stop", id.text()))).await.is(202);
+                send_until_taken(post(&format!("workloads/{}/stop", id.text()))).await.is(202);
                 return wait;
             }
         }
