@@ -172,11 +172,13 @@ await asUser(process.env.BERTH_TOKEN, async (user, page, api) => {
   await user.confirm();
   await sees(user.row(/^ann/), "Reader");
 
-  const container = { name: "web", primary: true, imageUri: scene.image, port: 8080 };
+  const web = { name: "web", primary: true, imageUri: scene.image, port: 8080 };
   await api("POST", "workloads", {
     name: "own-size",
-    artifact: { name: "own-size", spec: { containerGroups: [{ containers: [container] }] } },
-    runtime: { containerGroups: [{ containers: [{ name: "web", resourceAllocation: { cpu: 0.03, memory: "48Mi" } }] }] },
+    artifact: { name: "own-size", spec: { containerGroups: [{ containers: [web] }] } },
+    runtime: {
+      containerGroups: [{ containers: [{ name: "web", resourceAllocation: { cpu: 0.03, memory: "48Mi" } }] }],
+    },
   });
   await user.open("Workloads");
   await sees(user.row("own-size"), "0.03 CPU · 48 MiB");

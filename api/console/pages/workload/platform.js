@@ -64,6 +64,5 @@ const view = (workload) => [
 export const platformView = (id, missing) =>
   loaded(
     query(() => loadRows(true, { ids: id })),
-    (found) =>
-      when(() => found().rows.map((row) => row.overview && { ...row.overview, row })[0], view, missing),
+    (found) => when(() => found().rows.map((row) => row.overview && { ...row.overview, row })[0], view, missing),
   );
