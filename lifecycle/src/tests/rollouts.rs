@@ -196,7 +196,7 @@ fn a_change_to_a_waiting_workload_keeps_its_place_and_starts_only_the_new_versio
 
 #[test]
 fn cancelling_a_change_to_a_waiting_workload_gives_the_place_back() {
-    for quota in [0, 4] {
+    for quota in [0, 8] {
         let (mut run, queued_at) =
             change_while_waiting(Strategy::Rolling, json!({"warmupDurationMinutes": 5}));
         run.quota = quota;
