@@ -59,7 +59,7 @@ pub struct WorkloadOverview {
 }
 
 /// A workload is listed if it matches every filter.
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase", default)]
 #[into_params(parameter_in = Query)]
 pub struct OverviewFilter {
@@ -85,25 +85,6 @@ pub struct OverviewFilter {
     pub failing_requests: bool,
     #[param(inline)]
     pub order_by: OverviewOrder,
-}
-
-impl Default for OverviewFilter {
-    fn default() -> Self {
-        Self {
-            organization_id: None,
-            ids: Vec::new(),
-            search: None,
-            status: Vec::new(),
-            owner: None,
-            queue: None,
-            node: None,
-            holds_gpus: None,
-            idle: None,
-            idle_minutes: None,
-            failing_requests: false,
-            order_by: OverviewOrder::default(),
-        }
-    }
 }
 
 impl Filter for OverviewFilter {
