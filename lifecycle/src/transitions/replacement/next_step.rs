@@ -81,6 +81,8 @@ impl Progress {
             (Submitted, ..) => Step::Enter(Initializing),
             (Initializing | Staged, Errored | Interrupted | Suspended, _) => Step::Fail,
             (Initializing, Running, _) => Step::Enter(Staged),
+            // A restore of the database sends admitted protons back to their queues.
+            (Initializing, WorkloadStatus::Submitted, _) => Step::Enter(Submitted),
             (Staged, Running, _) => after(self.warmup, Step::Switch),
             // Without this limit, a candidate that keeps losing its readiness would warm up for ever.
             (Staged, ..) if self.age >= self.startup_timeout + self.warmup => Step::Fail,
@@ -140,6 +142,7 @@ mod tests {
             (Submitted, 600, false, WorkloadStatus::Suspended, Running, Fail),
             (Submitted, 0, false, Launching, Running, Enter(Initializing)),
             (Initializing, 0, false, Launching, Running, Wait(None)),
+            (Initializing, 0, true, WorkloadStatus::Submitted, Stopped, Enter(Submitted)),
             (Initializing, 0, false, Errored, Running, Fail),
             (Initializing, 0, true, WorkloadStatus::Interrupted, Stopped, Fail),
             (Initializing, 0, false, Running, Errored, Enter(Staged)),
