@@ -6,7 +6,8 @@ use zip::write::SimpleFileOptions;
 
 use crate::harness::*;
 
-/// Each step checks what the one before it did.
+/// Each step checks what the one before it did. The last prints to stderr, as the shell's trace does, because BuildKit
+/// can put a line of stdout into the middle of a line of stderr.
 const REFERENCE: &str = r#"# syntax=docker/dockerfile:1
 # check=skip=all
 ARG IMAGE=BUSYBOX-suffix OTHER="a b"
@@ -57,7 +58,7 @@ EXPOSE 8080-8081/udp
 STOPSIGNAL SIGQUIT
 HEALTHCHECK --start-interval=1s CMD true
 USER 1234
-RUN test -e /data/kept -a "$(id -u)" = 1234 && echo all is well
+RUN test -e /data/kept -a "$(id -u)" = 1234 && echo all is well >&2
 "#;
 
 #[tokio::test]

@@ -8,7 +8,7 @@ async fn a_run_step_finds_no_login_even_in_the_container_around_it() {
     let (_worker, client) = (builder.worker(&[]).await, &builder.install.admin);
     let catalog = format!("http://{}/v2/_catalog", build_registry());
     let dockerfile =
-        format!("FROM {}\nRUN wget -qO- {catalog}; echo paused; sleep 600\n", busybox());
+        format!("FROM {}\nRUN wget -qO- {catalog} 2>&1; echo paused; sleep 600\n", busybox());
     let build = client.draft_with(&dockerfile).await.build().await;
     build.until_output_line("paused").await;
     assert_mentions(&build.output().await.join("\n"), &["401 Unauthorized"]);
