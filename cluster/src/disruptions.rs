@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use berth_model::workload::proton::Site;
+use berth_model::workload::{proton::Site, replica::ReplicaPhase};
 use chrono::{DateTime, Utc};
 use k8s_openapi::{
     api::{
@@ -130,6 +130,11 @@ impl Cluster {
             .into_iter()
             .partition(|it| it.name_any() == site.deployment);
         let present = present.into_iter().next();
+        // A budget guards only ready pods. Until one runs, the rate limit is better spent on starting others.
+        let is_running = |pod| pods::phase(pod) == ReplicaPhase::Running;
+        if present.is_none() && !live.active_pods().any(is_running) {
+            return Ok(());
+        }
         // Kubernetes refuses every eviction of a pod that has two budgets.
         let is_covered = others.iter().any(|other| selects_any(other, live));
         let write =

@@ -124,7 +124,7 @@ pub(crate) fn is_finished(pod: &Pod) -> bool {
     matches!(phase(pod), ReplicaPhase::Succeeded | ReplicaPhase::Failed)
 }
 
-fn phase(pod: &Pod) -> ReplicaPhase {
+pub(crate) fn phase(pod: &Pod) -> ReplicaPhase {
     match pod.status.as_ref().and_then(|status| status.phase.as_deref()) {
         None | Some("Pending") => ReplicaPhase::Pending,
         Some("Running") => ReplicaPhase::Running,

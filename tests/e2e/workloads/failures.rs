@@ -14,6 +14,7 @@ async fn a_bad_image_is_errored_and_can_be_stopped() {
     assert_mentions(summary(&errored), &[&missing]);
     assert_mentions(&workload.invoke("").await.refuses(503), &["errored", &missing]);
     assert_mentions(&workload.start().await.refuses(409), &["errored"]);
+    assert_eq!(team.objects("poddisruptionbudgets", &workload).await, [] as [Value; 0]);
 
     workload.stop().await.is(202);
     workload.until("stopped").await;
@@ -84,9 +85,13 @@ async fn a_pod_that_kubernetes_calls_ready_is_not_running_until_a_request_reache
         .create(&sample_with(json!({"port": 9000, "readinessProbe": eager_probe("/")})))
         .await;
 
-    let unreached = workload.until_reason("Unreachable").await;
-    assert_eq!(unreached["status"], "launching");
-    assert_mentions(summary(&unreached), &["port 9000", "refused"]);
+    let unreached =
+        until(async || workload.read().await, |it| summary(it).contains("refused")).await;
+    assert_eq!(
+        [&unreached["status"], &unreached["statusDetails"]["reason"]],
+        ["launching", "Unreachable"]
+    );
+    assert_mentions(summary(&unreached), &["port 9000"]);
     assert_eq!(
         workload.status_details().await.is(200)["replicas"][0]["containers"][0]["ready"],
         true
