@@ -14,6 +14,10 @@ async fn a_leaving_replica_finishes_its_streams_until_somebody_waits_for_its_quo
         (Gpus::advertise(&install, 2).await, install.worker_with(SHORT_DRAIN).await);
     let team = install.tenant_owning("team", &gpus, 2).await;
     let workload = team.client.run(&abrupt().with("/runtime", on_gpus(2)["runtime"].take())).await;
+    // The gateway may learn of the second pod a moment after the worker does.
+    let greeting = async || workload.invoke("").await.served().to_owned();
+    let first = greeting().await;
+    until(greeting, |other| *other != first).await;
     let open = async |path| Events::open(workload.invocation(Method::GET, path)).await;
     let (finite, endless) = (["events/24/500"; 12], ["events/9999/500"; 12]);
     let (finite, mut endless) =

@@ -22,6 +22,15 @@ async fn until_replacement(workload: &Workload, is_done: impl Fn(&Value) -> bool
     .await
 }
 
+/// Lets the time for admission pass, once the scheduler has given this reason.
+async fn time_out(install: &Install, team: &Tenant, workload: &Workload, reason: &str) {
+    until_replacement(workload, |open| open["message"].text().contains(reason)).await;
+    let ageing = "UPDATE replacements SET status_since = now() - interval '1 hour'";
+    install.database.execute(ageing).await;
+    // A change of its objects wakes the workload's job.
+    team.kubectl(&["label", "deployments", "--all", "look=now"]).await;
+}
+
 async fn until_history(workload: &Workload, length: usize) -> Value {
     let history = async || workload.client.get(&workload.sub("history")).await.is(200);
     until(history, |page| page["count"] == length).await["data"][0].take()
@@ -35,7 +44,8 @@ async fn at_full_quota_a_rollout_times_out_and_a_scale_up_waits_with_the_old_pod
     let workload = team.client.run(&on_gpus(1).with("/runtime", runtime(1, 600))).await;
     let pods = team.pod_uids(&workload).await;
 
-    change(&workload, runtime(1, 3), "rolling").await;
+    change(&workload, runtime(1, 601), "rolling").await;
+    time_out(&install, &team, &workload, "owns 1 and uses 1").await;
     let failed = until_history(&workload, 1).await;
     assert_eq!(failed["status"], "failed");
     assert_mentions(failed["message"].text(), &["not admitted", "1 GPU", "owns 1 and uses 1"]);
@@ -68,7 +78,8 @@ async fn recreate_hands_the_quota_to_the_candidate_and_back_if_that_fails() {
     let first = workload.read().await["protonId"].take();
 
     let pods = team.pod_uids(&workload).await;
-    change(&workload, runtime(2, 2), "recreate").await;
+    change(&workload, runtime(2, 600), "recreate").await;
+    time_out(&install, &team, &workload, "never have more than 1").await;
     assert_mentions(
         until_history(&workload, 1).await["message"].text(),
         &["never have more than 1"],

@@ -37,7 +37,7 @@ async fn each_policy_has_its_effect_and_a_change_restarts_no_pod() {
         greeters(|number| get(number).header("cookie", cookie)).await,
         [first.text.clone()].into()
     );
-    assert_eq!(greeters(get).await.len(), 2);
+    until(async || greeters(get).await, |found| found.len() == 2).await;
 
     set_routing(&workload, json!({"policy": "prefix"})).await;
     let ask = |path, number| {

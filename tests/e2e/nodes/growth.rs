@@ -75,10 +75,10 @@ async fn pods_wait_for_a_provisioning_request_and_a_failure_tries_the_next_flavo
     let team = team_on(&install, &pool, &["a", "b"]).await;
     let class = "best-effort-atomic-scale-up.autoscaling.x-k8s.io";
     let parameters = json!({"apiGroup": "kueue.x-k8s.io", "kind": "ProvisioningRequestConfig", "name": "atomic"});
-    let config = json!({"provisioningClassName": class, "parameters": {"a": "b"}, "retryStrategy": {"backoffLimitCount": 1, "backoffBaseSeconds": 8}});
+    let config = json!({"provisioningClassName": class, "parameters": {"a": "b"}, "retryStrategy": {"backoffLimitCount": 1, "backoffBaseSeconds": 600}});
     install
         .apply(&[
-            document("ProvisioningRequestConfig", "atomic", config),
+            document("ProvisioningRequestConfig", "atomic", config.clone()),
             document("AdmissionCheck", "nodes", json!({"controllerName": "kueue.x-k8s.io/provisioning-request", "parameters": parameters})),
             pool.gpus.only_queue(&["a", "b"]).with("/spec/admissionChecksStrategy", json!({"admissionChecks": [{"name": "nodes"}]})),
         ])
@@ -132,6 +132,8 @@ async fn pods_wait_for_a_provisioning_request_and_a_failure_tries_the_next_flavo
     install
         .apply(&[pool.gpus.only_queue(&["a"]).with("/spec/admissionChecksStrategy", checked)])
         .await;
+    let hasty = config.with("/retryStrategy/backoffBaseSeconds", json!(1));
+    install.apply(&[document("ProvisioningRequestConfig", "atomic", hasty)]).await;
     gang.start().await.is(202);
     answer(&gang, "a", "Failed").await;
     until(async || gang.event_count("Proton Requeued").await, |count| *count == 2).await;

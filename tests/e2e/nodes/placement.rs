@@ -64,7 +64,9 @@ async fn two_gangs_that_do_not_both_fit_run_one_after_the_other_on_tainted_nodes
     assert_mentions(row, &["ready", "2/3", "team/sample×1"]);
 
     first.stop().await.is(202);
-    team.until_on(&second, "a b c").await;
+    // Any three will do, since the nodes need not become free at the same moment.
+    let is_placed = |nodes: &String| ["a b c", "a b d", "a c d", "b c d"].contains(&nodes.as_str());
+    until(async || team.pod_nodes(&second).await, is_placed).await;
 }
 
 #[tokio::test]

@@ -20,7 +20,9 @@ async fn messages(workload: &Workload, query: &str) -> Vec<String> {
 async fn the_logs_of_all_replicas_are_merged_filtered_and_outlive_their_pods() {
     let install = Install::new().await;
     let (team, _worker) = (install.tenant("team").await, install.worker().await);
-    let script = r#"echo 'DEBUG warming'; echo '{"level": "error", "trace": "abc"}' >&2; printf '%020000d\n' 0; exec /bin/sample"#;
+    // The node removes a log with its pod, so the delay after SIGTERM lets even a slow worker begin to follow it.
+    let script = r#"echo 'DEBUG warming'; echo '{"level": "error", "trace": "abc"}' >&2; printf '%020000d\n' 0
+        /bin/sample & trap "sleep 8; kill $!; wait $!" TERM; wait"#;
     let body = sample_with(json!({"entrypoint": ["/bin/sh", "-c", script]}))
         .with(&format!("{GROUP}/replicaCount"), json!(2));
     let workload = team.client.run(&body).await;
@@ -45,13 +47,13 @@ async fn the_logs_of_all_replicas_are_merged_filtered_and_outlive_their_pods() {
         .await
         .rejects_field("searchValues");
 
-    for status in [201, 202, 203] {
+    // A line gets its time when the node reads it from its pod's pipe, so each must be read before the next is written.
+    let mut calls = Value::Null;
+    for (count, status) in (1..).zip([201, 202, 203]) {
         workload.invoke(&format!("status/{status}")).await;
+        let page = async || logs(&workload, "includes=/status/").await;
+        calls = until(page, |page| page["count"] == count).await["data"].take();
     }
-    let calls =
-        until(async || logs(&workload, "includes=/status/").await, |page| page["count"] == 3).await
-            ["data"]
-            .take();
     assert_eq!(
         calls.each("message"),
         ["GET /status/203 203", "GET /status/202 202", "GET /status/201 201"]
@@ -138,10 +140,16 @@ async fn a_million_lines_are_each_kept_once_through_rotation_a_preemption_and_tw
     let worker = install.worker().await;
     until_stored(600_000).await;
 
-    shell("echo 'seq 600001 601000' >last".into()).await;
+    let last =
+        format!("echo 600001; until [ -e go ]; do sleep 0.1; done; seq 600002 601000; {EXIT}");
+    shell(format!("echo '{last}' >last")).await;
+    let preempted = team.pod_names(&workload).await.remove(0);
     let urgent =
         as_job(on_gpus(1)).with(&format!("{PRIMARY}/entrypoint"), json!(["/bin/sh", "-c", ":"]));
-    team.client.create(&urgent.with("/importance", json!("high"))).await.until("succeeded").await;
+    let urgent = team.client.create(&urgent.with("/importance", json!("high"))).await;
+    until_stored(600_001).await;
+    team.end_container(&preempted, &["touch", "/home/berth/go"]).await;
+    urgent.until("succeeded").await;
     workload.until("running").await;
     order(&format!("seq 601001 1000000; {EXIT}")).await;
     until_stored(601_001).await;
@@ -186,9 +194,11 @@ async fn a_job_is_followed_and_filtered_and_reads_as_on_a_terminal() {
         sample_image()
     );
     assert_mentions(&shell.stdout_of(&run).await, &["val_acc=0.90\n", "val_acc=0.91\n", " 4000\n"]);
-    assert_eq!(
-        shell.stdout_of("berth logs bar --replica 1 --tail 2").await,
-        "val_acc=0.91\n 4000\n"
+    // The node reads stdout and stderr from two pipes, so either line may come first.
+    let tail = shell.stdout_of("berth logs bar --replica 1 --tail 2").await;
+    assert!(
+        ["val_acc=0.91\n 4000\n", " 4000\nval_acc=0.91\n"].contains(&tail.as_str()),
+        "{tail:?}"
     );
     assert_eq!(
         shell.stdout_of("berth logs bar --grep ACC=0.90 --since 1h").await,

@@ -66,6 +66,9 @@ async fn records_go_when_their_retention_is_over() {
     .await;
     workload.stop().await.is(202);
     workload.until("stopped").await;
+    // A log that is completed later would be young again.
+    let unfinished = async || install.database.count("log_runs WHERE NOT is_complete").await;
+    until(unfinished, |rows| *rows == 0).await;
     assert!(worker.terminate().await);
 
     // A table, its column of age, and the days after which its rows go.

@@ -15,12 +15,22 @@ async fn an_idle_holder_is_warned_and_then_stopped_and_a_used_one_is_left_alone(
     let find = async || admin.json("berth get --all-orgs --idle 0 --node testbed").await;
     until(find, |found| found.each("name") == ["notebook"]).await;
 
+    for (table, column) in [
+        ("usage_records", "started_at"),
+        ("protons", "running_since"),
+        ("request_statistics", "last_request_at"),
+    ] {
+        install
+            .database
+            .execute(&format!("UPDATE {table} SET {column} = {column} - interval '1 hour'"))
+            .await;
+    }
     let policy =
         async |policy: Value| install.admin.put("admin/policies/idle", &policy).await.is(200);
-    policy(json!({"warnAfterSeconds": 1, "stopAfterWarningSeconds": 3600})).await;
+    policy(json!({"warnAfterSeconds": 600, "stopAfterWarningSeconds": 3600})).await;
     idle.until_event("Workload Idle", "1 GPU with no request").await;
     assert_mentions(idle.diagnosis().await["summary"].text(), &["will be stopped at"]);
-    policy(json!({"warnAfterSeconds": 1, "stopAfterWarningSeconds": 1})).await;
+    policy(json!({"warnAfterSeconds": 600, "stopAfterWarningSeconds": 1})).await;
     assert_eq!(idle.until("stopped").await["statusDetails"]["reason"], "Idle");
     assert_eq!(used.event_count("Workload Idle").await, 0);
 

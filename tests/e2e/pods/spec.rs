@@ -43,7 +43,9 @@ async fn sidecars_variables_and_probes_reach_the_pod() {
         .with(&format!("{GROUP}/containers"), allocation);
     let workload = team.client.run(&body).await;
 
-    let script = r#"printf '%s|%s|' "$WORKLOAD_ID" "$TEXT"; wget -qO- 127.0.0.1:8080/status/200"#;
+    // The sidecar has no probe, so it need not be listening yet.
+    let script = r#"printf '%s|%s|' "$WORKLOAD_ID" "$TEXT"
+        for _ in $(seq 120); do wget -qO- 127.0.0.1:8080/status/200 && break; sleep 0.5; done"#;
     assert_eq!(team.shell(&workload, script).await, format!("{}|{text}|200\n", workload.id));
     let containers = team.object("pods", &workload).await["spec"]["containers"].take();
     let limits: Vec<_> =

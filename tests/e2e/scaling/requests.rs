@@ -59,8 +59,10 @@ async fn a_scale_up_passes_entitlements_and_quota_and_leaves_the_running_replica
             .await
             .is(200)
     };
-    let body =
-        scaled_to_zero_after(3_600).with(&format!("{GROUP}/resourceBundles"), json!(["gpu"]));
+    // With a shorter delay, one late report of the gateway would remove replicas.
+    let body = scaled_to_zero_after(3_600)
+        .with(&format!("{GROUP}/resourceBundles"), json!(["gpu"]))
+        .with(&format!("{GROUP}/autoscaling/scaleDownDelaySeconds"), json!(15));
     let [body, on_gpu] = [body, on_gpus(1)].map(|body| body.with("/importance", json!("high")));
     let (workload, peer) = tokio::join!(team.client.run(&body), team.client.run(&on_gpu));
     let (pods, lesser) = (team.pod_uids(&workload).await, team.client.run(&on_gpus(1)).await);

@@ -46,12 +46,14 @@ async fn a_job_that_is_drained_or_deleted_starts_over_whatever_it_exits_with() {
 async fn a_drain_while_no_worker_runs_is_not_blocked_and_is_told_from_a_finish() {
     let install = Install::new().await;
     let (team, worker) = (install.tenant("team").await, install.worker().await);
-    // Rank 1 crashes when it loses rank 0, as the ranks of a distributed training do.
+    // Rank 1 crashes when it loses rank 0, as the ranks of a distributed training do. It looks only after the drain, so
+    // that a slow answer is not taken for a loss.
     let ranks = r#"
         if [ "$RANK" = 0 ]; then trap 'exit 0' TERM; httpd -p "$MASTER_PORT" -h /www; sleep 600 & wait; fi
         reach() { timeout 2 wget -qO- "$MASTER_ADDR:$MASTER_PORT" >/dev/null 2>&1; }
         until reach; do sleep 0.2; done; echo connected
-        trap 'exit 1' TERM; while reach || reach; do sleep 0.2; done; exit 1"#;
+        trap 'exit 1' TERM; until test -e /tmp/go; do sleep 0.2; done
+        while reach || reach; do sleep 0.2; done; exit 1"#;
     let (alone, gang) = (job(&training(0), 1, json!({})), job(ranks, 2, json!({})));
     let (drained, pair, finished) =
         tokio::join!(team.client.run(&alone), team.client.run(&gang), team.client.run(&alone));
@@ -60,9 +62,11 @@ async fn a_drain_while_no_worker_runs_is_not_blocked_and_is_told_from_a_finish()
 
     team.finish_job(&finished).await;
     until(async || team.live_objects("pods", &finished).await, Vec::is_empty).await;
+    let second_rank = team.pod_names(&pair).await.remove(1);
     for workload in [&drained, &pair, &finished] {
         team.drain_pod(&team.pod_names(workload).await[0]).await;
     }
+    team.end_container(&second_rank, &["touch", "/tmp/go"]).await;
     for workload in [&drained, &finished] {
         until(async || team.objects("pods", workload).await, Vec::is_empty).await;
     }

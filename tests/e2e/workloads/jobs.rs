@@ -91,7 +91,8 @@ async fn a_preempted_job_gets_its_grace_uses_no_retry_and_starts_over() {
     let team = install.tenant_owning("team", &gpus, 1).await;
     let on_gpu = |body: Value| body.with(&format!("{GROUP}/resourceBundles"), json!(["gpu"]));
     // Its clean exit after the checkpoint must not pass for success.
-    let script = "trap 'sleep 2; echo checkpoint written; exit 0' TERM; echo ready; until test -e /tmp/done; do sleep 0.2; done";
+    let script = "trap 'echo saving; until test -e /tmp/go; do sleep 0.2; done; echo checkpoint written; exit 0' TERM
+        echo ready; until test -e /tmp/done; do sleep 0.2; done";
     let training =
         team.client.create(&on_gpu(job(script, 1, json!({"gracePeriodSeconds": 120})))).await;
     until(async || training.log_lines().await, |lines| lines.contains(&"ready".into())).await;
@@ -100,10 +101,13 @@ async fn a_preempted_job_gets_its_grace_uses_no_retry_and_starts_over() {
         2 + 120
     );
 
+    let first = team.pod_names(&training).await.remove(0);
     let urgent = team
         .client
         .create(&on_gpu(job("true", 1, json!({}))).with("/importance", json!("high")))
         .await;
+    until(async || training.log_lines().await, |lines| lines.contains(&"saving".into())).await;
+    team.end_container(&first, &["touch", "/tmp/go"]).await;
     urgent.until("succeeded").await;
     training.until("running").await;
     until(

@@ -239,10 +239,10 @@ async fn cancel_works_at_every_step() {
         ("finalizing", rescaled),
     ];
     for (step, request) in cases {
-        let begun = workload.replace(&request).await.is(202);
         if matches!(step, "promoting" | "finalizing") {
             add_lagging_gateway(&install).await;
         }
+        let begun = workload.replace(&request).await.is(202);
         workload.until_replacement(step).await;
         if step == "staged" {
             let proton = team.client.get(&workload.sub("protons")).await.is(200)["data"][0].take();
