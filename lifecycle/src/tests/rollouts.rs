@@ -367,3 +367,25 @@ fn webhooks_hear_of_a_rollback_only_if_the_previous_version_is_back() {
         );
     }
 }
+
+#[test]
+fn the_time_for_warming_up_counts_from_the_latest_admission() {
+    for (phase, seconds) in [(ReplacementPhase::Submitted, 60), (ReplacementPhase::Initializing, 0)]
+    {
+        let mut run = Run::new(8, Strategy::Rolling, json!({"warmupDurationMinutes": 60}));
+        run.settle().state.replacement.as_mut().unwrap().phase = phase;
+        let rollout = &run.later(60).state.replacement.as_ref().unwrap().rollout;
+        assert_eq!(rollout.admitted_at.unwrap().timestamp(), seconds, "{phase:?}");
+    }
+}
+
+#[test]
+fn a_canary_takes_the_place_in_line_only_if_a_volume_turns_it_into_recreate() {
+    let volume = json!({"volumes": [{"claimName": "data", "mountPath": "/data"}]});
+    for (spec, strategy) in [(json!({}), Strategy::Canary), (volume, Strategy::Recreate)] {
+        let case = Case::running(spec.clone()).preempt().replace_by(Strategy::Canary, spec);
+        let open = case.state.replacement.unwrap();
+        assert_eq!(open.strategy, strategy);
+        assert_eq!(open.rollout.place_in_line.is_some(), strategy == Strategy::Recreate);
+    }
+}

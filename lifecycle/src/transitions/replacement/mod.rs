@@ -78,8 +78,9 @@ impl Editor {
 
     fn enter_phase(&mut self, phase: ReplacementPhase, message: &str) {
         if let Some(open) = &mut self.state.replacement {
-            if phase == ReplacementPhase::Initializing {
-                open.rollout.admitted_at.get_or_insert(self.now);
+            if (open.phase, phase) == (ReplacementPhase::Submitted, ReplacementPhase::Initializing)
+            {
+                open.rollout.admitted_at = Some(self.now);
             }
             (open.phase, open.since, open.message) = (phase, self.now, message.into());
         }

@@ -76,8 +76,7 @@ impl Editor {
         let only_rescales = candidate.only_rescales(&previous.spec);
         let shares_pods = self.state.would_share_pods(&candidate);
         let serving_replicas = previous.running_replicas();
-        // A canary is compared with the previous version, so that must go on waiting.
-        let place_in_line = previous.place_in_line().filter(|_| strategy != Strategy::Canary);
+        let place_in_line = previous.place_in_line();
         // A canary needs pods of its own, and a version to be compared with.
         let (strategy, remark) = match strategy {
             Strategy::Rolling if place_in_line.is_some() => (
@@ -100,6 +99,8 @@ impl Editor {
             }
             other => (other, ""),
         };
+        // A canary is compared with the previous version, so that must go on waiting.
+        let place_in_line = place_in_line.filter(|_| strategy == Strategy::Recreate);
         let (capped_from, count) = (candidate.capped_from, candidate.frozen.spec.max_replicas());
 
         let mut added =
