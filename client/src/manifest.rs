@@ -102,8 +102,9 @@ fn flatten_list(mut body: Value, steps: Vec<PathStep>) -> Vec<(Value, Vec<PathSt
 }
 
 impl Manifest {
+    /// Either field is enough, so that the server can name the other as missing.
     pub fn is_admin_document(&self) -> bool {
-        !self.body["kind"].is_null()
+        ["apiVersion", "kind"].iter().any(|field| !self.body[field].is_null())
     }
 
     /// Gives the document this namespace, if its kind can have one and it names none.

@@ -25,6 +25,7 @@ async fn a_fault_is_told_with_its_file_its_line_and_an_exit_code() {
             "bad.yaml, line 9: ResourceFlavor/b.spec.cluster",
         ),
         (format!("{flavor}---\nkind: Pod\n"), "bad.yaml, line 5"),
+        (flavor.replace("kind:", "knid:"), "kind: is required"),
         (
             "apiVersion: config.kueue.x-k8s.io/v1beta2\nkind: Configuration\nmultiKueue: {origin: a}".into(),
             "bad.yaml, line 3: Configuration/default.multiKueue",
