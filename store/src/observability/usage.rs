@@ -67,11 +67,14 @@ impl Store {
                    SELECT *, sum(span) OVER (
                        PARTITION BY queue, flavor, resource ORDER BY at GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
                    ) AS so_far FROM spans
-               ), hours AS (
-                   SELECT *, scale * extract(epoch FROM at - $1) AS total, scale * coalesce(so_far, 0) AS borrowed,
-                          -used * (SELECT * FROM unit_cost(flavor, resource, $1, at)) AS cost
-                   FROM integral, LATERAL (SELECT -used / 3600.0 / CASE resource WHEN 'memory' THEN 1 << 30 ELSE 1 END) AS s (scale)
-                   WHERE organization_id = coalesce($3, organization_id)
+               ), seconds AS (
+                   -- Adding the steps up first leaves few rows to convert, to label and to sort.
+                   SELECT organization_id, organization_name, user_id, username, queue, flavor, resource,
+                          CASE WHEN $8 OR $9::text IS NOT NULL THEN workload_id END AS workload_id, max(started_at) AS started_at,
+                          -sum(used * extract(epoch FROM at - $1)) AS total, -sum(used * coalesce(so_far, 0)) AS borrowed,
+                          -sum(used * (SELECT * FROM unit_cost(flavor, resource, $1, at)))
+                              FILTER (WHERE flavor IN (SELECT flavor FROM flavor_prices)) AS cost
+                   FROM integral WHERE organization_id = coalesce($3, organization_id) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
                )
                SELECT CASE WHEN $4 THEN organization_id END AS organization_id, CASE WHEN $5 THEN user_id END AS user_id,
                       CASE WHEN $6 THEN queue END AS queue, CASE WHEN $7 THEN flavor END AS flavor,
@@ -79,15 +82,16 @@ impl Store {
                       max(labels.name) FILTER (WHERE $8) AS workload_name, sum(cost)::float8 AS cost,
                       (array_agg(organization_name ORDER BY started_at DESC) FILTER (WHERE $4))[1] AS organization_name,
                       max(username) FILTER (WHERE $5) AS username,
-                      sum(total) FILTER (WHERE resource LIKE '%/%')::float8 AS gpu,
-                      sum(borrowed) FILTER (WHERE resource LIKE '%/%')::float8 AS gpu_borrowed,
-                      sum(total) FILTER (WHERE resource = 'cpu')::float8 AS cpu,
-                      sum(borrowed) FILTER (WHERE resource = 'cpu')::float8 AS cpu_borrowed,
-                      sum(total) FILTER (WHERE resource = 'memory')::float8 AS memory,
-                      sum(borrowed) FILTER (WHERE resource = 'memory')::float8 AS memory_borrowed
-               FROM hours LEFT JOIN LATERAL (
+                      sum(total / hour) FILTER (WHERE resource LIKE '%/%')::float8 AS gpu,
+                      sum(borrowed / hour) FILTER (WHERE resource LIKE '%/%')::float8 AS gpu_borrowed,
+                      sum(total / hour) FILTER (WHERE resource = 'cpu')::float8 AS cpu,
+                      sum(borrowed / hour) FILTER (WHERE resource = 'cpu')::float8 AS cpu_borrowed,
+                      sum(total / hour) FILTER (WHERE resource = 'memory')::float8 AS memory,
+                      sum(borrowed / hour) FILTER (WHERE resource = 'memory')::float8 AS memory_borrowed
+               FROM seconds CROSS JOIN LATERAL (SELECT 3600.0 * CASE resource WHEN 'memory' THEN 1 << 30 ELSE 1 END) AS unit (hour)
+               LEFT JOIN LATERAL (
                    SELECT id, name, tags FROM workload_labels
-                   WHERE ($8 OR $9::text IS NOT NULL) AND id = (SELECT coalesce(parent_id, id) FROM workload_labels WHERE id = workload_id LIMIT 1)
+                   WHERE id = (SELECT coalesce(parent_id, id) FROM workload_labels WHERE id = workload_id LIMIT 1)
                    LIMIT 1
                ) AS labels ON true
                GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, 6"#,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use berth_model::cluster::ClusterName;
+use berth_model::{cluster::ClusterName, primitives::id::WorkloadId};
 
 use crate::{
     Result, Store,
@@ -29,12 +29,12 @@ impl Store {
     ) -> Result<()> {
         let cluster = cluster.map(|cluster| &**cluster);
         let workloads = sqlx::query_scalar!(
-            "SELECT id FROM workloads w
-             WHERE (holds_slot AND (SELECT state FROM reservations WHERE proton_id = w.proton_id) IS DISTINCT FROM 'pending'
-                    OR deleted_at IS NOT NULL
-                    OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND has_objects)
-                    OR EXISTS (SELECT FROM replacements WHERE workload_id = w.id AND is_open))
-               AND ($1::text IS NULL OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND cluster = $1))",
+            r#"SELECT id AS "id!: WorkloadId" FROM (
+                   SELECT w.id FROM workloads w LEFT JOIN reservations r ON r.proton_id = w.proton_id
+                   WHERE w.holds_slot AND r.state IS DISTINCT FROM 'pending' OR w.deleted_at IS NOT NULL
+                   UNION SELECT workload_id FROM protons WHERE has_objects
+                   UNION SELECT workload_id FROM replacements WHERE is_open
+               ) AS w WHERE $1::text IS NULL OR EXISTS (SELECT FROM protons WHERE workload_id = w.id AND cluster = $1)"#,
             cluster,
         )
         .fetch_all(&self.pool)

@@ -21,9 +21,10 @@ impl Store {
 
     /// Covers the grants that were withdrawn under an earlier release, which stopped nothing.
     pub async fn enforce_volume_grants(&self) -> Result<()> {
+        // Postgres expects nearly every proton to match, and would otherwise look one up for each workload.
         let organizations = sqlx::query_scalar!(
-            "SELECT DISTINCT w.organization_id FROM workloads w JOIN protons p ON p.workload_id = w.id
-             WHERE w.holds_slot AND p.spec -> 'volumes' <> '[]'",
+            "SELECT DISTINCT w.organization_id FROM protons p, LATERAL (SELECT * FROM workloads WHERE id = p.workload_id LIMIT 1) AS w
+             WHERE p.spec -> 'volumes' <> '[]' AND w.holds_slot",
         );
         for organization in organizations.fetch_all(&self.pool).await? {
             let mut tx = self.pool.begin().await?;
