@@ -20,6 +20,7 @@ const QUEUES_PER_COHORT: usize = 6;
 const NOMINAL_CPU: u32 = 20;
 const NODES: u32 = 640;
 const RACKS: u32 = 10;
+const MAX_RETRIES: usize = 60;
 
 const PEAK_OF_COHORTS: &str = "
     SELECT max(held)::integer FROM (
@@ -196,11 +197,12 @@ fn documents(teams: &[Team], nodes: Nodes) -> Vec<Value> {
 
 /// Workloads arrive on a schedule, so a slow machine falls behind until Berth sheds calls. Clients then try again.
 async fn send_until_taken(request: RequestBuilder) -> Answer {
-    loop {
+    for _ in 0..MAX_RETRIES {
         let answer = send(request.try_clone().unwrap()).await;
         let Some(seconds) = answer.headers.get("retry-after") else { return answer };
         sleep(Duration::from_secs(seconds.to_str().unwrap().parse().unwrap())).await;
     }
+    send(request).await
 }
 
 impl Driver {
