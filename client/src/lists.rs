@@ -241,13 +241,12 @@ const GROUPS: [(&str, Column<UsageRow>); 7] = [
     ("user", ("USER", |row| text(&row.username))),
     ("queue", ("QUEUE", |row| text(&row.queue))),
     ("flavor", ("FLAVOR", |row| text(&row.flavor))),
-    (
-        "workload",
-        ("WORKLOAD", |row| text(&row.workload_name.as_ref().or(row.workload_id.as_ref()))),
-    ),
-    ("tag", ("TAG", |row| text(&row.tag))),
+    ("workload", ("WORKLOAD", |row| text(&row.workload_name))),
+    ("tag", ("TAG", |row| row.tag.as_deref().unwrap_or("<none>").into())),
     ("month", ("MONTH", |row| text(&row.month))),
 ];
+/// Several workloads can have one name.
+const WORKLOAD_ID: (&str, Column<UsageRow>) = ("workload", ("ID", |row| text(&row.workload_id)));
 const HOURS: [Column<UsageRow>; 5] = [
     ("GPU HOURS", |row| text(&row.gpu_hours)),
     ("BORROWED", |row| text(&row.gpu_hours_borrowed)),
@@ -257,7 +256,14 @@ const HOURS: [Column<UsageRow>; 5] = [
 ];
 
 impl UsageArgs {
+    fn groups_by(&self, name: &str) -> bool {
+        self.by.iter().any(|group| group == name)
+    }
+
     pub async fn run(self, api: &Api) -> Result {
+        if self.tag.is_some() && !self.groups_by("tag") {
+            return Err(Exit::Usage.because("--tag needs --by tag."));
+        }
         let period = [("startTime", &self.from), ("endTime", &self.to), ("tagKey", &self.tag)]
             .into_iter()
             .filter_map(|(name, time)| Some((name, time.as_deref()?)));
@@ -270,7 +276,7 @@ impl UsageArgs {
         }
         let usage: Received<usage::Usage> = api.get_with("usage", &query).await?;
         let groups =
-            GROUPS.into_iter().filter(|(name, _)| self.by.iter().any(|group| group == name));
+            GROUPS.into_iter().chain([WORKLOAD_ID]).filter(|(name, _)| self.groups_by(name));
         let columns: Vec<_> = groups.map(|(_, column)| column).chain(HOURS).collect();
         self.printer.show(&usage, || {
             table_or_note(usage.data.iter(), &columns, "Nothing was reserved in that period.")

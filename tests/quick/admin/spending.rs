@@ -58,6 +58,11 @@ async fn usage_is_grouped_by_workload_tag_and_month_at_the_prices_of_its_time() 
         &team.client.get(&path("groupBy=workload&format=csv")).await.text,
         &["15.512", ",'=train,"],
     );
+    let (shell, command) = (team.client.terminal(), "berth usage --from 2025-01-01 --tag project");
+    let table = shell.stdout_of(&format!("{command} --by workload,tag")).await;
+    let row = table.lines().find(|row| row.starts_with("chat")).unwrap();
+    assert_mentions(row, &["<none>", &chat.id, "35.04"]);
+    assert_mentions(&shell.fails(2, command).await, &["--by tag"]);
     team.client.get(&path("groupBy=tag")).await.rejects_field("tagKey");
     team.client.get("usage?startTime=1990-01-01&groupBy=month").await.rejects_field("startTime");
     assert_eq!(
