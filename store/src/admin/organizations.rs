@@ -319,7 +319,7 @@ async fn refuse_unless_empty(tx: &mut Transaction, id: OrganizationId) -> Result
         return Ok(());
     }
     Err(Error::Conflict(format!(
-        "The organization still has {}. Add ?cascade=true to delete them with it.",
+        "The organization still has {}. Add ?cascade=true (--cascade in the CLI) to delete them with it.",
         remaining.join("; ")
     )))
 }

@@ -154,7 +154,7 @@ async fn refuse_if_it_has_volume_claims(
     let named: Vec<_> = claims.iter().take(MAX_CLAIMS_NAMED).map(String::as_str).collect();
     let message = format!(
         "The namespace {namespace} still has {} volume claims: {}. Delete them first, or add \
-         ?cascade=true to delete them along with everything else that the organization owns.",
+         ?cascade=true (--cascade in the CLI) to delete them along with everything else that the organization owns.",
         claims.len(),
         named.join(", ")
     );
