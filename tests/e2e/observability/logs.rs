@@ -101,6 +101,33 @@ async fn every_run_of_a_crashing_container_stays_readable_once() {
     assert_eq!(logs(&workload, "limit=1").await["totalCount"], 3);
 }
 
+#[tokio::test]
+async fn the_log_of_a_crash_is_saved_before_its_pod_is_removed() {
+    let install = Install::new().await;
+    let (team, leader) = (install.tenant("team").await, install.worker().await);
+    let script =
+        "cd /home/berth; until rm crash 2>/dev/null; do sleep 0.2; done; echo no weights; exit 1";
+    let workload = team.client.create(&running_script(script)).await;
+    let container = async || {
+        let pod = team.object("pods", &workload).await;
+        pod["status"]["containerStatuses"][0].clone()
+    };
+    until(container, |container| container["state"]["running"].is_object()).await;
+
+    // Only the leader follows logs, so from here on nothing does.
+    drop(leader);
+    install.database.execute("UPDATE scheduler SET epoch = epoch + 1").await;
+    install.fake_live_worker().await;
+    let pod = team.pod_names(&workload).await.remove(0);
+    team.end_container(&pod, &["touch", "/home/berth/crash"]).await;
+    until(container, |container| container["restartCount"] == 1).await;
+    workload.stop().await.is(202);
+    let _worker = install.worker().await;
+
+    workload.until("stopped").await;
+    assert_eq!(messages(&workload, "").await, ["no weights"]);
+}
+
 /// containerd 1.6 drops what is still in a container's pipe when that exits, so a burst needs a pause after it.
 const EXIT: &str = "sleep 3; exit 0";
 

@@ -199,8 +199,8 @@ async fn a_failed_candidate_leaves_the_old_proton_serving_and_the_failure_readab
         workload.id,
         begun["candidateProtonIds"][0].text()
     );
-    let newest = async || team.client.get(&logs).await.is(200)["data"][0]["message"].clone();
-    until(newest, |message| *message == "no weights").await;
+    let page = async || team.client.get(&logs).await.is(200);
+    until(page, |page| page["data"].each("message").contains(&&json!("no weights"))).await;
     team.client.delete(&workload.sub("replacement")).await.refuses(404);
 
     assert_eq!(

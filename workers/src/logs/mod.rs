@@ -27,8 +27,6 @@ use self::{collection::Collection, turns::Turns};
 use crate::{Error, Workers};
 
 const CAP_INTERVAL: Duration = Duration::from_secs(3);
-/// How long the end of a job waits for its logs.
-const FINISH_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_FINISHING_RUNS: usize = 8;
 
 pub struct LogCollector {
@@ -98,8 +96,14 @@ impl LogCollector {
         Ok(())
     }
 
-    /// Returns when the log of every container that has ended is complete, or has failed to be.
-    pub async fn finish(&self, cluster: &Cluster, site: &Site, live: &LiveObjects) {
+    /// Returns when the log of every container that has ended is complete or has failed to be, or after `limit`.
+    pub async fn finish(
+        &self,
+        cluster: &Cluster,
+        site: &Site,
+        live: &LiveObjects,
+        limit: Duration,
+    ) {
         let finish = |run: ContainerRun| async move {
             loop {
                 match follow::collect(self, cluster, site, &run).await {
@@ -115,12 +119,9 @@ impl LogCollector {
             }
         };
         let ended = Vec::from_iter(live.runs().filter(ContainerRun::is_over));
-        timeout(
-            FINISH_TIMEOUT,
-            stream::iter(ended).for_each_concurrent(MAX_FINISHING_RUNS, finish),
-        )
-        .await
-        .ok();
+        timeout(limit, stream::iter(ended).for_each_concurrent(MAX_FINISHING_RUNS, finish))
+            .await
+            .ok();
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads, plans and writes until a Deployment and its companions are as the database says.
 
+use std::time::Duration;
+
 use berth_cluster::{
     Cluster, Error as ClusterError, ExpectedObjects, Freshness, LiveObjects, plan, with_users,
 };
@@ -16,6 +18,8 @@ use crate::{Error, Workers, build};
 const MAX_ROUNDS: usize = 16;
 /// The cache cannot show an object that has lost Berth's labels, so later rounds read the API server.
 const CACHED_ROUNDS: usize = 6;
+/// How long the removal of pods waits for their logs. It is short, because others may wait for the quota.
+const LOGS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The state in which converging left a Deployment.
 pub struct Converged {
@@ -252,6 +256,8 @@ async fn write_to_remove(
     {
         return Ok(Round::Draining(requests));
     }
+    // The node deletes a crashed container's log at once with its pod, and that crash may be why the pod goes.
+    Box::pin(workers.logs.finish(cluster, &state.site, live, LOGS_TIMEOUT)).await;
     cluster.execute(&state.site, plan).await?;
     Ok(Round::Again)
 }

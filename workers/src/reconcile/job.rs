@@ -13,6 +13,8 @@ use crate::Workers;
 
 /// A node that refuses a pod may refuse the next one too.
 const REJECTION_BACKOFF: Duration = Duration::from_secs(30);
+/// How long the end of a job waits for its logs.
+const LOGS_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, PartialEq)]
 enum AttemptEnd {
@@ -111,7 +113,7 @@ pub async fn end_of(
         }
     };
     if let Ok(cluster) = workers.fleet.get(&site.cluster) {
-        Box::pin(workers.logs.finish(&cluster, site, live)).await;
+        Box::pin(workers.logs.finish(&cluster, site, live, LOGS_TIMEOUT)).await;
     }
     let (replicas, period) = live
         .attempt(proton.retries, now)
