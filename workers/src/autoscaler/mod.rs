@@ -21,13 +21,15 @@ use self::sampler::{MetricTotal, Sampler};
 use crate::Workers;
 
 const INTERVAL: Duration = Duration::from_secs(1);
+/// A metric's first failure may pass, and hide the lasting one. But causes that keep changing must not flood the events.
+const MAX_REPORTED_CAUSES: usize = 3;
 
 struct Tracker {
     history: ScalingHistory,
     sampler: Sampler,
     /// These say which problems have already been reported in an event and still hold.
     is_denied: bool,
-    is_metric_missing: bool,
+    missing_metric_causes: Vec<String>,
 }
 
 pub async fn run(workers: &Workers) {
@@ -50,7 +52,7 @@ pub async fn run(workers: &Workers) {
                 history: ScalingHistory::default(),
                 sampler: Sampler::start(&workers.fleet, &dialer, &proton),
                 is_denied: false,
-                is_metric_missing: false,
+                missing_metric_causes: Vec::new(),
             });
             if let Err(error) = tracker.evaluate(store, &proton, began.elapsed()).await {
                 tracing::warn!(%error, workload = %proton.site.workload, "cannot scale a workload");
@@ -88,14 +90,17 @@ impl Tracker {
         if let Some(change) = advice.change {
             store.scale(site.workload, proton, change).await?;
         }
-        if let Some(message) = missing_metric.as_ref().filter(|_| !self.is_metric_missing) {
-            store
-                .record_scaling_blocked(
-                    (site.workload, proton),
-                    (EventType::MetricMissing, message),
-                    None,
-                )
-                .await?;
+        let reported = &mut self.missing_metric_causes;
+        match missing_metric {
+            None => reported.clear(),
+            Some(message)
+                if reported.len() < MAX_REPORTED_CAUSES && !reported.contains(&message) =>
+            {
+                let event = (EventType::MetricMissing, message.as_str());
+                store.record_scaling_blocked((site.workload, proton), event, None).await?;
+                reported.push(message);
+            }
+            Some(_) => {}
         }
         if let Some((wanted, limit)) =
             advice.denied.as_ref().zip(inputs.entitled).filter(|_| !self.is_denied)
@@ -111,8 +116,7 @@ impl Tracker {
                 )
                 .await?;
         }
-        (self.is_metric_missing, self.is_denied) =
-            (missing_metric.is_some(), advice.denied.is_some());
+        self.is_denied = advice.denied.is_some();
         Ok(())
     }
 }
