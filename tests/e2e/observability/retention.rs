@@ -30,7 +30,8 @@ async fn content_is_stored_once_and_goes_when_nothing_refers_to_it() {
     assert_mentions(&client.delete(&catalog).await.refuses(409), &[draft.id.text()]);
 
     database.execute("UPDATE source_trees SET created_at = now() - interval '8 days'").await;
-    let _worker = install.worker_with(&[("BERTH_SWEEP_INTERVAL_SECONDS", "1")]).await;
+    let start_worker = async || install.worker_with(&[("BERTH_SWEEP_INTERVAL_SECONDS", "1")]).await;
+    let worker = start_worker().await;
     let kept =
         "SELECT string_agg(convert_from(content, 'UTF8'), ' ' ORDER BY content) FROM blob_chunks";
     until(async || database.scalar(kept).await, |kept| kept == "first latest shared").await;
@@ -38,9 +39,12 @@ async fn content_is_stored_once_and_goes_when_nothing_refers_to_it() {
 
     client.delete(&draft.path).await.is(204);
     until(async || database.count("blobs").await, |count| *count == 0).await;
+    // A deletion leaves to the sweep whatever that has locked.
+    assert!(worker.terminate().await);
     let version = client.upload(&archive).await.is(201);
     client.delete(&catalog_path(&version)).await.is(204);
     assert_eq!(database.count("blobs").await, 0);
+    let _worker = start_worker().await;
 
     client.draft_from(&archive).await;
     assert_mentions(&install.admin.delete(&team.path).await.refuses(409), &["1 catalogs"]);
