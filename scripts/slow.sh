@@ -21,8 +21,10 @@ build_release() {
   mkdir -p "$RELEASED/src"
   git -C "$ROOT" archive "$LAST_RELEASE" | tar --extract --directory "$RELEASED/src"
   copy_compiled_dependencies "$RELEASED/target"
-  # --examples turns on the features of dev-dependencies, with which those copies were compiled.
-  (cd "$RELEASED/src" && cargo build --locked --workspace --bins --examples --target-dir "$RELEASED/target")
+  # Those copies were compiled with today's profile, and with the features of dev-dependencies, which --examples turns on.
+  sed -n '/^\[profile/,$p' "$ROOT/Cargo.toml" >"$RELEASED/profile.toml"
+  (cd "$RELEASED/src" && cargo build --locked --workspace --bins --examples \
+    --config "$RELEASED/profile.toml" --target-dir "$RELEASED/target")
   mv "$RELEASED/target/debug/berth" "$RELEASED/berth"
   rm -rf "$RELEASED/target"
 }
