@@ -39,7 +39,7 @@ async fn content_is_stored_once_and_goes_when_nothing_refers_to_it() {
 
     client.delete(&draft.path).await.is(204);
     until(async || database.count("blobs").await, |count| *count == 0).await;
-    // A deletion leaves to the sweep whatever that has locked.
+    // A deletion skips the blobs that a running sweep has locked.
     assert!(worker.terminate().await);
     let version = client.upload(&archive).await.is(201);
     client.delete(&catalog_path(&version)).await.is(204);
